@@ -1,0 +1,148 @@
+#include "recording/layout.h"
+
+#include "base/cleanup.h"
+#include "recording/records.h"
+
+/* clang-format off */
+#define COLUMN(row, field, coding, unit) { offsetof(struct pts_##row##_row, field), coding, unit }
+#define LAYOUT(row) { sizeof(struct pts_##row##_row), PTS_COUNT(row##_columns), row##_columns }
+/* clang-format on */
+#define PLAIN(row, field) COLUMN(row, field, PTS_CODING_PLAIN, 1)
+#define DELTA(row, field) COLUMN(row, field, PTS_CODING_DELTA, 1)
+#define BYTES(row, field) COLUMN(row, field, PTS_CODING_BYTES, 1)
+
+/* The order of columns is the format: add new ones at the end. */
+static const struct pts_column job_columns[] = {
+	DELTA(job, time), PLAIN(job, realtime), BYTES(job, words), BYTES(job, directory),
+	BYTES(job, host), BYTES(job, boot_id),	BYTES(job, trace), BYTES(job, version),
+};
+static const struct pts_column job_end_columns[] = {
+	DELTA(job_end, time),
+	PLAIN(job_end, exit_status),
+};
+static const struct pts_column node_columns[] = {
+	DELTA(node, time), PLAIN(node, realtime), PLAIN(node, cpus),	PLAIN(node, rate_hz),
+	BYTES(node, host), BYTES(node, boot_id),  BYTES(node, sampler), BYTES(node, kernel),
+};
+static const struct pts_column object_columns[] = {
+	DELTA(object, time), DELTA(object, id),	      PLAIN(object, size),  PLAIN(object, mtime_ns),
+	BYTES(object, path), BYTES(object, build_id), BYTES(object, image),
+};
+static const struct pts_column kernel_symbol_columns[] = {
+	DELTA(kernel_symbol, time),
+	DELTA(kernel_symbol, id),
+	BYTES(kernel_symbol, name),
+};
+static const struct pts_column frame_columns[] = {
+	DELTA(frame, time),   DELTA(frame, id),	     DELTA(frame, caller),
+	PLAIN(frame, object), PLAIN(frame, address), PLAIN(frame, flags),
+};
+static const struct pts_column process_columns[] = {
+	DELTA(process, time),
+	PLAIN(process, pid),
+	PLAIN(process, parent),
+	BYTES(process, name),
+};
+static const struct pts_column thread_columns[] = {
+	DELTA(thread, time),
+	DELTA(thread, tid),
+	PLAIN(thread, change),
+	BYTES(thread, name),
+};
+static const struct pts_column rank_columns[] = {
+	DELTA(rank, time),	 PLAIN(rank, phase),	    PLAIN(rank, world),
+	PLAIN(rank, world_rank), PLAIN(rank, world_size),   PLAIN(rank, main_tid),
+	BYTES(rank, library),	 BYTES(rank, library_file),
+};
+static const struct pts_column site_columns[] = {
+	DELTA(site, time),    DELTA(site, id),	     PLAIN(site, object),
+	PLAIN(site, address), BYTES(site, function),
+};
+static const struct pts_column comm_columns[] = {
+	DELTA(comm, time),
+	DELTA(comm, id),
+	PLAIN(comm, key),
+	PLAIN(comm, size),
+};
+static const struct pts_column count_columns[] = {
+	DELTA(count, time),  PLAIN(count, site),     PLAIN(count, calls),
+	PLAIN(count, bytes), PLAIN(count, untraced),
+};
+static const struct pts_column size_columns[] = {
+	DELTA(size, time),
+	PLAIN(size, site),
+	PLAIN(size, bucket),
+	PLAIN(size, calls),
+};
+static const struct pts_column pair_columns[] = {
+	DELTA(pair, time),
+	PLAIN(pair, peer),
+	PLAIN(pair, messages),
+	PLAIN(pair, bytes),
+};
+static const struct pts_column sample_columns[] = {
+	COLUMN(sample, time, PTS_CODING_DELTA, 1000),
+	DELTA(sample, tid),
+	DELTA(sample, weight_ns),
+	PLAIN(sample, stack),
+	PLAIN(sample, kernel_stack),
+	PLAIN(sample, site),
+	PLAIN(sample, timed),
+	PLAIN(sample, cpu),
+};
+static const struct pts_column off_cpu_columns[] = {
+	COLUMN(off_cpu, time, PTS_CODING_DELTA, 1000),
+	DELTA(off_cpu, tid),
+	COLUMN(off_cpu, duration_ns, PTS_CODING_PLAIN, 1000),
+	PLAIN(off_cpu, site),
+	PLAIN(off_cpu, timed),
+	PLAIN(off_cpu, preempted),
+};
+static const struct pts_column event_columns[] = {
+	COLUMN(event, time, PTS_CODING_DELTA, 10),
+	COLUMN(event, duration_ns, PTS_CODING_PLAIN, 10),
+	PLAIN(event, site),
+	PLAIN(event, op),
+	PLAIN(event, flags),
+	PLAIN(event, comm),
+	PLAIN(event, peer),
+	PLAIN(event, tag),
+	PLAIN(event, bytes),
+	PLAIN(event, bytes_in),
+	DELTA(event, request),
+};
+static const struct pts_column note_columns[] = {
+	DELTA(note, time),
+	BYTES(note, text),
+};
+static const struct pts_column tick_columns[] = {
+	DELTA(tick, time),	  PLAIN(tick, realtime), PLAIN(tick, lost_samples),
+	PLAIN(tick, lost_events), PLAIN(tick, last),
+};
+
+static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
+	[PTS_KIND_JOB] = LAYOUT(job),
+	[PTS_KIND_JOB_END] = LAYOUT(job_end),
+	[PTS_KIND_NODE] = LAYOUT(node),
+	[PTS_KIND_OBJECT] = LAYOUT(object),
+	[PTS_KIND_KERNEL_SYMBOL] = LAYOUT(kernel_symbol),
+	[PTS_KIND_FRAME] = LAYOUT(frame),
+	[PTS_KIND_PROCESS] = LAYOUT(process),
+	[PTS_KIND_THREAD] = LAYOUT(thread),
+	[PTS_KIND_RANK] = LAYOUT(rank),
+	[PTS_KIND_SITE] = LAYOUT(site),
+	[PTS_KIND_COMM] = LAYOUT(comm),
+	[PTS_KIND_COUNT] = LAYOUT(count),
+	[PTS_KIND_SIZE] = LAYOUT(size),
+	[PTS_KIND_PAIR] = LAYOUT(pair),
+	[PTS_KIND_SAMPLE] = LAYOUT(sample),
+	[PTS_KIND_OFF_CPU] = LAYOUT(off_cpu),
+	[PTS_KIND_EVENT] = LAYOUT(event),
+	[PTS_KIND_NOTE] = LAYOUT(note),
+	[PTS_KIND_TICK] = LAYOUT(tick),
+};
+
+const struct pts_layout *pts_layout_of(uint32_t kind)
+{
+	return kind < PTS_KIND_LIMIT && layouts[kind].columns ? &layouts[kind] : NULL;
+}

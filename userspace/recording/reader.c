@@ -1,0 +1,349 @@
+#include "recording/reader.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <zstd.h>
+
+#include "base/array.h"
+#include "recording/chunk.h"
+#include "recording/columns.h"
+
+#define SEARCH_BLOCK 65536
+
+struct chunk {
+	struct pts_stream stream;
+	bool damaged;
+	int64_t offset;
+};
+
+struct pts_log {
+	int fd;
+	char *path;
+	int64_t length;
+	ZSTD_DCtx *decompressor;
+	PTS_ARRAY(struct chunk) chunks; /* By stream, then by offset. */
+	PTS_ARRAY(struct pts_stream) streams;
+	PTS_ARRAY(size_t) stream_starts; /* Each stream's first chunk. */
+	PTS_ARRAY(int64_t) damage;
+};
+
+struct pts_cursor {
+	struct pts_log *log;
+	struct pts_stream stream;
+	const struct pts_layout *layout;
+	size_t next_chunk;
+	uint32_t next_sequence;
+	uint8_t *body;
+	char *rows;
+	size_t row_count, next_row;
+	bool skipped;
+	int failure;
+};
+
+static int compare_numbers(int64_t a, int64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_streams(const struct pts_stream *a, const struct pts_stream *b)
+{
+	return compare_numbers(a->kind, b->kind)       ?:
+	       compare_numbers(a->process, b->process) ?:
+							 compare_numbers(a->tid, b->tid);
+}
+
+static int compare_chunks(const void *left, const void *right)
+{
+	const struct chunk *a = left, *b = right;
+
+	return compare_streams(&a->stream, &b->stream) ?: compare_numbers(a->offset, b->offset);
+}
+
+/* -EBADMSG, here and below, means damage: it costs a chunk, not the log. */
+static int read_exactly(const struct pts_log *log, void *out, size_t size, int64_t offset)
+{
+	ssize_t got = pread(log->fd, out, size, offset);
+
+	if (got < 0)
+		return -errno;
+	return (size_t)got == size ? 0 : -EBADMSG;
+}
+
+static int read_header(const struct pts_log *log, int64_t offset, struct pts_chunk_header *header)
+{
+	int rc = read_exactly(log, header, sizeof(*header), offset);
+
+	if (rc)
+		return rc;
+	if (memcmp(header->magic, PTS_CHUNK_MAGIC, sizeof(header->magic)) != 0 ||
+	    header->header_crc != pts_chunk_header_crc(header))
+		return -EBADMSG;
+	if (header->version > PTS_FORMAT_VERSION)
+		return -EPROTONOSUPPORT;
+	if (!header->rows || header->rows > PTS_CHUNK_MAX_ROWS || !header->raw_size ||
+	    header->raw_size > PTS_CHUNK_MAX_BYTES || !header->stored_size ||
+	    header->stored_size > PTS_CHUNK_MAX_BYTES ||
+	    offset + (int64_t)sizeof(*header) + header->stored_size > log->length)
+		return -EBADMSG;
+	return 0;
+}
+
+/* Moves *offset on to the next sound header, or to the end of the log. */
+static int skip_damage(const struct pts_log *log, int64_t *offset)
+{
+	const size_t magic_size = strlen(PTS_CHUNK_MAGIC);
+	char block[SEARCH_BLOCK];
+
+	for (int64_t start = *offset + 1; start < log->length; start += SEARCH_BLOCK - magic_size) {
+		ssize_t size = pread(log->fd, block, sizeof(block), start);
+
+		if (size < 0)
+			return -errno;
+		for (const char *at = block;
+		     (at = memmem(at, block + size - at, PTS_CHUNK_MAGIC, magic_size)); at++) {
+			struct pts_chunk_header header;
+
+			*offset = start + (at - block);
+			if (read_header(log, *offset, &header) != -EBADMSG)
+				return 0;
+		}
+	}
+	*offset = log->length;
+	return 0;
+}
+
+static int note_damage(struct pts_log *log, int64_t offset)
+{
+	int64_t *slot = PTS_PUSH(&log->damage);
+
+	if (!slot)
+		return -ENOMEM;
+	*slot = offset;
+	return 0;
+}
+
+static int index_chunks(struct pts_log *log)
+{
+	for (int64_t offset = 0; offset < log->length;) {
+		struct pts_chunk_header header;
+		int rc = read_header(log, offset, &header);
+
+		if (rc == -EBADMSG) {
+			rc = note_damage(log, offset) ?: skip_damage(log, &offset);
+			if (!rc)
+				continue;
+		}
+		if (rc)
+			return rc;
+		if (pts_layout_of(header.kind)) {
+			struct chunk *chunk = PTS_PUSH(&log->chunks);
+
+			if (!chunk)
+				return -ENOMEM;
+			chunk->stream =
+				(struct pts_stream){ header.kind, header.process, header.tid };
+			chunk->offset = offset;
+		}
+		offset += (int64_t)sizeof(header) + header.stored_size;
+	}
+	return 0;
+}
+
+static int index_streams(struct pts_log *log)
+{
+	if (log->chunks.count)
+		qsort(log->chunks.items, log->chunks.count, sizeof(struct chunk), compare_chunks);
+	for (size_t i = 0; i < log->chunks.count; i++) {
+		const struct chunk *chunk = &log->chunks.items[i];
+
+		if (i && !compare_streams(&chunk[-1].stream, &chunk->stream))
+			continue;
+		struct pts_stream *stream = PTS_PUSH(&log->streams);
+		size_t *start = PTS_PUSH(&log->stream_starts);
+
+		if (!stream || !start)
+			return -ENOMEM;
+		*stream = chunk->stream;
+		*start = i;
+	}
+	return 0;
+}
+
+int pts_log_open(const char *path, struct pts_log **out, struct pts_err *err)
+{
+	PTS_AUTO(log) struct pts_log *log = calloc(1, sizeof(*log));
+	struct stat status;
+
+	if (!log)
+		return pts_fail_memory(err);
+	log->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (log->fd < 0 || fstat(log->fd, &status))
+		return pts_fail(err, -errno, "cannot open %s: %m; check its permissions", path);
+	log->length = status.st_size;
+	log->path = strdup(path);
+	log->decompressor = ZSTD_createDCtx();
+	if (!log->path || !log->decompressor)
+		return pts_fail_memory(err);
+
+	int rc = index_chunks(log) ?: index_streams(log);
+
+	if (rc == -EPROTONOSUPPORT)
+		return pts_fail(err, rc,
+				"%s has a format newer than %d; read it with a newer ptsample",
+				path, PTS_FORMAT_VERSION);
+	if (rc)
+		return pts_fail(err, rc, "cannot read %s: %m", path);
+	*out = PTS_MOVE(log);
+	return 0;
+}
+
+void pts_log_free(struct pts_log *log)
+{
+	if (!log)
+		return;
+	pts_drop_fd(&log->fd);
+	ZSTD_freeDCtx(log->decompressor);
+	free(log->chunks.items);
+	free(log->streams.items);
+	free(log->stream_starts.items);
+	free(log->damage.items);
+	free(log->path);
+	free(log);
+}
+
+int64_t pts_log_length(const struct pts_log *log)
+{
+	return log->length;
+}
+
+size_t pts_log_streams(const struct pts_log *log, const struct pts_stream **streams)
+{
+	*streams = log->streams.items;
+	return log->streams.count;
+}
+
+size_t pts_log_damage(const struct pts_log *log, const int64_t **offsets)
+{
+	*offsets = log->damage.items;
+	return log->damage.count;
+}
+
+static size_t first_stream_from(const struct pts_log *log, struct pts_stream stream)
+{
+	size_t low = 0, high = log->streams.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (compare_streams(&log->streams.items[middle], &stream) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+size_t pts_log_streams_of(const struct pts_log *log, enum pts_kind kind, uint32_t process,
+			  const struct pts_stream **streams)
+{
+	size_t first = first_stream_from(log, pts_stream_of(kind, process)), end = first;
+
+	while (end < log->streams.count && log->streams.items[end].kind == kind &&
+	       log->streams.items[end].process == process)
+		end++;
+	*streams = end > first ? &log->streams.items[first] : NULL;
+	return end - first;
+}
+
+struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream)
+{
+	struct pts_cursor *cursor = calloc(1, sizeof(*cursor));
+	size_t index = first_stream_from(log, stream);
+
+	if (!cursor)
+		return NULL;
+	cursor->log = log;
+	cursor->stream = stream;
+	cursor->layout = pts_layout_of(stream.kind);
+	cursor->next_chunk =
+		index < log->streams.count ? log->stream_starts.items[index] : log->chunks.count;
+	return cursor;
+}
+
+static void drop_chunk(struct pts_cursor *cursor)
+{
+	free(PTS_MOVE(cursor->body));
+	free(PTS_MOVE(cursor->rows));
+	cursor->row_count = cursor->next_row = 0;
+}
+
+void pts_cursor_free(struct pts_cursor *cursor)
+{
+	if (cursor)
+		drop_chunk(cursor);
+	free(cursor);
+}
+
+static int load_chunk(struct pts_cursor *cursor, int64_t offset)
+{
+	struct pts_chunk_header header;
+	int rc = read_header(cursor->log, offset, &header);
+
+	if (rc)
+		return rc;
+	PTS_AUTO(memory) uint8_t *stored = malloc(header.stored_size);
+
+	cursor->body = malloc(header.raw_size);
+	cursor->rows = malloc(header.rows * cursor->layout->row_size);
+	if (!stored || !cursor->body || !cursor->rows)
+		return -ENOMEM;
+	rc = read_exactly(cursor->log, stored, header.stored_size, offset + sizeof(header));
+	if (rc)
+		return rc;
+	if (crc32(0, stored, header.stored_size) != header.body_crc ||
+	    ZSTD_decompressDCtx(cursor->log->decompressor, cursor->body, header.raw_size, stored,
+				header.stored_size) != header.raw_size ||
+	    !pts_columns_decode(cursor->layout, cursor->body, header.raw_size, cursor->rows,
+				header.rows))
+		return -EBADMSG;
+	cursor->row_count = header.rows;
+	cursor->skipped |= header.sequence != cursor->next_sequence;
+	cursor->next_sequence = header.sequence + 1;
+	return 0;
+}
+
+const void *pts_cursor_next(struct pts_cursor *cursor)
+{
+	struct pts_log *log = cursor->log;
+
+	while (cursor->next_row == cursor->row_count) {
+		drop_chunk(cursor);
+		if (cursor->failure || cursor->next_chunk == log->chunks.count)
+			return NULL;
+		struct chunk *chunk = &log->chunks.items[cursor->next_chunk];
+
+		if (compare_streams(&chunk->stream, &cursor->stream))
+			return NULL;
+		cursor->next_chunk++;
+		if (chunk->damaged)
+			continue;
+		cursor->failure = load_chunk(cursor, chunk->offset);
+		if (cursor->failure == -EBADMSG) {
+			chunk->damaged = true;
+			cursor->failure = note_damage(log, chunk->offset);
+		}
+	}
+	return cursor->rows + cursor->next_row++ * cursor->layout->row_size;
+}
+
+bool pts_cursor_skipped(const struct pts_cursor *cursor)
+{
+	return cursor->skipped;
+}
+
+int pts_cursor_status(const struct pts_cursor *cursor, struct pts_err *err)
+{
+	if (cursor->failure)
+		return pts_fail(err, cursor->failure, "cannot read %s: %m", cursor->log->path);
+	return 0;
+}

@@ -1,0 +1,40 @@
+/* Reads a log, one chunk at a time. Values in rows are as the file has them: check every id. */
+#ifndef PTS_RECORDING_READER_H
+#define PTS_RECORDING_READER_H
+
+#include <stdbool.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "recording/stream.h"
+
+struct pts_log;
+struct pts_cursor;
+
+/* Indexes the chunks that the file has now. Fails with -EPROTONOSUPPORT for a newer format. */
+PTS_MUST_CHECK int pts_log_open(const char *path, struct pts_log **out, struct pts_err *err);
+void pts_log_free(struct pts_log *log); /* Accepts NULL. Free its cursors first. */
+PTS_DEFINE_DROP(log, struct pts_log, pts_log_free)
+
+int64_t pts_log_length(const struct pts_log *log);
+/* The streams that have rows, ordered by kind, process and tid. They live as long as the log. */
+size_t pts_log_streams(const struct pts_log *log, const struct pts_stream **streams);
+/* The same, for those of one kind and process: a process has a stream of events per thread. */
+size_t pts_log_streams_of(const struct pts_log *log, enum pts_kind kind, uint32_t process,
+			  const struct pts_stream **streams);
+/* File offsets of the torn or damaged chunks met so far. Cursors skip them, and may find more. */
+size_t pts_log_damage(const struct pts_log *log, const int64_t **offsets);
+
+/* A stream that does not exist is empty. NULL without memory. */
+struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream);
+void pts_cursor_free(struct pts_cursor *cursor); /* Accepts NULL. */
+PTS_DEFINE_DROP(cursor, struct pts_cursor, pts_cursor_free)
+
+/* The next row, valid until the next call; NULL at the end or on a failure. */
+const void *pts_cursor_next(struct pts_cursor *cursor);
+/* Whether rows of this stream were lost to damage before the row last returned. */
+bool pts_cursor_skipped(const struct pts_cursor *cursor);
+/* 0 if the cursor met no failure other than damage. */
+PTS_MUST_CHECK int pts_cursor_status(const struct pts_cursor *cursor, struct pts_err *err);
+
+#endif

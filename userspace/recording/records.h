@@ -1,0 +1,275 @@
+/*
+ * The rows of a recording's logs. docs/log-format.md gives their encoding.
+ *
+ * Released logs must stay readable: add kinds and fields at the end, and let 0 or empty mean what
+ * older logs meant. Every row starts with its time, in ns on the CLOCK_MONOTONIC of its node.
+ */
+#ifndef PTS_RECORDING_RECORDS_H
+#define PTS_RECORDING_RECORDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define PTS_JOB_LOG "job.ptlog"
+#define PTS_NODE_LOG_PREFIX "node-"
+#define PTS_LOG_SUFFIX ".ptlog"
+
+enum pts_kind {
+	/* The job log, written by the launcher. */
+	PTS_KIND_JOB = 1,
+	PTS_KIND_JOB_END,
+	/* Node logs, for the node as a whole (process 0). */
+	PTS_KIND_NODE,
+	PTS_KIND_OBJECT,
+	PTS_KIND_KERNEL_SYMBOL,
+	PTS_KIND_FRAME,
+	/* Node logs, for one process. */
+	PTS_KIND_PROCESS,
+	PTS_KIND_THREAD,
+	PTS_KIND_RANK,
+	PTS_KIND_SITE,
+	PTS_KIND_COMM,
+	PTS_KIND_COUNT,
+	PTS_KIND_SIZE,
+	PTS_KIND_PAIR,
+	PTS_KIND_SAMPLE,
+	PTS_KIND_OFF_CPU,
+	PTS_KIND_EVENT, /* The only kind whose streams are per thread. */
+	/* Node logs, for the node as a whole, after the rows that they speak of. */
+	PTS_KIND_NOTE,
+	PTS_KIND_TICK,
+	PTS_KIND_LIMIT
+};
+
+/* The reader puts a NUL after the bytes, so that text is a C string. */
+struct pts_bytes {
+	const char *data;
+	size_t size;
+};
+
+static inline struct pts_bytes pts_text(const char *text)
+{
+	return (struct pts_bytes){ text, strlen(text) };
+}
+
+struct pts_job_row {
+	int64_t time;
+	int64_t realtime;	/* CLOCK_REALTIME at the same instant: the start of the job. */
+	struct pts_bytes words; /* The command; a NUL ends each word. */
+	struct pts_bytes directory, host;
+	struct pts_bytes boot_id; /* Of the clock behind time; see pts_node_row. */
+	struct pts_bytes trace;	  /* "auto", "all" or "off". */
+	struct pts_bytes version; /* Of ptsample. */
+};
+
+struct pts_job_end_row {
+	int64_t time;
+	int64_t exit_status; /* As a shell gives it: 128 plus the signal, if one killed the job. */
+};
+
+struct pts_node_row {
+	int64_t time;
+	int64_t realtime;
+	int64_t cpus;
+	int64_t rate_hz;
+	struct pts_bytes host;
+	struct pts_bytes boot_id; /* Logs with equal ones share a clock, and need no aligning. */
+	struct pts_bytes sampler; /* "ebpf"; or "none", and then a note says why. */
+	struct pts_bytes kernel;
+};
+
+/* An executable file, or the vDSO. Ids count from 1 in each log. */
+struct pts_object_row {
+	int64_t time;
+	int64_t id;
+	int64_t size, mtime_ns;	   /* They identify a file that has no build ID. */
+	struct pts_bytes path;	   /* "[vdso]" and the like where there is no file. */
+	struct pts_bytes build_id; /* In hexadecimal; may be empty. */
+	struct pts_bytes image;	   /* The whole ELF image of the vDSO; otherwise empty. */
+};
+
+/* A kernel address, which is never recorded, by its function. Several ids may share a name. */
+struct pts_kernel_symbol_row {
+	int64_t time;
+	int64_t id;
+	struct pts_bytes name;
+};
+
+enum pts_frame_flag {
+	PTS_FRAME_CUT = 1,     /* On an outermost frame: it has callers that could not be found. */
+	PTS_FRAME_GUESSED = 2, /* Found by searching the stack, not by unwind rules. */
+	PTS_FRAME_KERNEL = 4,  /* address is the id of a kernel symbol; 0 if it has none. */
+};
+
+/* Stacks form a tree. A stack's id is that of its innermost frame; ids count from 1 in each log. */
+struct pts_frame_row {
+	int64_t time;
+	int64_t id;
+	int64_t caller;	 /* A smaller id, or 0 for an outermost frame. */
+	int64_t object;	 /* 0 for code in no file. */
+	int64_t address; /* As linked. In a caller it is the return address less 1. */
+	int64_t flags;
+};
+
+/* One row when a process starts and one for each exec. Streams number processes from 1. */
+struct pts_process_row {
+	int64_t time;
+	int64_t pid;
+	int64_t parent; /* Its number in this log; 0 for the command itself. */
+	struct pts_bytes name;
+};
+
+enum pts_thread_change {
+	PTS_THREAD_STARTED,
+	PTS_THREAD_RENAMED,
+	PTS_THREAD_ENDED
+};
+
+/* Covers the first thread too, whose tid is the pid. A process ends with its last thread. */
+struct pts_thread_row {
+	int64_t time;
+	int64_t tid;
+	int64_t change;
+	struct pts_bytes name;
+};
+
+enum pts_rank_phase {
+	PTS_RANK_INITIALIZED,
+	PTS_RANK_FINALIZING
+};
+
+/* One row for the return of MPI_Init, one for the entry of MPI_Finalize. */
+struct pts_rank_row {
+	int64_t time;
+	int64_t phase;
+	int64_t world; /* Equal in all ranks of one MPI_COMM_WORLD, and in no others. */
+	int64_t world_rank, world_size;
+	int64_t main_tid;	       /* The thread that called MPI_Init. */
+	struct pts_bytes library;      /* "Open MPI 4.1.4" */
+	struct pts_bytes library_file; /* "libmpi.so.40" */
+};
+
+/* An MPI function called from one address. Ids are above 0, per process, and may leave gaps. */
+struct pts_site_row {
+	int64_t time;
+	int64_t id;
+	int64_t object, address;   /* Of the call, as in a caller's frame. */
+	struct pts_bytes function; /* "MPI_Send" */
+};
+
+/* A communicator, window or file, which events name by an id that is per process. */
+struct pts_comm_row {
+	int64_t time;
+	int64_t id;
+	int64_t key;  /* Equal in all members, and for no other communicator of theirs. */
+	int64_t size; /* Of both groups together, for an inter-communicator. */
+};
+
+/* Counts, sizes and pairs are exact, and give the increase since the row before. */
+struct pts_count_row {
+	int64_t time;
+	int64_t site;
+	int64_t calls; /* Entered, whether or not they returned. */
+	int64_t bytes;
+	int64_t untraced; /* Calls that would have left an event, had tracing been on. */
+};
+
+struct pts_size_row {
+	int64_t time;
+	int64_t site;
+	int64_t bucket; /* 0 for no bytes; else k, for 2^(k-1) up to 2^k - 1 bytes. */
+	int64_t calls;
+};
+
+/* Point-to-point messages that this process sent. */
+struct pts_pair_row {
+	int64_t time;
+	int64_t peer; /* A rank of this process's world. */
+	int64_t messages, bytes;
+};
+
+/* Rows are in order of time for each thread, but not across threads. */
+struct pts_sample_row {
+	int64_t time;
+	int64_t tid;
+	int64_t weight_ns;
+	int64_t stack; /* Inside MPI it ends at the call site. 0 if no user frame is known. */
+	int64_t kernel_stack; /* 0 for a sample in user mode. */
+	int64_t site;	      /* 0 outside MPI. */
+	int64_t timed; /* 1 if an event's duration covers this instant; else samples give the time.
+			*/
+	int64_t cpu;
+};
+
+/* Intervals under 1 ms are pooled until they reach it; such a row ends when its last one did. */
+struct pts_off_cpu_row {
+	int64_t time; /* When the thread ran again. */
+	int64_t tid;
+	int64_t duration_ns;
+	int64_t site, timed; /* As in a sample. */
+	int64_t preempted;   /* 1 if it could have run, 0 if it slept. */
+};
+
+enum pts_op {
+	PTS_OP_NONE,  /* A call that moved nothing. */
+	PTS_OP_POLLS, /* A run of failed polls, and the work between. bytes holds their number. */
+	PTS_OP_SEND,  /* A message leaves. With a request, PTS_OP_DONE or _CANCELLED may follow. */
+	PTS_OP_POST,  /* A receive, or a matched probe, takes its place in the matching order. */
+	PTS_OP_RECEIVE,	   /* A message arrived: for the posted request, or with 0 for this call. */
+	PTS_OP_DONE,	   /* A request other than a receive completed. */
+	PTS_OP_CANCELLED,  /* The request moved nothing. */
+	PTS_OP_COLLECTIVE, /* peer is the root, if there is one. */
+	PTS_OP_PUT,	   /* One-sided, towards peer; includes accumulation. */
+	PTS_OP_GET,
+	PTS_OP_WRITE, /* MPI-IO. */
+	PTS_OP_READ,
+	PTS_OP_GAP,	  /* Events are missing before this row. bytes holds the number of calls. */
+	PTS_OP_ABANDONED, /* A posted receive was freed, or failed: what it took is unknown. */
+};
+
+enum pts_event_flag {
+	PTS_EVENT_SAME_CALL =
+		1, /* A further operation of the row before; same time and duration. */
+	PTS_EVENT_UNFINISHED = 2, /* The process ended inside this call. */
+};
+
+#define PTS_PEER_NONE (-1)
+#define PTS_PEER_ANY (-2)
+#define PTS_PEER_OTHER_WORLD (-3)
+#define PTS_TAG_ANY (-1)
+
+/*
+ * A traced call. A thread's rows are in the order in which its calls returned, which is the order
+ * of time unless MPI called back into the program. Calls that only ask or set something locally
+ * leave no row. A successful poll has a duration of 0, since its entry reads no clock.
+ */
+struct pts_event_row {
+	int64_t time; /* Entry. */
+	int64_t duration_ns;
+	int64_t site;
+	int64_t op;
+	int64_t flags;
+	int64_t comm;
+	int64_t peer; /* A rank of this process's world, or PTS_PEER_*. */
+	int64_t tag;
+	int64_t bytes;	  /* Of the message; for a collective, what this rank contributes. */
+	int64_t bytes_in; /* What this rank gets from a collective. */
+	int64_t request;  /* Numbers non-blocking operations from 1, per process, as they start. */
+};
+
+/* Something that the user should know, as a sentence with cause and cure. */
+struct pts_note_row {
+	int64_t time;
+	struct pts_bytes text;
+};
+
+/* Closes each flush. Losses are the increase since the tick before. */
+struct pts_tick_row {
+	int64_t time;
+	int64_t realtime;
+	int64_t lost_samples, lost_events;
+	int64_t last; /* 1 if the agent ended in good order: the log's end marker. */
+};
+
+#endif
