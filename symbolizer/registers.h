@@ -1,0 +1,23 @@
+/* What the unwinder must know of the processor. */
+#ifndef PTS_SYMBOLIZER_REGISTERS_H
+#define PTS_SYMBOLIZER_REGISTERS_H
+
+#include <stdint.h>
+
+#if defined(__x86_64__)
+/* DWARF's numbering: rax rdx rcx rbx rsi rdi rbp rsp r8..r15 rip. */
+enum {
+	PTS_REG_FP = 6,
+	PTS_REG_SP = 7,
+	PTS_REG_PC = 16,
+	PTS_REG_COUNT
+};
+#else
+#error "ptsample has no register set for this processor"
+#endif
+
+struct pts_registers {
+	uint64_t value[PTS_REG_COUNT];
+};
+
+#endif

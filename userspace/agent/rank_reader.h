@@ -1,0 +1,41 @@
+/* Turns what the shim leaves in a rank's shared memory into rows of the node log. */
+#ifndef PTS_AGENT_RANK_READER_H
+#define PTS_AGENT_RANK_READER_H
+
+#include <stdbool.h>
+
+#include "agent/timebase.h"
+#include "recording/writer.h"
+
+struct pts_rank_reader;
+
+/* All of it outlives the reader. */
+struct pts_rank_context {
+	struct pts_writer *writer;
+	uint32_t process;
+	struct pts_timebase *timebase;
+	/* Gives the log's object and address for a code address of the rank at a time. */
+	void (*locate)(void *owner, uint64_t pc, int64_t time, int64_t *object, int64_t *address);
+	/* Gives the log's id for a thread, from the id that it has in its own PID namespace. */
+	uint32_t (*translate_tid)(void *owner, uint32_t own_tid);
+	void *owner;
+};
+
+/* Does not take memory_fd. The rank can scribble on the memory, so nothing in it is trusted. */
+PTS_MUST_CHECK int pts_rank_reader_open(int memory_fd, const struct pts_rank_context *context,
+					struct pts_rank_reader **out, struct pts_err *err);
+void pts_rank_reader_free(struct pts_rank_reader *reader); /* Accepts NULL. */
+
+/* Logs new phases, sites, communicators and events. Returns the number of events newly lost. */
+int64_t pts_rank_reader_drain(struct pts_rank_reader *reader);
+/* Logs the increase of counts, sizes and pairs. Call it after a drain. */
+void pts_rank_reader_count(struct pts_rank_reader *reader, int64_t now);
+/* After the last drain and count of a process that has ended: logs the calls that it was in. */
+void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end);
+
+/* A site's return address less 1, even if the site is newer than the last drain; 0 if unknown. */
+uint64_t pts_rank_reader_site_pc(struct pts_rank_reader *reader, uint32_t site);
+/* The inverse, among the sites drained so far; 0 if none is there. */
+uint32_t pts_rank_reader_site_at(const struct pts_rank_reader *reader, uint64_t pc);
+
+#endif

@@ -1,0 +1,27 @@
+/* Converts the shim's stamps to the log's time. One mapping serves all ranks, so order is kept. */
+#ifndef PTS_AGENT_TIMEBASE_H
+#define PTS_AGENT_TIMEBASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PTS_TIMEBASE_ANCHORS 1024
+
+struct pts_anchor {
+	uint64_t cycles;
+	int64_t ns;
+};
+
+struct pts_timebase {
+	bool use_cycle_counter;
+	struct pts_anchor anchors[PTS_TIMEBASE_ANCHORS]; /* Oldest first; thinned when full. */
+	size_t count;
+	size_t latest_used;
+};
+
+void pts_timebase_init(struct pts_timebase *timebase);
+/* Accepts any stamp up to the present. */
+int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp);
+
+#endif

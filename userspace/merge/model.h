@@ -1,0 +1,56 @@
+/* Who is who in a recording: its nodes, ranks and call sites. The bulk stays in the logs. */
+#ifndef PTS_MERGE_MODEL_H
+#define PTS_MERGE_MODEL_H
+
+#include "base/array.h"
+#include "base/table.h"
+#include "recording/reader.h"
+
+struct pts_node {
+	char *file; /* The log's name in the folder. */
+	struct pts_log *log;
+	char *host, *sampler;
+	int cpus, rate_hz;
+	int64_t clock_offset; /* Added to a time in the log, it gives ns since the job started. */
+	int64_t last_ns;      /* Its last record, since the job started. */
+	int64_t lost_samples, lost_events;
+	bool ended; /* The log has its end marker. */
+};
+
+struct pts_site {
+	char *function;
+	int64_t object, address;
+	const char *label; /* As in mpi_sites.site. Set once the profile is open. */
+};
+
+/* An MPI process; or, in a job without MPI, all of the command's processes on a node. */
+struct pts_rank {
+	int rank, world, world_rank;
+	int world_base, world_size; /* A peer p of this rank is rank world_base + p. */
+	struct pts_node *node;
+	PTS_ARRAY(uint32_t) processes; /* Their numbers in the log. Exactly one if is_mpi. */
+	bool is_mpi, finalized;
+	int64_t main_tid;
+	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
+	char *library, *library_file;
+	struct pts_table sites; /* int64_t id to struct pts_site. */
+};
+
+struct pts_model {
+	char *command; /* Quoted as for a shell. */
+	bool has_exit_status;
+	int exit_status;
+	int64_t elapsed_ns;
+	PTS_ARRAY(struct pts_node) nodes;
+	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
+};
+
+PTS_MUST_CHECK int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err);
+void pts_model_free(struct pts_model *model); /* Accepts NULL. */
+PTS_DEFINE_DROP(model, struct pts_model, pts_model_free)
+
+/* Both give NULL for a number that the recording does not have. */
+struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank);
+struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id);
+
+#endif

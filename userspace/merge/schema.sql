@@ -1,0 +1,91 @@
+-- The tables of profile.db, described in docs/tables.md. Users script against them: add, never
+-- change. NULL means not measured. Tables whose names start with "_" are private.
+
+CREATE TABLE run (
+	sampler TEXT, exit_status INTEGER, complete INTEGER, lost_samples INTEGER,
+	lost_events INTEGER, traced_fraction REAL, overhead_pct REAL,
+	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER
+);
+CREATE TABLE ranks (
+	rank INTEGER PRIMARY KEY, world INTEGER, world_rank INTEGER, host TEXT,
+	wall_s REAL, compute_s REAL, mpi_s REAL, off_cpu_s REAL,
+	samples INTEGER, complete_stacks INTEGER,
+	start_s REAL, end_s REAL, guessed_stacks INTEGER,
+	outside_s REAL, -- CPU time before MPI_Init and after MPI_Finalize, which profiles leave out
+	last_call TEXT -- the MPI call that the main thread was in, if the rank ended in one
+);
+CREATE TABLE threads (
+	rank INTEGER, thread INTEGER, -- 0 is the main thread
+	tid INTEGER, name TEXT, cpu_s REAL, mpi_s REAL, samples INTEGER,
+	PRIMARY KEY (rank, thread)
+);
+CREATE TABLE functions (
+	rank INTEGER, function TEXT, object TEXT, self_s REAL, total_s REAL,
+	is_mpi INTEGER,
+	named_caller TEXT, -- for a function without a name: its nearest caller that has one
+	PRIMARY KEY (rank, function, object)
+);
+CREATE TABLE arcs (
+	rank INTEGER, caller TEXT, callee TEXT, total_s REAL,
+	self_s REAL, -- the part of total_s spent in callee itself
+	PRIMARY KEY (rank, caller, callee)
+);
+CREATE TABLE lines (
+	rank INTEGER, function TEXT, file TEXT, line INTEGER, self_s REAL,
+	PRIMARY KEY (rank, function, file, line)
+);
+CREATE TABLE source (file TEXT, line INTEGER, text TEXT, PRIMARY KEY (file, line));
+CREATE TABLE stacks (
+	rank INTEGER, stack TEXT, -- outermost first, joined by ";"
+	self_s REAL, samples INTEGER, whole INTEGER,
+	PRIMARY KEY (rank, stack)
+);
+CREATE TABLE kernel_stacks (
+	rank INTEGER, function TEXT, -- the user or MPI function that entered the kernel
+	stack TEXT, self_s REAL,
+	PRIMARY KEY (rank, function, stack)
+);
+CREATE TABLE mpi_calls (
+	rank INTEGER, function TEXT, calls INTEGER, bytes INTEGER, time_s REAL,
+	PRIMARY KEY (rank, function)
+);
+CREATE TABLE mpi_sites (
+	rank INTEGER, function TEXT,
+	site TEXT, -- "caller (file:line)", or "caller (object+0xaddress)" without line information
+	calls INTEGER, bytes INTEGER, time_s REAL, caller TEXT, file TEXT, line INTEGER,
+	PRIMARY KEY (rank, function, site)
+);
+CREATE TABLE mpi_sizes (
+	rank INTEGER, function TEXT, site TEXT, min_bytes INTEGER, max_bytes INTEGER, calls INTEGER,
+	PRIMARY KEY (rank, function, site, min_bytes)
+);
+CREATE TABLE pairs (
+	src INTEGER, dst INTEGER, messages INTEGER, bytes INTEGER,
+	PRIMARY KEY (src, dst)
+);
+CREATE TABLE nodes (
+	host TEXT PRIMARY KEY, sampler TEXT, cpus INTEGER, cpu_busy_pct REAL,
+	net_tx_bytes INTEGER, net_rx_bytes INTEGER, retransmits INTEGER
+);
+-- What a reader should know before trusting the figures: damage, missing files, what was not on.
+CREATE TABLE notes (text TEXT PRIMARY KEY);
+
+-- Part of the public interface, but nothing measures them: they have no rows.
+CREATE TABLE counters (
+	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
+	PRIMARY KEY (rank, function, event)
+);
+CREATE TABLE node_series (
+	host TEXT, metric TEXT, instance TEXT, time_s REAL, value REAL,
+	PRIMARY KEY (host, metric, instance, time_s)
+);
+CREATE TABLE waits (rank INTEGER, kind TEXT, seconds REAL, PRIMARY KEY (rank, kind));
+CREATE TABLE critical_path (
+	rank INTEGER, function TEXT, seconds REAL,
+	PRIMARY KEY (rank, function)
+);
+CREATE TABLE supersteps (step INTEGER PRIMARY KEY, site TEXT, seconds REAL, h_bytes INTEGER);
+CREATE TABLE findings (
+	kind TEXT, rank INTEGER, host TEXT, culprit TEXT, seconds REAL,
+	method TEXT, evidence TEXT, advice TEXT
+);
