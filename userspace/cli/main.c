@@ -1,0 +1,40 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/version.h"
+#include "cli/commands.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv, struct pts_err *err);
+} commands[] = {
+	{ 0 },
+};
+
+static int run(int argc, char **argv, struct pts_err *err)
+{
+	if (argc < 2) {
+		pts_err_set(err, "no command; run ptsample -- mpirun ..., or see ptsample --help");
+		return PTS_EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("ptsample " PTS_VERSION);
+		return 0;
+	}
+	for (const struct command *command = commands; command->name; command++)
+		if (!strcmp(argv[1], command->name))
+			return command->run(argc - 1, argv + 1, err);
+	pts_err_set(err, "unknown command \"%s\"; to profile it, run ptsample -- %s ...", argv[1],
+		    argv[1]);
+	return PTS_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	struct pts_err err = { "" };
+	int status = run(argc, argv, &err);
+
+	if (err.text[0])
+		fprintf(stderr, "ptsample: %s\n", err.text);
+	return status;
+}

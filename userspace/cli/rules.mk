@@ -1,0 +1,1 @@
+$(eval $(call program,$(BUILD)/bin/ptsample,userspace/cli))
