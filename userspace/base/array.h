@@ -18,7 +18,7 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): item is a name being declared. */
 #define PTS_EACH(item, array)                                                                      \
-	for (__typeof__((array)->items) item = (array)->items;                                     \
+	for (__typeof__(&*(array)->items) item = (array)->items;                                   \
 	     item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
