@@ -1,0 +1,32 @@
+/* What every view is given, and the views. */
+#ifndef PTS_REPORTS_VIEW_H
+#define PTS_REPORTS_VIEW_H
+
+#include "merge/profile.h"
+#include "reports/rank_list.h"
+#include "reports/table.h"
+
+struct pts_request {
+	struct pts_profile *profile; /* Opened with the window. */
+	const char *dir; /* As the user named it, for the commands that a view suggests. */
+	FILE *out;
+	enum pts_format format;
+	struct pts_rank_list ranks; /* Every rank in it is in the recording. */
+	struct pts_window window;
+	int width;  /* Of the terminal, in columns: at least 40. */
+	long limit; /* Rows of text: 0 for all, negative for the view's own choice. */
+};
+
+/*
+ * A view writes to request->out. Its caller flushes and checks that stream, and prints the
+ * recording's notes.
+ */
+PTS_MUST_CHECK int pts_view_summary(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_flat(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_callgraph(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_source(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_mpi(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_matrix(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_timeline(const struct pts_request *request, struct pts_err *err);
+
+#endif
