@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "merge/numbers.h"
 #include "recording/reader.h"
 
 struct pts_node {
@@ -14,7 +15,8 @@ struct pts_node {
 	int64_t clock_offset; /* Added to a time in the log, it gives ns since the job started. */
 	int64_t last_ns;      /* Its last record, since the job started. */
 	int64_t lost_samples, lost_events;
-	bool ended; /* The log has its end marker. */
+	bool ended;   /* The log has its end marker. */
+	bool sampled; /* A sampler ran. */
 };
 
 struct pts_site {
@@ -23,17 +25,26 @@ struct pts_site {
 	const char *label; /* As in mpi_sites.site. Set once the profile is open. */
 };
 
+struct pts_thread {
+	int number; /* 0 for the main thread; the others count on in order of start. */
+	int64_t tid, start_ns;
+	bool first; /* Its process began with it. */
+	char name[64];
+};
+
 /* An MPI process; or, in a job without MPI, all of the command's processes on a node. */
 struct pts_rank {
 	int rank, world, world_rank;
 	int world_base, world_size; /* A peer p of this rank is rank world_base + p. */
+	int64_t world_key;	    /* As in the log. */
 	struct pts_node *node;
 	PTS_ARRAY(uint32_t) processes; /* Their numbers in the log. Exactly one if is_mpi. */
 	bool is_mpi, finalized;
 	int64_t main_tid;
 	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
 	char *library, *library_file;
-	struct pts_table sites; /* int64_t id to struct pts_site. */
+	struct pts_table sites;	  /* int64_t id to struct pts_site. */
+	struct pts_table threads; /* int64_t tid to struct pts_thread. */
 };
 
 struct pts_model {
@@ -43,6 +54,10 @@ struct pts_model {
 	int64_t elapsed_ns;
 	PTS_ARRAY(struct pts_node) nodes;
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
+	struct pts_log *job_log;
+	bool trace_off;
+	bool complete;		/* But for damage, which shows only as the logs are read. */
+	struct pts_table notes; /* The keys are sentences for the user. */
 };
 
 PTS_MUST_CHECK int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err);
@@ -52,5 +67,17 @@ PTS_DEFINE_DROP(model, struct pts_model, pts_model_free)
 /* Both give NULL for a number that the recording does not have. */
 struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank);
 struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id);
+/* 0 for the main thread, then by order of start. -1 for a thread that the log does not list. */
+int pts_rank_thread(const struct pts_rank *rank, int64_t tid);
+
+/* Adds to notes, once. */
+PTS_MUST_CHECK PTS_PRINTF(3, 4) int pts_model_note(struct pts_model *model, struct pts_err *err,
+						   const char *format, ...);
+
+/* A time in the node's log as ns since the job started, within +-PTS_TIME_LIMIT. */
+static inline int64_t pts_node_time(const struct pts_node *node, int64_t time)
+{
+	return pts_clamp(pts_add(time, node->clock_offset), -PTS_TIME_LIMIT, PTS_TIME_LIMIT);
+}
 
 #endif

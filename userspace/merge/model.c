@@ -1,0 +1,94 @@
+#include "merge/model.h"
+
+#include <stdarg.h>
+
+#include "merge/model_parts.h"
+
+int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err)
+{
+	PTS_AUTO(model) struct pts_model *model = calloc(1, sizeof(*model));
+
+	if (!model)
+		return pts_fail_memory(err);
+	model->complete = true;
+
+	int rc = pts_model_read_logs(model, dir, err);
+
+	rc = rc ?: pts_model_find_ranks(model, err);
+	rc = rc ?: pts_model_number_ranks(model, err);
+	if (!rc)
+		*out = PTS_MOVE(model);
+	return rc;
+}
+
+void pts_rank_release(struct pts_rank *rank)
+{
+	PTS_TABLE_EACH(struct pts_site, site, &rank->sites)
+		free(site->function);
+	pts_table_clear(&rank->sites);
+	pts_table_clear(&rank->threads);
+	free(rank->processes.items);
+	free(rank->library);
+	free(rank->library_file);
+}
+
+void pts_model_free(struct pts_model *model)
+{
+	if (!model)
+		return;
+	PTS_EACH(rank, &model->ranks)
+		pts_rank_release(rank);
+	PTS_EACH(node, &model->nodes) {
+		pts_log_free(node->log);
+		free(node->file);
+		free(node->host);
+		free(node->sampler);
+	}
+	pts_log_free(model->job_log);
+	pts_table_clear(&model->notes);
+	free(model->ranks.items);
+	free(model->nodes.items);
+	free(model->command);
+	free(model);
+}
+
+static int compare_with_rank(const void *number, const void *rank)
+{
+	return pts_compare(*(const int64_t *)number, ((const struct pts_rank *)rank)->rank);
+}
+
+struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank)
+{
+	if (!model->ranks.count)
+		return NULL;
+	return bsearch(&rank, model->ranks.items, model->ranks.count, sizeof(struct pts_rank),
+		       compare_with_rank);
+}
+
+struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id)
+{
+	return pts_table_find(&rank->sites, &id, sizeof(id));
+}
+
+int pts_rank_thread(const struct pts_rank *rank, int64_t tid)
+{
+	const struct pts_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+
+	return thread ? thread->number : -1;
+}
+
+int pts_model_note(struct pts_model *model, struct pts_err *err, const char *format, ...)
+{
+	struct pts_err note;
+	char text[sizeof(note.text)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	/* Like an error, a note is one line. */
+	pts_err_set(&note, "%s", text);
+	if (!pts_table_obtain(&model->notes, note.text, strlen(note.text), 0, NULL))
+		return pts_fail_memory(err);
+	return 0;
+}

@@ -1,0 +1,17 @@
+/* The steps of pts_model_load(), in their order. */
+#ifndef PTS_MERGE_MODEL_PARTS_H
+#define PTS_MERGE_MODEL_PARTS_H
+
+#include "merge/model.h"
+
+/* Opens the logs, and reads what they say of the job and of each node as a whole. */
+PTS_MUST_CHECK int pts_model_read_logs(struct pts_model *model, const char *dir,
+				       struct pts_err *err);
+/* Finds the ranks among the processes. They are not numbered yet. */
+PTS_MUST_CHECK int pts_model_find_ranks(struct pts_model *model, struct pts_err *err);
+/* Numbers worlds and ranks, and notes the ranks that are missing or ended early. */
+PTS_MUST_CHECK int pts_model_number_ranks(struct pts_model *model, struct pts_err *err);
+
+void pts_rank_release(struct pts_rank *rank);
+
+#endif

@@ -1,0 +1,26 @@
+/* Calls a function for each row of a stream. */
+#ifndef PTS_MERGE_VISIT_H
+#define PTS_MERGE_VISIT_H
+
+#include "recording/reader.h"
+
+/* row is the struct of the stream's kind. A result other than 0 ends the visit. */
+typedef int pts_visitor(void *context, const void *row, struct pts_err *err);
+
+static inline PTS_MUST_CHECK int pts_visit(struct pts_log *log, struct pts_stream stream,
+					   pts_visitor *visitor, void *context, struct pts_err *err)
+{
+	PTS_AUTO(cursor) struct pts_cursor *cursor = pts_cursor_open(log, stream);
+
+	if (!cursor)
+		return pts_fail_memory(err);
+	for (const void *row; (row = pts_cursor_next(cursor));) {
+		int rc = visitor(context, row, err);
+
+		if (rc)
+			return rc;
+	}
+	return pts_cursor_status(cursor, err);
+}
+
+#endif
