@@ -1,0 +1,200 @@
+/* Samples the job's threads: registers, stacks and MPI state. The agent does the unwinding. */
+#include "bpf/job.h"
+
+#define MAX_KERNEL_SYMBOLS 32768
+#define MAX_THREADS_WITH_WANTS 1024
+#define PIECE_ROOM (sizeof(struct pts_bpf_piece) + PTS_BPF_PAGE)
+#define STACK_ROOM (PTS_BPF_MAX_PIECES * PIECE_ROOM)
+
+/* A record's size is known only once it is built, so it is built here and then copied. */
+struct scratch {
+	__u64 previous_tick;
+	__u64 kernel_addresses[PTS_BPF_KERNEL_DEPTH];
+	__u64 stack_size;
+	struct pts_bpf_sample sample;
+	__u8 stack[STACK_ROOM];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY); /* One entry a CPU; too large for a per-CPU map. */
+	__type(key, __u32);
+	__type(value, struct scratch);
+} pts_scratch SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_KERNEL_SYMBOLS);
+	__type(key, __u64);
+	__type(value, __u32);
+} pts_symbol_ids SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_THREADS_WITH_WANTS);
+	__type(key, __u32);
+	__type(value, struct pts_bpf_wanted);
+} pts_wanted SEC(".maps");
+
+__u32 pts_last_symbol_id;
+
+struct walk {
+	struct scratch *scratch;
+	const struct pts_bpf_wanted *wanted;
+	__u64 low, near_end, top;
+};
+
+static __always_inline __u32 introduce_kernel_address(__u64 address)
+{
+	static const char format[] = "%ps";
+	struct pts_bpf_kernel_symbol record = { .kind = PTS_BPF_KERNEL_SYMBOL };
+
+	if (pts_last_symbol_id >= MAX_KERNEL_SYMBOLS)
+		return 0;
+	bpf_snprintf(record.name, sizeof(record.name), format, &address, sizeof(address));
+	if (record.name[0] == '0')
+		return 0; /* No symbol: the text is the address itself. */
+	record.id = __sync_fetch_and_add(&pts_last_symbol_id, 1) + 1;
+	if (!emit(&record, sizeof(record)))
+		return 0;
+	/* If another CPU was first, both ids name the same function. */
+	bpf_map_update_elem(&pts_symbol_ids, &address, &record.id, BPF_NOEXIST);
+	return record.id;
+}
+
+static long name_kernel_frame(__u64 depth, struct walk *walk)
+{
+	if (depth >= PTS_BPF_KERNEL_DEPTH)
+		return 1;
+	/* A return address may already lie in the next function. */
+	__u64 address = walk->scratch->kernel_addresses[depth] - (depth > 0);
+	__u32 *id = bpf_map_lookup_elem(&pts_symbol_ids, &address);
+
+	walk->scratch->sample.kernel_symbols[depth] = id ? *id : introduce_kernel_address(address);
+	return 0;
+}
+
+/* One page at most: a read fails as a whole on a page that was never touched. */
+static __always_inline void copy_piece(struct scratch *scratch, __u64 from, __u64 to)
+{
+	__u64 used = scratch->stack_size, size = to - from;
+
+	barrier_var(size);
+	if (size > PTS_BPF_PAGE || used > STACK_ROOM - PIECE_ROOM)
+		return;
+	struct pts_bpf_piece *piece = (void *)&scratch->stack[used];
+
+	if (bpf_probe_read_user(piece + 1, size, (void *)from))
+		return;
+	piece->address = from;
+	piece->size = size;
+	scratch->stack_size = used + sizeof(*piece) + size;
+}
+
+static __always_inline __u64 page_of(__u64 address)
+{
+	return address & ~(__u64)(PTS_BPF_PAGE - 1);
+}
+
+static long copy_near_page(__u64 index, struct walk *walk)
+{
+	__u64 page = page_of(walk->low) + index * PTS_BPF_PAGE, end = page + PTS_BPF_PAGE;
+
+	if (page >= walk->top)
+		return 1;
+	copy_piece(walk->scratch, index ? page : walk->low, end < walk->top ? end : walk->top);
+	return 0;
+}
+
+static long copy_wanted_page(__u64 index, struct walk *walk)
+{
+	if (index >= PTS_BPF_WANTED_PAGES || !walk->wanted)
+		return 1;
+	__u64 page = walk->wanted->pages[index];
+	bool is_near = page >= page_of(walk->low) && page < walk->near_end;
+
+	/* Pages below the stack pointer are dead, unless it is on a signal's or a fibre's stack. */
+	if (page && !is_near && (page > walk->low || walk->top == ~0ULL))
+		copy_piece(walk->scratch, page, page + PTS_BPF_PAGE);
+	return 0;
+}
+
+/* glibc puts a thread's control block above its stack. All ones if the top is not known. */
+static __always_inline __u64 stack_top(struct task_struct *task, __u64 sp)
+{
+	const __u64 margin = 64; /* Covers the slots that the outermost frame's rule reads. */
+	__u64 top = thread_pointer(task);
+
+	if (task->pid == task->tgid || top < sp)
+		top = task->mm->start_stack;
+	return top >= sp ? (top + margin) & ~7ULL : ~0ULL;
+}
+
+static __always_inline void copy_user_stack(struct walk *walk, struct task_struct *task)
+{
+	struct pts_bpf_sample *sample = &walk->scratch->sample;
+	__u64 sp = sample->registers[PTS_BPF_SP];
+
+	walk->low = (sp - PTS_BPF_RED_ZONE) & ~7ULL;
+	walk->near_end = page_of(walk->low) + PTS_BPF_NEAR_PAGES * PTS_BPF_PAGE;
+	walk->top = stack_top(task, sp);
+	bpf_loop(PTS_BPF_NEAR_PAGES, copy_near_page, walk, 0);
+	if (walk->top <= walk->near_end)
+		return;
+	walk->wanted = bpf_map_lookup_elem(&pts_wanted, &sample->head.tid);
+	bpf_loop(PTS_BPF_WANTED_PAGES, copy_wanted_page, walk, 0);
+}
+
+/* Ticks are skipped while a hypervisor has the CPU or interrupts are off: they count here. */
+static __always_inline __u64 weigh(const struct thread *thread, __u64 previous_tick, __u64 now)
+{
+	__u64 period = pts_settings.period_ns;
+	__u64 since = thread->switched_at > previous_tick ? thread->switched_at : previous_tick;
+	__u64 ticks = since ? (now - since + period / 2) / period : 1;
+
+	return (ticks ?: 1) * period;
+}
+
+SEC("perf_event")
+int pts_on_tick(struct bpf_perf_event_data *context)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct scratch *scratch = bpf_map_lookup_elem(&pts_scratch, &cpu);
+
+	if (!scratch)
+		return 0;
+	__u64 now = bpf_ktime_get_ns(), previous_tick = scratch->previous_tick;
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = find_or_admit_thread(task);
+
+	scratch->previous_tick = now;
+	if (!thread)
+		return 0;
+
+	struct pts_bpf_sample *sample = &scratch->sample;
+	struct walk walk = { .scratch = scratch };
+
+	__builtin_memset(sample, 0, sizeof(*sample));
+	sample->head = (struct pts_bpf_head){ PTS_BPF_SAMPLE, read_mpi_state(task), thread->pid,
+					      thread->tid, now };
+	sample->weight_ns = weigh(thread, previous_tick, now);
+	sample->cpu = cpu;
+	if (in_kernel_mode(context)) {
+		long size = bpf_get_stack(context, scratch->kernel_addresses,
+					  sizeof(scratch->kernel_addresses), 0);
+
+		sample->kernel_depth = size > 0 ? (__u64)size / sizeof(__u64) : 1;
+		if (size > 0)
+			bpf_loop(sample->kernel_depth, name_kernel_frame, &walk, 0);
+	}
+	scratch->stack_size = 0;
+	if (task->mm) {
+		read_user_registers(task, sample->registers);
+		copy_user_stack(&walk, task);
+	}
+
+	__u64 stack_size = scratch->stack_size;
+
+	if (stack_size > STACK_ROOM || !emit(sample, sizeof(*sample) + stack_size))
+		__sync_fetch_and_add(&pts_losses.samples, 1);
+	return 0;
+}

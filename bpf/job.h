@@ -1,0 +1,125 @@
+/* Which threads belong to the job, and the maps that all programs share. */
+#ifndef PTS_BPF_JOB_H
+#define PTS_BPF_JOB_H
+
+#include "bpf/x86_64.h"
+
+#define MAX_PID_LEVELS 33 /* The kernel nests PID namespaces at most 32 deep. */
+
+enum activity {
+	OUTSIDE_MPI,
+	IN_TIMED_CALL,
+	IN_UNTIMED_CALL,
+	ACTIVITIES
+};
+
+struct thread {
+	__u32 pid, tid;
+	__u64 switched_at; /* 0 until the thread's first switch. */
+	/* As of when it left the CPU. */
+	__u32 state;
+	__u8 off_cpu, preempted;
+	__u64 pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet emitted, by preempted. */
+};
+
+const volatile struct pts_bpf_settings pts_settings SEC(".rodata.settings");
+struct pts_bpf_losses pts_losses SEC(".data.losses");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF); /* The loader sets the size. */
+} pts_records SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct pts_bpf_process);
+} pts_processes SEC(".maps");
+
+/* A thread is in the job if it has an entry here. */
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct thread);
+} pts_threads SEC(".maps");
+
+/* The kernel offers its stack and tracing helpers to GPL-compatible programs only. */
+char pts_license[] SEC("license") = "GPL";
+
+/* The task's id as the agent sees it, or 0. */
+static __always_inline __u32 agent_side_id(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	__u32 level = BPF_CORE_READ(pid, level);
+
+	for (__u32 i = 0; i < MAX_PID_LEVELS && i <= level; i++) {
+		struct upid *number = (void *)pid + bpf_core_field_offset(pid->numbers) +
+				      i * bpf_core_type_size(struct upid);
+
+		if (BPF_CORE_READ(number, ns, ns.inum) == pts_settings.pid_namespace)
+			return BPF_CORE_READ(number, nr);
+	}
+	return 0;
+}
+
+static __always_inline struct thread *identify(struct thread *thread, struct task_struct *task)
+{
+	if (thread && !thread->tid) {
+		thread->pid = agent_side_id(task->group_leader);
+		thread->tid = agent_side_id(task);
+	}
+	return thread;
+}
+
+static __always_inline struct thread *find_thread(struct task_struct *task)
+{
+	return identify(bpf_task_storage_get(&pts_threads, task, NULL, 0), task);
+}
+
+/* Allocates, so it must not run under the scheduler's locks. */
+static __always_inline struct thread *admit_thread(struct task_struct *task)
+{
+	return identify(
+		bpf_task_storage_get(&pts_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE),
+		task);
+}
+
+static __always_inline struct pts_bpf_process *find_process(struct task_struct *task)
+{
+	return bpf_task_storage_get(&pts_processes, task->group_leader, NULL, 0);
+}
+
+/* Also admits a thread that is older than the agent's request for its process. */
+static __always_inline struct thread *find_or_admit_thread(struct task_struct *task)
+{
+	return find_thread(task) ?: find_process(task) ? admit_thread(task) : NULL;
+}
+
+/* task must be the current one, since this reads its memory. */
+static __always_inline __u32 read_mpi_state(struct task_struct *task)
+{
+	struct pts_bpf_process *process = find_process(task);
+	void *word = NULL;
+	__u32 state = 0;
+
+	if (!process || !process->state_tls_offset)
+		return 0;
+	bpf_probe_read_user(&word, sizeof(word),
+			    (void *)(thread_pointer(task) + process->state_tls_offset));
+	if (word)
+		bpf_probe_read_user(&state, sizeof(state), word);
+	return state;
+}
+
+/* The agent wakes on its own schedule, and early only if the ring is filling up. */
+static __always_inline bool emit(void *record, __u64 size)
+{
+	bool filling = bpf_ringbuf_query(&pts_records, BPF_RB_AVAIL_DATA) >
+		       bpf_ringbuf_query(&pts_records, BPF_RB_RING_SIZE) / 2;
+
+	return !bpf_ringbuf_output(&pts_records, record, size,
+				   filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* What the BPF programs emit, and the settings and map values that the loader gives them. */
+#ifndef PTS_BPF_RECORDS_H
+#define PTS_BPF_RECORDS_H
+
+#include <linux/types.h>
+
+#define PTS_BPF_REGISTERS 17 /* In DWARF's numbering. */
+#define PTS_BPF_KERNEL_DEPTH 48
+#define PTS_BPF_PAGE 4096
+#define PTS_BPF_NEAR_PAGES 17 /* Of stack from the stack pointer up: 64 KiB at any alignment. */
+#define PTS_BPF_WANTED_PAGES 48
+#define PTS_BPF_MAX_PIECES (PTS_BPF_NEAR_PAGES + PTS_BPF_WANTED_PAGES)
+
+struct pts_bpf_settings {
+	__u64 period_ns;
+	__u64 pid_namespace; /* The inode of the agent's: records carry ids as it sees them. */
+	/* Where a rank's state word keeps its call site and its "timed" flag. */
+	__u32 site_mask, timed_mask;
+};
+
+/* Kept on the first thread of a process that the agent asked for. */
+struct pts_bpf_process {
+	__s64 state_tls_offset; /* 0 unless it is a rank. */
+};
+
+/* Further pages of a thread's stack that the unwinder has missed. 0 marks a free slot. */
+struct pts_bpf_wanted {
+	__u64 pages[PTS_BPF_WANTED_PAGES];
+};
+
+struct pts_bpf_losses {
+	__u64 samples;
+	__u64 off_cpu_ns;
+};
+
+enum pts_bpf_kind {
+	PTS_BPF_SAMPLE,
+	PTS_BPF_OFF_CPU,
+	PTS_BPF_KERNEL_SYMBOL
+};
+
+/* Starts the records that are about a thread. */
+struct pts_bpf_head {
+	__u32 kind;
+	__u32 state; /* The low half of the thread's MPI state word. */
+	__u32 pid, tid;
+	__u64 time; /* CLOCK_MONOTONIC, outside any time namespace. */
+};
+
+/* Its bytes follow it, and their number is a multiple of 8. */
+struct pts_bpf_piece {
+	__u64 address, size;
+};
+
+/* Pieces of the user stack follow it, up to the end of the record. */
+struct pts_bpf_sample {
+	struct pts_bpf_head head;
+	__u64 weight_ns;
+	__u32 cpu;
+	__u32 kernel_depth;
+	__u64 registers[PTS_BPF_REGISTERS]; /* Of user mode; all 0 if the thread has none. */
+	__u32 kernel_symbols[PTS_BPF_KERNEL_DEPTH]; /* Innermost first; 0 for one without an id. */
+};
+
+struct pts_bpf_off_cpu {
+	struct pts_bpf_head head;
+	__u64 duration_ns;
+	__u64 preempted;
+};
+
+/* Precedes the first sample that uses the id. Kernel addresses themselves never leave. */
+struct pts_bpf_kernel_symbol {
+	__u32 kind;
+	__u32 id;
+	char name[120];
+};
+
+#endif

@@ -1,0 +1,50 @@
+/* The only part of ptsample that needs privileges. It serves one agent, and ends with it. */
+#include <bpf/libbpf.h>
+
+#include "base/cleanup.h"
+#include "base/message.h"
+#include "loader/programs.h"
+
+static int serve(struct pts_programs *programs, const struct pts_loader_request *request, int fd,
+		 struct pts_loader_reply *reply)
+{
+	bool started = programs->ring_fd >= 0;
+
+	if (!started && request->verb == PTS_LOADER_START)
+		return pts_programs_start(request, programs, &reply->err);
+	if (started && request->verb == PTS_LOADER_FOLLOW)
+		return pts_programs_follow(programs, fd, &request->follow, &reply->err);
+	if (started && request->verb == PTS_LOADER_WANT)
+		return pts_programs_want(programs, request->want.tid, &request->want.wanted,
+					 &reply->err);
+	if (started && request->verb == PTS_LOADER_COUNT_LOSSES)
+		return pts_programs_count_losses(programs, &reply->losses, &reply->err);
+	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
+}
+
+int main(void)
+{
+	struct pts_programs programs = { .ring_fd = -1 };
+
+	libbpf_set_print(NULL);
+	for (;;) {
+		struct pts_loader_request request;
+		struct pts_loader_reply reply = { 0 };
+		PTS_AUTO(fd) int fd = -1;
+		int rc = pts_message_receive(STDIN_FILENO, &request, sizeof(request), &fd);
+
+		if (rc == -ENOTSOCK)
+			fputs(PTS_LOADER_FILE ": ptsample starts this program; run ptsample\n",
+			      stderr);
+		if (rc)
+			return rc != -EPIPE;
+		reply.status = serve(&programs, &request, fd, &reply);
+
+		bool starting = request.verb == PTS_LOADER_START;
+		int passed = starting && !reply.status ? programs.ring_fd : -1;
+
+		if (pts_message_send(STDIN_FILENO, &reply, sizeof(reply), passed) ||
+		    (starting && reply.status))
+			return 1;
+	}
+}

@@ -1,0 +1,154 @@
+#include "loader/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/perf_event.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+
+/* Half a second of samples with 10 KiB of stack each; the agent drains every tenth. */
+#define RING_BYTES_PER_CPU_HZ 5120
+#define MIN_RING_BYTES (8 << 20)
+#define MAX_RING_BYTES (256 << 20)
+
+extern const char pts_bpf_object[], pts_bpf_object_end[];
+__asm__(".pushsection .rodata\n"
+	".balign 8\n"
+	"pts_bpf_object: .incbin \"programs.bpf.o\"\n"
+	"pts_bpf_object_end:\n"
+	".popsection");
+
+static uint32_t ring_size(int cpus, uint32_t rate_hz)
+{
+	uint64_t wanted = (uint64_t)cpus * rate_hz * RING_BYTES_PER_CPU_HZ;
+	uint32_t size = MIN_RING_BYTES;
+
+	while (size < wanted && size < MAX_RING_BYTES)
+		size *= 2;
+	return size;
+}
+
+static struct bpf_map *map(const struct bpf_object *object, const char *name)
+{
+	return bpf_object__find_map_by_name(object, name);
+}
+
+static int refuse(struct pts_err *err, int code, const char *step)
+{
+	if (code == -EPERM || code == -EACCES)
+		return pts_fail(err, code,
+				"cannot %s: %m; eBPF needs root, or CAP_BPF and CAP_PERFMON", step);
+	return pts_fail(err, code, "cannot %s: %m; eBPF needs Linux 5.17 or later, with BTF", step);
+}
+
+static int attach_to_clocks(struct bpf_program *program, int cpus, uint64_t period_ns,
+			    struct pts_err *err)
+{
+	struct perf_event_attr clock = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(clock),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period_ns,
+		.disabled = 1,
+	};
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		int fd = syscall(SYS_perf_event_open, &clock, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0 && errno == ENODEV)
+			continue; /* Offline. */
+		if (fd < 0 || !bpf_program__attach_perf_event(program, fd))
+			return refuse(err, -errno, "start the sampling clock");
+	}
+	return 0;
+}
+
+static int attach(struct bpf_object *object, int cpus, uint64_t period_ns, struct pts_err *err)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, object)
+	{
+		int rc = 0;
+
+		if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
+			rc = attach_to_clocks(program, cpus, period_ns, err);
+		else if (!bpf_program__attach(program))
+			rc = refuse(err, -errno, "attach to the scheduler");
+		if (rc)
+			return rc;
+	}
+	return 0;
+}
+
+int pts_programs_start(const struct pts_loader_request *request, struct pts_programs *out,
+		       struct pts_err *err)
+{
+	uint32_t rate_hz = request->start.rate_hz;
+	int cpus = libbpf_num_possible_cpus();
+	struct stat pid_namespace;
+
+	if (rate_hz < 1 || rate_hz > PTS_MAX_RATE_HZ)
+		return pts_fail(err, -EINVAL, "the rate must be from 1 to %d Hz", PTS_MAX_RATE_HZ);
+	if (cpus < 0 || stat("/proc/self/ns/pid", &pid_namespace))
+		return pts_fail(err, -errno, "cannot read /proc or /sys: %m; mount them");
+
+	struct pts_bpf_settings settings = { PTS_NS_PER_S / rate_hz, pid_namespace.st_ino,
+					     request->start.site_mask, request->start.timed_mask };
+	struct bpf_object *object =
+		bpf_object__open_mem(pts_bpf_object, pts_bpf_object_end - pts_bpf_object, NULL);
+
+	if (!object)
+		return refuse(err, -errno, "read the BPF programs");
+	int rc = bpf_map__set_initial_value(map(object, ".rodata.settings"), &settings,
+					    sizeof(settings));
+
+	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_records"), ring_size(cpus, rate_hz));
+	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_scratch"), cpus);
+	rc = rc ?: bpf_object__load(object);
+	if (rc) /* EACCES is the verifier's refusal here, which no privilege cures. */
+		return refuse(err, rc == -EACCES ? -EOPNOTSUPP : rc, "load the BPF programs");
+	*out = (struct pts_programs){
+		.ring_fd = bpf_map__fd(map(object, "pts_records")),
+		.processes_fd = bpf_map__fd(map(object, "pts_processes")),
+		.threads_fd = bpf_map__fd(map(object, "pts_threads")),
+		.wanted_fd = bpf_map__fd(map(object, "pts_wanted")),
+		.losses_fd = bpf_map__fd(map(object, ".data.losses")),
+		.thread_size = bpf_map__value_size(map(object, "pts_threads")),
+	};
+	return attach(object, cpus, settings.period_ns, err);
+}
+
+int pts_programs_follow(const struct pts_programs *programs, int pidfd,
+			const struct pts_bpf_process *process, struct pts_err *err)
+{
+	PTS_AUTO(memory) void *new_thread = calloc(1, programs->thread_size);
+
+	if (!new_thread)
+		return pts_fail_memory(err);
+	int rc = bpf_map_update_elem(programs->processes_fd, &pidfd, process, BPF_ANY);
+
+	rc = rc ?: bpf_map_update_elem(programs->threads_fd, &pidfd, new_thread, BPF_NOEXIST);
+	if (rc && rc != -EEXIST)
+		return pts_fail(err, rc, "cannot mark a process for sampling: %m");
+	return 0;
+}
+
+int pts_programs_want(const struct pts_programs *programs, uint32_t tid,
+		      const struct pts_bpf_wanted *wanted, struct pts_err *err)
+{
+	int rc = bpf_map_update_elem(programs->wanted_fd, &tid, wanted, BPF_ANY);
+
+	return rc ? pts_fail(err, rc, "cannot ask for more of a stack: %m") : 0;
+}
+
+int pts_programs_count_losses(const struct pts_programs *programs, struct pts_bpf_losses *out,
+			      struct pts_err *err)
+{
+	int rc = bpf_map_lookup_elem(programs->losses_fd, &(uint32_t){ 0 }, out);
+
+	return rc ? pts_fail(err, rc, "cannot count lost samples: %m") : 0;
+}

@@ -1,0 +1,24 @@
+/* The built-in BPF programs, loaded and attached. They stop when this process ends. */
+#ifndef PTS_LOADER_PROGRAMS_H
+#define PTS_LOADER_PROGRAMS_H
+
+#include <stddef.h>
+
+#include "loader/protocol.h"
+
+struct pts_programs {
+	int ring_fd;
+	int processes_fd, threads_fd, wanted_fd, losses_fd;
+	size_t thread_size;
+};
+
+PTS_MUST_CHECK int pts_programs_start(const struct pts_loader_request *request,
+				      struct pts_programs *out, struct pts_err *err);
+PTS_MUST_CHECK int pts_programs_follow(const struct pts_programs *programs, int pidfd,
+				       const struct pts_bpf_process *process, struct pts_err *err);
+PTS_MUST_CHECK int pts_programs_want(const struct pts_programs *programs, uint32_t tid,
+				     const struct pts_bpf_wanted *wanted, struct pts_err *err);
+PTS_MUST_CHECK int pts_programs_count_losses(const struct pts_programs *programs,
+					     struct pts_bpf_losses *out, struct pts_err *err);
+
+#endif

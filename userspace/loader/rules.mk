@@ -1,0 +1,6 @@
+$(eval $(call program,$(PRIVATE)/ptsample-loader,userspace/loader))
+
+# programs.c embeds the BPF object, which the assembler finds on its include path.
+LOADER_OBJECTS := $(addprefix $(BUILD)/,$(addsuffix /userspace/loader/programs.o,obj sanitized))
+$(LOADER_OBJECTS): $(BUILD)/generated/programs.bpf.o
+$(LOADER_OBJECTS): PTS_CFLAGS += -Wa,-I$(BUILD)/generated
