@@ -66,7 +66,7 @@ struct pts_figure pts_figure_of(enum pts_style style, double number)
 		return FIGURE("n/a");
 	switch (style) {
 	case PTS_STYLE_SECONDS:
-		return FIGURE("%.2f", number);
+		return FIGURE("%.3f", number);
 	case PTS_STYLE_DURATION:
 		return duration(number);
 	case PTS_STYLE_PERCENT:

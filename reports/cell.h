@@ -22,11 +22,12 @@ struct pts_cell {
 	size_t size;
 };
 
-/* Styles shape the text format only. A text cell is shown as it is in any of them. */
+/* Styles after PTS_STYLE_NAME are for numbers in text, and leave a text cell as it is. */
 enum pts_style {
 	PTS_STYLE_PLAIN,
+	PTS_STYLE_JSON,	    /* Text that is JSON, which that format nests rather than quotes. */
 	PTS_STYLE_NAME,	    /* May be shortened so that the table fits the terminal. */
-	PTS_STYLE_SECONDS,  /* 1.25 */
+	PTS_STYLE_SECONDS,  /* 1.250 */
 	PTS_STYLE_DURATION, /* 12.5 ms */
 	PTS_STYLE_PERCENT,  /* 12.5 */
 	PTS_STYLE_COUNT,    /* 12,500 */

@@ -10,6 +10,7 @@ struct pts_request {
 	struct pts_profile *profile; /* Opened with the window. */
 	const char *dir; /* As the user named it, for the commands that a view suggests. */
 	FILE *out;
+	FILE *remarks; /* For sentences that CSV and JSON have no place for. */
 	enum pts_format format;
 	struct pts_rank_list ranks; /* Every rank in it is in the recording. */
 	struct pts_window window;
@@ -19,7 +20,7 @@ struct pts_request {
 
 /*
  * A view writes to request->out. Its caller flushes and checks that stream, and prints the
- * recording's notes.
+ * recording's notes after any view but the summary, which places them itself.
  */
 PTS_MUST_CHECK int pts_view_summary(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_flat(const struct pts_request *request, struct pts_err *err);

@@ -1,0 +1,125 @@
+#include "reports/prose.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+#include "reports/escape.h"
+
+static void wrap(FILE *out, size_t width, const char *label, char *text)
+{
+	size_t indent = strlen(label), used = indent;
+
+	fputs(label, out);
+	for (char *word; (word = strsep(&text, " "));) {
+		size_t length = pts_escape_width(word);
+
+		if (used > indent && used + 1 + length > width) {
+			fprintf(out, "\n%*s", (int)indent, "");
+			used = indent;
+		}
+		fprintf(out, "%s%s", used > indent ? " " : "", word);
+		used += (used > indent) + length;
+	}
+	fputc('\n', out);
+}
+
+void pts_prose(const struct pts_request *request, const char *label, const char *format, ...)
+{
+	char text[4096];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	PTS_AUTO(memory) char *safe = pts_escape_terminal(text, strlen(text));
+
+	if (request->format == PTS_FORMAT_TEXT)
+		wrap(request->out, request->width, label, safe);
+	else
+		wrap(request->remarks, SIZE_MAX, label, safe);
+}
+
+void pts_prose_gap(const struct pts_request *request)
+{
+	if (request->format == PTS_FORMAT_TEXT)
+		fputc('\n', request->out);
+}
+
+void pts_prose_heading(const struct pts_scope *scope, const char *title)
+{
+	const struct pts_window *window = &scope->request->window;
+	FILE *out = scope->request->out;
+
+	if (!scope->is_text)
+		return;
+	if (scope->ranks.numbers.count == 1)
+		fprintf(out, "%s of rank %" PRId64, title, scope->ranks.numbers.items[0]);
+	else
+		fprintf(out, "%s of %zu ranks", title, scope->ranks.numbers.count);
+	if (isfinite(window->from_s))
+		fprintf(out, " from %g s", window->from_s);
+	if (isfinite(window->to_s))
+		fprintf(out, " to %g s", window->to_s);
+	fputs("\n\n", out);
+}
+
+void pts_prose_omitted(const struct pts_request *request, long limit, long count, const char *noun)
+{
+	if (count > limit)
+		pts_prose(request, "", "Showing %ld of %ld %s; --limit 0 shows all.", limit, count,
+			  noun);
+}
+
+static int describe_samples(const struct pts_scope *scope, bool with_stacks, struct pts_err *err)
+{
+	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
+	int rc = pts_scope_first(scope,
+				 "SELECT total(samples), total(samples - complete_stacks)"
+				 " FROM ranks WHERE chosen(rank)",
+				 &row, err);
+
+	if (rc < 0)
+		return rc;
+	double samples = pts_rows_number(row, 0), cut = pts_rows_number(row, 1);
+
+	if (!samples)
+		pts_prose(scope->request, "",
+			  "No samples: too little time was spent on the CPU. Profile a longer "
+			  "stretch, or record with a higher --rate.");
+	if (cut && with_stacks)
+		pts_prose(
+			scope->request, "",
+			"%.0f of %.0f stacks could not be followed to their start, and hang under "
+			"[truncated]. Their self time is right, but their outer callers' totals "
+			"lack it.",
+			cut, samples);
+	return 0;
+}
+
+int pts_prose_if_unsampled(const struct pts_scope *scope, struct pts_err *err)
+{
+	return describe_samples(scope, false, err);
+}
+
+int pts_prose_samples(const struct pts_scope *scope, struct pts_err *err)
+{
+	return describe_samples(scope, true, err);
+}
+
+int pts_prose_notes(const struct pts_request *request, const char *label, int limit,
+		    struct pts_err *err)
+{
+	PTS_AUTO(rows) sqlite3_stmt *rows = NULL;
+	int count = 0;
+	int rc = pts_rows_open(pts_profile_db(request->profile), "SELECT text FROM notes", &rows,
+			       err);
+
+	while (rc >= 0 && (rc = pts_rows_next(rows, err)) > 0)
+		if (count++ < limit)
+			pts_prose(request, label, "%s", pts_rows_text(rows, 0) ?: "");
+	if (count > limit)
+		pts_prose(request, label, "%d more: query \"SELECT text FROM notes\"",
+			  count - limit);
+	return rc;
+}

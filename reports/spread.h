@@ -1,0 +1,32 @@
+/* SQL functions that describe how a figure is spread over ranks. */
+#ifndef PTS_REPORTS_SPREAD_H
+#define PTS_REPORTS_SPREAD_H
+
+#include "reports/ranks.h"
+
+/*
+ * Defines chosen(rank), and the aggregates of PTS_SPREAD over the chosen ranks. A rank's rows are
+ * summed; a rank without rows counts as 0; a rank with only NULL is left out; a tie goes to the
+ * lower rank. NULL for ranks removes the functions.
+ */
+bool pts_spread_define(sqlite3 *db, struct pts_ranks *ranks);
+
+/* Five columns: NAME_mean, NAME_min, NAME_min_rank, NAME_max and NAME_max_rank. */
+#define PTS_SPREAD(value, name)                                                                    \
+	" rank_mean(rank, " value ") AS " name "_mean,"                                            \
+	" rank_min(rank, " value ") AS " name "_min,"                                              \
+	" rank_of_min(rank, " value ") AS " name "_min_rank,"                                      \
+	" rank_max(rank, " value ") AS " name "_max,"                                              \
+	" rank_of_max(rank, " value ") AS " name "_max_rank "
+
+/* The fields for those columns. Text shows the last four only if several is true. */
+/* clang-format off */
+#define PTS_SPREAD_FIELDS(key, title, style, several)                                              \
+	{ key "_mean_s", title, style },                                                           \
+	{ key "_min_s", (several) ? "min" : NULL, style },                                         \
+	{ key "_min_rank", (several) ? "(rank)" : NULL, PTS_STYLE_HOLDER },                        \
+	{ key "_max_s", (several) ? "max" : NULL, style },                                         \
+	{ key "_max_rank", (several) ? "(rank)" : NULL, PTS_STYLE_HOLDER }
+/* clang-format on */
+
+#endif

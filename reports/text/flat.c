@@ -1,0 +1,67 @@
+/* gprof's flat profile. */
+#include "reports/prose.h"
+
+/* MPI functions that no sample hit are listed too, since their calls were counted. */
+static const char sql[] =
+	"WITH parts AS ("
+	"  SELECT rank, function, object, self_s, total_s, is_mpi, named_caller FROM functions"
+	"  UNION ALL SELECT rank, function, NULL, 0.0, 0.0, 1, NULL FROM mpi_calls"
+	"), counted AS ("
+	"  SELECT function, 1 AS is_mpi, sum(calls) AS calls FROM mpi_calls WHERE chosen(rank)"
+	"  GROUP BY function"
+	"), flat AS ("
+	"  SELECT function, max(object) AS object, is_mpi, min(named_caller) AS named_caller,"
+	"   total(self_s) AS sum_s," PTS_SPREAD("self_s", "self") "," PTS_SPREAD(
+		"total_s",
+		"total") "  FROM parts WHERE chosen(rank) GROUP BY function, is_mpi, iif(is_mpi, "
+			 "NULL, object)"
+			 ") SELECT function, object, named_caller, is_mpi, 100 * sum_s / "
+			 "sum(sum_s) OVER (),"
+			 "  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, "
+			 "function, object),"
+			 "  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
+			 "  total_mean, total_min, total_min_rank, total_max, total_max_rank,"
+			 "  calls, nullif(sum_s, 0) / calls, " PTS_FUNCTION_LABEL " ||"
+			 "  iif(count(*) OVER (PARTITION BY function) > 1, coalesce(' in ' || "
+			 "object, ''), '')"
+			 " FROM flat LEFT JOIN counted USING (function, is_mpi)"
+			 " ORDER BY self_mean DESC, total_mean DESC, function, object";
+
+static int show(const struct pts_scope *scope, struct pts_err *err)
+{
+	const struct pts_request *request = scope->request;
+	bool several = scope->several, has_total = !several || request->width >= 100;
+	const struct pts_field fields[] = {
+		{ "function" },
+		{ "object" },
+		{ "named_caller" },
+		{ "is_mpi" },
+		{ "self_pct", "% time", PTS_STYLE_PERCENT },
+		{ "cumulative_s", several ? "cumul." : "cumulative", PTS_STYLE_SECONDS },
+		PTS_SPREAD_FIELDS("self", several ? "mean" : "self", PTS_STYLE_SECONDS, several),
+		PTS_SPREAD_FIELDS("total", has_total ? "total" : NULL, PTS_STYLE_SECONDS, false),
+		{ "calls", "calls", PTS_STYLE_COUNT },
+		{ "self_per_call_s", several ? NULL : "self/call", PTS_STYLE_DURATION },
+		{ NULL, "name" },
+	};
+	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), 25, "functions" };
+
+	pts_prose_heading(scope, "Flat profile");
+	int rc = pts_scope_list(scope, &listing, err);
+
+	if (rc || !scope->is_text)
+		return rc;
+	pts_prose_gap(request);
+	pts_prose(request, "",
+		  "Seconds on the CPU, summed over threads. %s%s Only MPI calls are counted%s.",
+		  several ? "mean, min and max are a rank's time in the function itself"
+			  : "self is the time in the function itself",
+		  has_total ? "; total includes what it calls." : ".",
+		  several ? ", all ranks together" : "");
+	return pts_prose_samples(scope, err);
+}
+
+int pts_view_flat(const struct pts_request *request, struct pts_err *err)
+{
+	return pts_scope_run(request, show, err);
+}

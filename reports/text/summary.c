@@ -1,0 +1,265 @@
+#include "reports/text/summary.h"
+
+#include <math.h>
+
+#include "reports/escape.h"
+#include "reports/output.h"
+#include "reports/prose.h"
+
+/* The one row of figures: its key in CSV and JSON, and the SQL that gives it. */
+#define FIGURES(X)                                                                                 \
+	X(command, "command")                                                                      \
+	X(ranks, "ranks")                                                                          \
+	X(nodes, "nodes")                                                                          \
+	X(mpi_library, "mpi_library")                                                              \
+	X(elapsed_s, "elapsed_s")                                                                  \
+	X(exit_status, "exit_status")                                                              \
+	X(complete, "complete")                                                                    \
+	X(wall_max_s, "longest")                                                                   \
+	X(compute_pct, "100 * compute / wall")                                                     \
+	X(mpi_pct, "100 * mpi / wall")                                                             \
+	X(off_cpu_pct, "100 * off_cpu / wall")                                                     \
+	X(parallel_efficiency_pct, "iif(is_mpi, 100 * useful / longest, NULL)")                    \
+	X(load_balance_pct, "iif(is_mpi, 100 * useful / most_useful, NULL)")                       \
+	X(cpu_s, "(SELECT total(self_s) FROM functions WHERE chosen(rank))")                       \
+	X(outside_mean_s, "outside")                                                               \
+	X(mpi_calls, "iif(is_mpi, calls, NULL)")                                                   \
+	X(messages, "iif(is_mpi, messages, NULL)")                                                 \
+	X(message_bytes, "iif(is_mpi, bytes, NULL)")                                               \
+	X(sampler, "sampler")                                                                      \
+	X(rate_hz, "rate_hz")                                                                      \
+	X(samples, "samples")                                                                      \
+	X(lost_samples, "lost_samples")                                                            \
+	X(lost_events, "lost_events")                                                              \
+	X(whole_stacks_pct, "100.0 * whole / samples")                                             \
+	X(traced_pct, "100 * traced_fraction")
+
+#define AS_COLUMN(key, sql) FIGURE_##key,
+#define AS_FIELD(key, sql) { #key },
+#define AS_SQL(key, sql) sql ", "
+
+enum figure {
+	FIGURES(AS_COLUMN) FIGURE_is_mpi
+};
+
+static const char figures_sql[] = "SELECT " FIGURES(
+	AS_SQL) "is_mpi FROM (SELECT *, mpi_library IS NOT NULL OR"
+		"  EXISTS (SELECT 1 FROM mpi_calls) AS is_mpi FROM run),"
+		" (SELECT count(*) AS ranks, count(DISTINCT host) AS nodes, max(wall_s) AS longest,"
+		"  sum(wall_s) AS wall, sum(compute_s) AS compute, sum(mpi_s) AS mpi,"
+		"  sum(off_cpu_s) AS off_cpu, avg(wall_s - mpi_s) AS useful,"
+		"  max(wall_s - mpi_s) AS most_useful, avg(outside_s) AS outside,"
+		"  sum(samples) AS samples, sum(complete_stacks) AS whole FROM ranks WHERE "
+		"chosen(rank)),"
+		" (SELECT coalesce(sum(calls), 0) AS calls FROM mpi_calls WHERE chosen(rank)),"
+		" (SELECT coalesce(sum(messages), 0) AS messages, coalesce(sum(bytes), 0) AS bytes"
+		"  FROM pairs WHERE chosen(src))";
+
+#define NUMBER(key) pts_rows_number(figures, FIGURE_##key)
+#define TEXT(key) pts_rows_text(figures, FIGURE_##key)
+#define SHOWN(style, key) pts_figure_of(PTS_STYLE_##style, NUMBER(key)).text
+
+/* Rounds towards the middle at the ends, so that 100% and 0% mean all and none. */
+static struct pts_figure percent(double share, int decimals)
+{
+	struct pts_figure figure = { "n/a" };
+	double step = pow(10, -decimals);
+
+	if (decimals && share > 0 && share < 100)
+		share = fmin(fmax(share, step), 100 - step);
+	if (isfinite(share))
+		snprintf(figure.text, sizeof(figure.text), "%.*f%%", share == 100 ? 0 : decimals,
+			 share);
+	return figure;
+}
+
+static void show_header(const struct pts_request *request, sqlite3_stmt *figures)
+{
+	const char *command = TEXT(command) ?: "";
+	PTS_AUTO(memory) char *shown = pts_escape_terminal(command, strlen(command));
+	char job[256] = "", end[32] = "not finished";
+
+	if (shown)
+		pts_escape_shorten(shown, request->width - strlen("ptsample: "));
+	fprintf(request->out, "ptsample: %s\n", shown ?: "");
+	if (NUMBER(is_mpi))
+		snprintf(job, sizeof(job), "%.0f rank%s on %.0f node%s | %.60s | ", NUMBER(ranks),
+			 pts_plural(NUMBER(ranks)), NUMBER(nodes), pts_plural(NUMBER(nodes)),
+			 TEXT(mpi_library) ?: "MPI");
+	if (TEXT(exit_status))
+		snprintf(end, sizeof(end), "exit %.0f", NUMBER(exit_status));
+	pts_prose(request, "          ", "%s%s | %s", job, SHOWN(DURATION, elapsed_s), end);
+	if (isfinite(request->window.from_s) || isfinite(request->window.to_s))
+		pts_prose(request, "          ", "The figures below cover %g s to %g s.",
+			  fmax(request->window.from_s, 0),
+			  fmin(request->window.to_s, NUMBER(elapsed_s)));
+	pts_prose_gap(request);
+}
+
+static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
+{
+	FILE *out = scope->request->out;
+
+	if (isnan(NUMBER(compute_pct)))
+		return;
+	if (!NUMBER(is_mpi)) {
+		fprintf(out, "CPU time %s in all threads   Main thread: on CPU %s, off CPU %s\n\n",
+			SHOWN(DURATION, cpu_s), percent(NUMBER(compute_pct), 0).text,
+			percent(NUMBER(off_cpu_pct), 0).text);
+		return;
+	}
+	fprintf(out, "Compute %s   MPI %s   Off CPU %s   of %s after MPI_Init\n",
+		percent(NUMBER(compute_pct), 0).text, percent(NUMBER(mpi_pct), 0).text,
+		percent(NUMBER(off_cpu_pct), 0).text, SHOWN(DURATION, wall_max_s));
+	if (scope->several)
+		fprintf(out, "Parallel efficiency %s   Load balance %s\n",
+			percent(NUMBER(parallel_efficiency_pct), 0).text,
+			percent(NUMBER(load_balance_pct), 0).text);
+	fputc('\n', out);
+}
+
+/* The SQL gives a name and a spread. */
+static int show_top(const struct pts_scope *scope, const char *title, const char *sql, long rows,
+		    struct pts_err *err)
+{
+	const struct pts_field fields[] = {
+		{ NULL, title, PTS_STYLE_NAME },
+		PTS_SPREAD_FIELDS("", scope->several ? "mean" : "time", PTS_STYLE_DURATION,
+				  scope->several),
+	};
+	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), rows,
+					     .ends_in_gap = true };
+
+	return pts_scope_list(scope, &listing, err);
+}
+
+static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_err *err)
+{
+	static const char functions[] = "SELECT min(" PTS_FUNCTION_LABEL ")," PTS_SPREAD(
+		"self_s", "self") " FROM functions WHERE chosen(rank) AND NOT is_mpi AND self_s > 0"
+				  " GROUP BY function, object ORDER BY self_mean DESC, 1";
+	static const char sites[] =
+		"SELECT function || ' in ' || iif(min(line), site, coalesce(min(caller), site)) AS "
+		"name," PTS_SPREAD("time_s", "time") " FROM mpi_sites WHERE chosen(rank)"
+						     " AND function NOT IN ('MPI_Init', "
+						     "'MPI_Init_thread', 'MPI_Finalize')"
+						     " GROUP BY function, site HAVING time_mean > "
+						     "0 ORDER BY time_mean DESC, 1";
+
+	if (!is_mpi)
+		return show_top(scope, "Function", functions, 10, err);
+	return show_top(scope, "Function (MPI excluded)", functions, 5, err)
+		       ?: show_top(scope, "MPI call site", sites, 3, err);
+}
+
+static void show_quality(const struct pts_request *request, sqlite3_stmt *figures)
+{
+	const char *sampler = TEXT(sampler) ?: "no sampler";
+	char lost[160] = "none lost", whole[96] = "", traced[96] = "";
+
+	if (NUMBER(lost_samples) != 0 || NUMBER(lost_events) > 0)
+		snprintf(lost, sizeof(lost), "lost samples %s, lost events %s",
+			 SHOWN(COUNT, lost_samples), SHOWN(COUNT, lost_events));
+	if (NUMBER(samples) > 0)
+		snprintf(whole, sizeof(whole), ", %s whole stacks",
+			 percent(NUMBER(whole_stacks_pct), 1).text);
+	if (NUMBER(is_mpi))
+		snprintf(traced, sizeof(traced), ", %s of calls traced",
+			 percent(NUMBER(traced_pct), 1).text);
+	pts_prose(request, "Quality   ", "%s, %s sample%s, %s%s%s",
+		  strcmp(sampler, "ebpf") ? sampler : "eBPF", SHOWN(COUNT, samples),
+		  pts_plural(NUMBER(samples)), lost, whole, traced);
+}
+
+static int show_last_calls(const struct pts_scope *scope, struct pts_err *err)
+{
+	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
+	int rc = pts_scope_first(scope,
+				 "SELECT group_concat(text, '; ') || iif(max(kinds) > 3,"
+				 "  '; see ranks.last_call for the rest', '') FROM ("
+				 "  SELECT 'rank ' || min(rank) || iif(count(*) > 1, ' and ' ||"
+				 "   (count(*) - 1) || ' more', '') || ' in ' || last_call AS text,"
+				 "   count(*) OVER () AS kinds FROM ranks"
+				 "  WHERE chosen(rank) AND last_call IS NOT NULL"
+				 "  GROUP BY last_call ORDER BY count(*), min(rank) LIMIT 3)",
+				 &row, err);
+
+	if (rc > 0 && pts_rows_text(row, 0))
+		pts_prose(scope->request, "Ended     ", "%s", pts_rows_text(row, 0));
+	return rc < 0 ? rc : 0;
+}
+
+static int show_footer(const struct pts_scope *scope, sqlite3_stmt *figures, struct pts_err *err)
+{
+	const struct pts_request *request = scope->request;
+
+	if (NUMBER(is_mpi))
+		pts_prose(request, "Traffic   ", "%s in %s point-to-point message%s; %s MPI call%s",
+			  SHOWN(BYTES, message_bytes), SHOWN(COUNT, messages),
+			  pts_plural(NUMBER(messages)), SHOWN(COUNT, mpi_calls),
+			  pts_plural(NUMBER(mpi_calls)));
+	/* Starting MPI always takes a little. */
+	if (NUMBER(outside_mean_s) >= fmax(0.25, NUMBER(wall_max_s) / 10))
+		pts_prose(request, "Left out  ",
+			  "%s of CPU time a rank before MPI_Init and after MPI_Finalize",
+			  SHOWN(DURATION, outside_mean_s));
+	show_quality(request, figures);
+	return show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
+}
+
+static int show_next_step(const struct pts_request *request, sqlite3_stmt *figures,
+			  struct pts_err *err)
+{
+	PTS_AUTO(memory) char *dir = pts_escape_shell(request->dir);
+
+	if (!dir)
+		return pts_fail_memory(err);
+	if (NUMBER(samples) > 0 || NUMBER(is_mpi))
+		fprintf(request->out, "\nNext: ptsample report %s%s %s\n",
+			request->dir[0] == '-' ? "./" : "", dir,
+			NUMBER(samples) > 0 ? "callgraph" : "mpi");
+	return 0;
+}
+
+static int show(const struct pts_scope *scope, struct pts_err *err)
+{
+	static const struct pts_field fields[] = { FIGURES(AS_FIELD) };
+	static const struct pts_listing listing = { figures_sql, fields, PTS_COUNT(fields) };
+	PTS_AUTO(rows) sqlite3_stmt *figures = NULL;
+
+	if (!scope->is_text)
+		return pts_scope_list(scope, &listing, err)
+			       ?: pts_prose_notes(scope->request, "Note: ", PTS_USUAL_NOTES, err);
+	int rc = pts_scope_first(scope, figures_sql, &figures, err);
+
+	if (rc <= 0)
+		return rc;
+	show_header(scope->request, figures);
+	show_shares(scope, figures);
+	rc = pts_prose_if_unsampled(scope, err);
+	if (!(NUMBER(samples) > 0))
+		pts_prose_gap(scope->request);
+	rc = rc ?: show_tables(scope, NUMBER(is_mpi), err);
+	rc = rc ?: show_footer(scope, figures, err);
+	return rc ?: show_next_step(scope->request, figures, err);
+}
+
+int pts_view_summary(const struct pts_request *request, struct pts_err *err)
+{
+	return pts_scope_run(request, show, err);
+}
+
+int pts_summary_print(struct pts_profile *profile, const char *dir, FILE *out, struct pts_err *err)
+{
+	const struct pts_request request = {
+		.profile = profile,
+		.dir = dir,
+		.out = out,
+		.remarks = out,
+		.window = { -INFINITY, INFINITY },
+		.width = pts_output_width(out),
+		.limit = -1,
+	};
+
+	return pts_view_summary(&request, err) ?: pts_stream_flush(out, err);
+}

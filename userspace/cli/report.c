@@ -1,0 +1,201 @@
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/report_status.h"
+#include "reports/output.h"
+#include "reports/prose.h"
+
+static const struct view {
+	const char *name;
+	int (*show)(const struct pts_request *request, struct pts_err *err);
+	bool shows_notes;
+} views[] = {
+	{ "summary", pts_view_summary, true },
+	{ "flat", pts_view_flat },
+	{ "callgraph", pts_view_callgraph },
+	{ "source", pts_view_source },
+	{ "mpi", pts_view_mpi },
+	{ "matrix", pts_view_matrix },
+};
+
+enum {
+	OPTION_RANK = 256,
+	OPTION_FROM,
+	OPTION_TO,
+	OPTION_FORMAT,
+	OPTION_LIMIT
+};
+
+static const struct argp_option options[] = {
+	{ "rank", OPTION_RANK, "LIST", 0, "Only these ranks, like 0,2-5" },
+	{ "from", OPTION_FROM, "S", 0, "Only from S seconds after the job's start" },
+	{ "to", OPTION_TO, "S", 0, "Only up to S seconds after the job's start" },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
+	{ "limit", OPTION_LIMIT, "N", 0, "Show the top N rows; 0 shows all" },
+	{ "output", 'o', "FILE", 0, "Write to FILE" },
+	{ 0 },
+};
+
+struct settings {
+	struct pts_request request;
+	const struct view *view;
+	const char *path;
+};
+
+static int take_view(struct settings *settings, const char *name, struct pts_err *err)
+{
+	const char *names[PTS_COUNT(views) + 1] = { NULL };
+
+	if (settings->view)
+		return pts_fail(err, -EINVAL, "unexpected \"%s\"; give one recording and one view",
+				name);
+	for (size_t i = 0; i < PTS_COUNT(views); i++)
+		names[i] = views[i].name;
+	int index = pts_options_choice("the view", name, names, err);
+
+	if (index < 0)
+		return index;
+	settings->view = &views[index];
+	return 0;
+}
+
+static int take_time(const char *option, const char *value, double *seconds, struct pts_err *err)
+{
+	char *end;
+
+	*seconds = strtod(value, &end);
+	if (end == value || *end || !isfinite(*seconds) || *seconds < 0)
+		return pts_fail(err, -EINVAL,
+				"%s cannot be \"%s\"; give seconds since the job's start, like 1.5",
+				option, value);
+	return 0;
+}
+
+static int take(void *context, int key, const char *value, struct pts_err *err)
+{
+	struct settings *settings = context;
+	struct pts_request *request = &settings->request;
+
+	switch (key) {
+	case OPTION_RANK:
+		return pts_rank_list_parse(&request->ranks, value, err);
+	case OPTION_FROM:
+		return take_time("--from", value, &request->window.from_s, err);
+	case OPTION_TO:
+		return take_time("--to", value, &request->window.to_s, err);
+	case OPTION_FORMAT:
+		return pts_format_parse(value, &request->format, err);
+	case OPTION_LIMIT:
+		return pts_options_integer("--limit", value, 0, INT_MAX, &request->limit, err);
+	case 'o':
+		settings->path = value;
+		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");
+	default:
+		if (request->dir)
+			return take_view(settings, value, err);
+		request->dir = value;
+		return 0;
+	}
+}
+
+static const struct pts_syntax syntax = {
+	"ptsample report",
+	options,
+	"DIR [VIEW]",
+	"Show a view of the recording in DIR.\v"
+	"Views:\n"
+	"  summary     the run on one screen (the default)\n"
+	"  flat        time by function\n"
+	"  callgraph   each function with its callers and callees\n"
+	"  source      the hottest lines, with their text\n"
+	"  mpi         calls, bytes, time and sizes by MPI function and call site\n"
+	"  matrix      messages and bytes between ranks\n"
+	"  timeline    ranks against time, with messages",
+	take,
+};
+
+static int parse(int argc, char **argv, struct settings *settings, struct pts_err *err)
+{
+	const struct pts_request *request = &settings->request;
+	int rc = pts_options_parse(&syntax, argc, argv, settings, err);
+
+	if (rc)
+		return rc;
+	if (!request->dir)
+		return pts_fail(err, -EINVAL,
+				"report needs a recording; run ptsample report DIR [VIEW]");
+	if (request->window.to_s <= fmax(request->window.from_s, 0))
+		return pts_fail(err, -EINVAL,
+				"there is no time from %g s to %g s; give a later --to",
+				fmax(request->window.from_s, 0), request->window.to_s);
+	settings->view = settings->view ?: &views[0];
+	return 0;
+}
+
+static int check_against_recording(const struct pts_request *request, struct pts_err *err)
+{
+	const struct pts_model *model = pts_profile_model(request->profile);
+	size_t count = model->ranks.count;
+	double end_s = (double)model->elapsed_ns / 1e9;
+
+	if (request->window.from_s > 0 && request->window.from_s >= end_s)
+		return pts_fail(err, -EINVAL,
+				"the recording ends at %.3f s; give an earlier --from", end_s);
+	if (!count && request->ranks.ranges.count)
+		return pts_fail(err, -EINVAL, "the recording has no ranks; leave out --rank");
+	PTS_EACH(range, &request->ranks.ranges)
+		for (int64_t rank = range->first; rank <= range->last; rank++)
+			if (!pts_model_rank(model, rank))
+				return pts_fail(err, -EINVAL,
+						"rank %" PRId64 " is not in the recording; choose "
+						"among its %zu, from %d to %d",
+						rank, count, model->ranks.items[0].rank,
+						model->ranks.items[count - 1].rank);
+	return 0;
+}
+
+static int write_report(struct settings *settings, struct pts_output *output, struct pts_err *err)
+{
+	struct pts_request *request = &settings->request;
+
+	request->out = output->stream;
+	request->width = pts_output_width(request->out);
+	int rc = settings->view->show(request, err);
+
+	if (!rc && !settings->view->shows_notes)
+		rc = pts_prose_notes(request, "Note: ", PTS_USUAL_NOTES, err);
+	return rc ?: pts_output_commit(output, err);
+}
+
+static int report(struct settings *settings, struct pts_err *err)
+{
+	struct pts_request *request = &settings->request;
+	bool has_window = isfinite(request->window.from_s) || isfinite(request->window.to_s);
+	PTS_AUTO(profile) struct pts_profile *profile = NULL;
+	PTS_AUTO(output) struct pts_output output = { 0 };
+
+	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
+		return PTS_EXIT_FAILURE;
+	request->profile = profile;
+	int rc = check_against_recording(request, err)
+			 ?: pts_output_open(&output, settings->path, request->dir, err);
+
+	if (rc == -EINVAL)
+		return PTS_EXIT_USAGE;
+	return pts_status_of_writing(rc ?: write_report(settings, &output, err), err);
+}
+
+int pts_command_report(int argc, char **argv, struct pts_err *err)
+{
+	struct settings settings = {
+		.request = { .remarks = stderr, .window = { -INFINITY, INFINITY }, .limit = -1 },
+	};
+	int rc = parse(argc, argv, &settings, err);
+	int status = rc ? pts_status_of_parsing(rc) : report(&settings, err);
+
+	free(settings.request.ranks.ranges.items);
+	return status;
+}
