@@ -1,0 +1,46 @@
+# Installing, packaging, the demo's solver and the checks. docs/install.md describes them.
+
+PREFIX ?= /usr/local
+MPICC ?= mpicc
+
+.PHONY: install dist test lint
+
+# The programs find each other by relative paths, so the installed tree can be moved. The path
+# reaches the shell as a variable, which keeps its spaces and quotes.
+install: export TARGET = $(DESTDIR)$(PREFIX)
+install: all
+	install -D -t "$$TARGET/bin" $(BUILD)/bin/ptsample
+	install -D -t "$$TARGET/lib/ptsample" $(PRIVATE)/ptsample-*
+	install -D -m 644 -t "$$TARGET/lib/ptsample" $(PRIVATE)/*.so
+	install -D -m 644 -t "$$TARGET/share/man/man1" docs/ptsample.1
+	install -D -m 644 -t "$$TARGET/share/doc/ptsample" README.md LICENSE
+	install -D -m 644 -t "$$TARGET/share/doc/ptsample/docs" docs/*.md
+
+VERSION = $(shell sed -n 's/.*PTS_VERSION "\(.*\)"/\1/p' userspace/base/version.h)
+DIST_NAME = ptsample-$(VERSION)-linux-$(shell uname -m)
+DIST_BUILD := $(BUILD)/dist
+DIST_TREE = $(DIST_BUILD)/$(DIST_NAME)
+DIST_SOURCES := Makefile README.md LICENSE bpf docs mpi-shim reports scripts symbolizer tests \
+	userspace
+# In link order. libdw reads compressed files, hence lzma and bz2.
+DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -liberty -lzstd -llzma -lbz2 -lz
+DIST_LIBRARIES := -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) -Wl,-Bdynamic -lm -ldl \
+	-pthread
+ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ -cz
+
+# Links anew each time: make does not know the static libraries, which may have changed.
+dist:
+	rm -rf $(DIST_TREE) $(DIST_BUILD)/bin $(DIST_BUILD)/lib
+	$(MAKE) install BUILD=$(DIST_BUILD) LIBRARIES='$(DIST_LIBRARIES)' DESTDIR= PREFIX=$(DIST_TREE)
+	scripts/notices $(DIST_TREE)/share/doc/ptsample/licences $(DIST_STATIC)
+	$(ARCHIVE) -f $(DIST_TREE)/share/doc/ptsample/source.tar.gz \
+		--transform 's,^,ptsample-$(VERSION)/,' $(DIST_SOURCES)
+	$(ARCHIVE) -f $(BUILD)/$(DIST_NAME).tar.gz -C $(DIST_BUILD) $(DIST_NAME)
+	@echo "Wrote $(BUILD)/$(DIST_NAME).tar.gz"
+
+$(BUILD)/demo/solver: tests/workloads/solver.c
+	@mkdir -p $(@D)
+	$(MPICC) -O2 -g $(WARNINGS) $< -o $@
+
+test lint:
+	+BUILD=$(BUILD) scripts/$@
