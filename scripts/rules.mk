@@ -1,7 +1,6 @@
 # Installing, packaging, the demo's solver and the checks. docs/install.md describes them.
 
 PREFIX ?= /usr/local
-MPICC ?= mpicc
 
 .PHONY: install dist test lint
 
@@ -40,7 +39,16 @@ dist:
 
 $(BUILD)/demo/solver: tests/workloads/solver.c
 	@mkdir -p $(@D)
-	$(MPICC) -O2 -g $(WARNINGS) $< -o $@
+	$(or $(MPICC),mpicc) -O2 -g $(WARNINGS) $< -o $@
 
 test lint:
 	+BUILD=$(BUILD) scripts/$@
+
+# make tidy/FILE runs clang-tidy on one C file with the flags that it is built with.
+tidy/%: TIDY_FLAGS = $(PTS_CFLAGS)
+tidy/bpf/%: TIDY_FLAGS = $(BPF_CFLAGS)
+tidy/tests/workloads/%: TIDY_FLAGS = $(WARNINGS) -I. $(MPI_CFLAGS_$(firstword $(SHIM_ABIS)))
+tidy/%: % | all
+	clang-tidy --quiet $< -- $(TIDY_FLAGS)
+tidy/mpi-shim/abi/%: mpi-shim/abi/% | all
+	$(foreach abi,$(SHIM_ABIS),clang-tidy --quiet $< -- $(TIDY_FLAGS) $(MPI_CFLAGS_$(abi)) &&) true

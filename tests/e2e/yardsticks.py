@@ -1,0 +1,47 @@
+"""Jobs whose right answer is known from elsewhere, for the acceptance tests and the benchmarks."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from harness import WORKLOADS, mpirun, require
+
+
+def lammps(ranks: int, steps: int, *launcher_flags: object) -> list[object]:
+    return [*mpirun(ranks), *launcher_flags, require("lmp"), "-in", WORKLOADS / "liquid.lmp",
+            "-log", "none", "-var", "steps", steps]
+
+
+def hpcc(folder: Path) -> list[object]:
+    """Must run with folder as its working directory."""
+    shutil.copy(WORKLOADS / "hpccinf.txt", folder)
+    return [*mpirun(2), "--mca", "mpi_yield_when_idle", "1", require("hpcc")]
+
+
+def pair_row(lammps_output: str) -> tuple[float, float]:
+    """The ranks' mean wall time in the Pair section, and the fraction of it spent on the CPU."""
+    rows = [[cell.strip() for cell in line.split("|")] for line in lammps_output.splitlines()]
+    table = {row[0]: row for row in rows}
+    pair = dict(zip(table["Section"], table["Pair"]))
+    return float(pair["avg time"]), float(pair["%CPU"]) / 100
+
+
+def pair_seconds(recording: Any) -> float:
+    """Our figure for the Pair row, which leaves out the one call made during set-up."""
+    return float(recording.value("""
+        SELECT sum(self_s) / (SELECT count(*) FROM ranks) FROM stacks
+        WHERE stack GLOB '*LAMMPS_NS::PairLJCut::compute*' AND stack NOT GLOB '*Verlet::setup*'
+    """))
+
+
+def whole_stacks_pct(recording: Any) -> float:
+    return float(recording.value("SELECT 100.0 * sum(complete_stacks) / sum(samples) FROM ranks"))
+
+
+def share_error_points(recording: Any) -> float:
+    """The largest gap between a function's share in the profile and by known_shares' own clock."""
+    own: dict[str, float] = json.loads(recording.result.stdout)
+    ours: dict[str, float] = dict(recording.rows("SELECT function, total_s FROM functions"))
+    return max(abs(100 * ours[name] / ours["main"] - 100 * seconds / sum(own.values()))
+               for name, seconds in own.items())
