@@ -22,7 +22,8 @@ struct pts_node {
 struct pts_site {
 	char *function;
 	int64_t object, address;
-	const char *label; /* As in mpi_sites.site. Set once the profile is open. */
+	const char *label;	     /* As in mpi_sites.site. Set once the profile is open. */
+	const struct pts_line *call; /* Its caller, file and line. Set with label. */
 };
 
 struct pts_thread {

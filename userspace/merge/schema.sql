@@ -89,3 +89,13 @@ CREATE TABLE findings (
 	kind TEXT, rank INTEGER, host TEXT, culprit TEXT, seconds REAL,
 	method TEXT, evidence TEXT, advice TEXT
 );
+
+-- The logs as they were when this file was built.
+CREATE TABLE _logs (file TEXT PRIMARY KEY, length INTEGER);
+-- What each address was called, innermost first, for when its object is no longer at hand.
+CREATE TABLE _names (
+	object TEXT, address INTEGER, depth INTEGER,
+	function TEXT, named INTEGER, file TEXT, line INTEGER,
+	found INTEGER, -- 0 if the object was missing even then
+	PRIMARY KEY (object, address, depth)
+) WITHOUT ROWID;

@@ -1,0 +1,159 @@
+#include "merge/profile.h"
+
+#include "merge/reduce.h"
+#include "merge/samples_table.h"
+#include "merge/store.h"
+
+static const struct pts_window whole_run = { -INFINITY, INFINITY };
+
+struct pts_profile {
+	struct pts_model *model;
+	struct pts_namer *namer;
+	struct pts_stacks *stacks;
+	sqlite3 *whole;	   /* Of the whole run. Stale or NULL until it has been checked. */
+	sqlite3 *windowed; /* NULL without a window. */
+	struct pts_window window;
+	struct pts_samples_source samples;
+};
+
+static int load(struct pts_profile *profile, const char *dir, struct pts_err *err)
+{
+	int rc = pts_model_load(dir, &profile->model, err);
+
+	if (rc)
+		return rc;
+	profile->whole = pts_store_open(dir);
+	profile->namer = pts_namer_create(profile->model);
+	if (profile->namer)
+		profile->stacks = pts_stacks_create(profile->model, profile->namer);
+	return profile->stacks ? 0 : pts_fail_memory(err);
+}
+
+static int name_sites(struct pts_profile *profile, bool improve, struct pts_err *err)
+{
+	pts_namer_reuse(profile->namer, profile->whole, improve);
+	return pts_namer_label_sites(profile->namer, err);
+}
+
+static int reduce(struct pts_profile *profile, const struct pts_window *window, sqlite3 *db,
+		  struct pts_err *err)
+{
+	struct pts_reduction reduction = {
+		.model = profile->model,
+		.namer = profile->namer,
+		.stacks = profile->stacks,
+		.saved = profile->whole,
+		.is_window = window != &whole_run,
+		.window = pts_window_span(window),
+		.db.handle = db,
+	};
+
+	return pts_build_tables(&reduction, err);
+}
+
+static void replace_whole(struct pts_profile *profile, sqlite3 *db)
+{
+	pts_namer_reuse(profile->namer, db, false);
+	sqlite3_close_v2(profile->whole);
+	profile->whole = db;
+}
+
+static int merge_into_folder(struct pts_profile *profile, const char *dir, struct pts_err *err)
+{
+	__attribute__((cleanup(pts_draft_release))) struct pts_draft draft = { 0 };
+	sqlite3 *db = NULL;
+	int rc = pts_draft_create(&draft, dir, err);
+
+	rc = rc ?: reduce(profile, &whole_run, draft.db, err);
+	rc = rc ?: pts_draft_publish(&draft, dir, &db, err);
+	if (!rc)
+		replace_whole(profile, db);
+	return rc;
+}
+
+static int merge_into_scratch(struct pts_profile *profile, struct pts_err *err)
+{
+	PTS_AUTO(connection) sqlite3 *db = NULL;
+	int rc = pts_store_open_scratch(&db, err) ?: reduce(profile, &whole_run, db, err);
+
+	if (!rc)
+		replace_whole(profile, PTS_MOVE(db));
+	return rc;
+}
+
+/* A folder that is read-only, or on a full disk, can still be read. */
+static int bring_up_to_date(struct pts_profile *profile, const char *dir, struct pts_err *err)
+{
+	bool is_fresh = pts_store_is_fresh(profile->whole, profile->model);
+	int rc = name_sites(profile, !is_fresh, err);
+
+	if (rc || is_fresh || !merge_into_folder(profile, dir, err))
+		return rc;
+	return merge_into_scratch(profile, err);
+}
+
+static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
+{
+	sqlite3 *db = pts_profile_db(profile);
+
+	profile->samples = (struct pts_samples_source){ profile->model, profile->stacks,
+							pts_window_span(&profile->window) };
+
+	return pts_samples_table_add(db, &profile->samples, err);
+}
+
+int pts_profile_open(const char *dir, const struct pts_window *window, struct pts_profile **out,
+		     struct pts_err *err)
+{
+	PTS_AUTO(profile) struct pts_profile *profile = calloc(1, sizeof(*profile));
+
+	if (!profile)
+		return pts_fail_memory(err);
+	profile->window = window ? *window : whole_run;
+
+	int rc = load(profile, dir, err) ?: bring_up_to_date(profile, dir, err);
+
+	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY) {
+		rc = rc ?: pts_store_open_scratch(&profile->windowed, err);
+		rc = rc ?: reduce(profile, &profile->window, profile->windowed, err);
+	}
+	rc = rc ?: add_virtual_tables(profile, err);
+	rc = rc ?: pts_store_seal(pts_profile_db(profile), err);
+	if (!rc)
+		*out = PTS_MOVE(profile);
+	return rc;
+}
+
+int pts_profile_merge(const char *dir, struct pts_err *err)
+{
+	PTS_AUTO(profile) struct pts_profile *profile = calloc(1, sizeof(*profile));
+
+	if (!profile)
+		return pts_fail_memory(err);
+
+	int rc = load(profile, dir, err) ?: name_sites(profile, true, err);
+
+	return rc ?: merge_into_folder(profile, dir, err);
+}
+
+void pts_profile_free(struct pts_profile *profile)
+{
+	if (!profile)
+		return;
+	pts_stacks_free(profile->stacks);
+	pts_namer_free(profile->namer);
+	sqlite3_close_v2(profile->windowed);
+	sqlite3_close_v2(profile->whole);
+	pts_model_free(profile->model);
+	free(profile);
+}
+
+sqlite3 *pts_profile_db(const struct pts_profile *profile)
+{
+	return profile->windowed ?: profile->whole;
+}
+
+struct pts_model *pts_profile_model(const struct pts_profile *profile)
+{
+	return profile->model;
+}

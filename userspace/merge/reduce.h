@@ -1,0 +1,79 @@
+/* The reducers: they stream the rows of one rank, and write its part of the tables. */
+#ifndef PTS_MERGE_REDUCE_H
+#define PTS_MERGE_REDUCE_H
+
+#include "merge/span.h"
+#include "merge/stacks.h"
+
+/* One run of the reducers over a recording. */
+struct pts_reduction {
+	struct pts_model *model;
+	struct pts_namer *namer;
+	struct pts_stacks *stacks;
+	sqlite3 *saved; /* An earlier profile of the recording, or NULL. */
+	bool is_window;
+	struct pts_span window;
+	struct pts_db db;
+	int64_t calls, untraced_calls; /* Of the ranks so far, over the whole run. */
+};
+
+struct pts_thread_totals {
+	int64_t cpu_ns, mpi_ns, off_cpu_ns, samples;
+	bool has_untimed_calls;
+};
+
+struct pts_site_totals {
+	int64_t time_ns;
+	bool has_events, has_untimed_calls;
+};
+
+/* Samples with the same stacks and site. The key is a struct pts_sample_key. */
+struct pts_sample_totals {
+	int64_t weight_ns, samples;
+};
+
+struct pts_sample_key {
+	int64_t stack, site, kernel_stack;
+};
+
+struct pts_rank_totals {
+	struct pts_reduction *reduction;
+	const struct pts_rank *rank;
+	struct pts_span span;	  /* Of wall_s, within the window. */
+	struct pts_table threads; /* By int64_t tid. */
+	struct pts_table sites;	  /* By int64_t id. */
+	struct pts_table samples;
+	int64_t outside_ns, whole_stacks, guessed_stacks;
+	bool has_untraced_calls;
+	const char *last_call;
+};
+
+/* Both find or add; NULL without memory. */
+static inline struct pts_thread_totals *pts_totals_thread(struct pts_rank_totals *totals,
+							  int64_t tid)
+{
+	return pts_table_obtain(&totals->threads, &tid, sizeof(tid),
+				sizeof(struct pts_thread_totals), NULL);
+}
+
+static inline struct pts_site_totals *pts_totals_site(struct pts_rank_totals *totals, int64_t id)
+{
+	return pts_table_obtain(&totals->sites, &id, sizeof(id), sizeof(struct pts_site_totals),
+				NULL);
+}
+
+/* Fills every table; with a window, all but the private ones. */
+PTS_MUST_CHECK int pts_build_tables(struct pts_reduction *reduction, struct pts_err *err);
+/* ranks and threads, after the three steps below. */
+PTS_MUST_CHECK int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank,
+				   struct pts_err *err);
+/* Samples, time off the CPU and events, into totals. */
+PTS_MUST_CHECK int pts_reduce_time(struct pts_rank_totals *totals, struct pts_err *err);
+/* functions, arcs, lines, stacks and kernel_stacks. */
+PTS_MUST_CHECK int pts_reduce_stacks(struct pts_rank_totals *totals, struct pts_err *err);
+/* mpi_calls, mpi_sites, mpi_sizes and pairs. */
+PTS_MUST_CHECK int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err);
+/* source, once lines and mpi_sites are filled. */
+PTS_MUST_CHECK int pts_reduce_source(struct pts_reduction *reduction, struct pts_err *err);
+
+#endif

@@ -1,0 +1,316 @@
+/*
+ * A rank's calls, bytes, sizes and pairs. The counters are exact, but are logged about once a
+ * second. So a window takes a figure from the events if, over the whole run, they add up to its
+ * counter; and otherwise from the increments that were logged within it.
+ */
+#include "merge/reduce.h"
+#include "merge/visit.h"
+
+#define LAST_BUCKET 63
+
+enum figure_kind {
+	SITE_CALLS,
+	SIZE_CALLS, /* For a site and bucket. */
+	PAIR_MESSAGES
+};
+
+struct figure_key {
+	int64_t kind, subject, bucket;
+};
+
+struct amount {
+	int64_t count, bytes;
+};
+
+struct source {
+	struct amount in_run, in_window;
+};
+
+struct figure {
+	struct source counters, events;
+};
+
+struct counting {
+	struct pts_rank_totals *totals;
+	struct pts_table figures;
+	bool is_approximate;
+	/* The call whose rows are being read. */
+	struct {
+		bool is_open, is_in_window;
+		int64_t site, bytes;
+	} call;
+};
+
+static void release_counting(struct counting *counting)
+{
+	pts_table_clear(&counting->figures);
+}
+
+static bool is_in_window(const struct counting *counting, int64_t time)
+{
+	const struct pts_rank_totals *totals = counting->totals;
+
+	return pts_span_has(totals->reduction->window, pts_node_time(totals->rank->node, time));
+}
+
+static void add_amount(struct amount *total, struct amount amount)
+{
+	total->count = pts_add(total->count, amount.count);
+	total->bytes = pts_add(total->bytes, amount.bytes);
+}
+
+static struct figure *obtain_figure(struct counting *counting, struct figure_key key)
+{
+	return pts_table_obtain(&counting->figures, &key, sizeof(key), sizeof(struct figure), NULL);
+}
+
+static void add_to(struct source *source, struct amount amount, bool in_window)
+{
+	add_amount(&source->in_run, amount);
+	if (in_window)
+		add_amount(&source->in_window, amount);
+}
+
+/* An increment can be negative: a send that is cancelled is taken back. */
+static int add_increment(struct counting *counting, struct figure_key key, int64_t time,
+			 struct amount amount, struct pts_err *err)
+{
+	struct figure *figure = obtain_figure(counting, key);
+
+	if (!figure)
+		return pts_fail_memory(err);
+	add_to(&figure->counters, amount, is_in_window(counting, time));
+	return 0;
+}
+
+static int on_count(void *context, const void *data, struct pts_err *err)
+{
+	struct counting *counting = context;
+	struct pts_rank_totals *totals = counting->totals;
+	const struct pts_count_row *row = data;
+	struct pts_site_totals *site = pts_totals_site(totals, row->site);
+
+	if (!site)
+		return pts_fail_memory(err);
+	pts_accumulate(&totals->reduction->calls, row->calls);
+	pts_accumulate(&totals->reduction->untraced_calls, row->untraced);
+	if (row->untraced)
+		site->has_untimed_calls = totals->has_untraced_calls = true;
+	return add_increment(counting, (struct figure_key){ SITE_CALLS, row->site }, row->time,
+			     (struct amount){ row->calls, row->bytes }, err);
+}
+
+static int on_size(void *context, const void *data, struct pts_err *err)
+{
+	const struct pts_size_row *row = data;
+
+	if (row->bucket < 0 || row->bucket > LAST_BUCKET)
+		return 0;
+	return add_increment(context, (struct figure_key){ SIZE_CALLS, row->site, row->bucket },
+			     row->time, (struct amount){ row->calls }, err);
+}
+
+static int on_pair(void *context, const void *data, struct pts_err *err)
+{
+	const struct counting *counting = context;
+	const struct pts_pair_row *row = data;
+
+	if (row->peer < 0 || row->peer >= counting->totals->rank->world_size)
+		return 0;
+	return add_increment(context, (struct figure_key){ PAIR_MESSAGES, row->peer }, row->time,
+			     (struct amount){ row->messages, row->bytes }, err);
+}
+
+/* The source that events add to, if the figure has a counter to check them against. */
+static struct source *events_of(const struct counting *counting, struct figure_key key)
+{
+	struct figure *figure = pts_table_find(&counting->figures, &key, sizeof(key));
+
+	return figure ? &figure->events : NULL;
+}
+
+static void add_event(struct counting *counting, struct figure_key key, struct amount amount)
+{
+	struct source *events = events_of(counting, key);
+
+	if (events)
+		add_to(events, amount, counting->call.is_in_window);
+}
+
+static void end_call(struct counting *counting)
+{
+	int64_t site = counting->call.site, bytes = counting->call.bytes;
+	int64_t bucket = bytes ? 64 - __builtin_clzll(bytes) : 0;
+
+	if (counting->call.is_open) {
+		add_event(counting, (struct figure_key){ SITE_CALLS, site },
+			  (struct amount){ 1, bytes });
+		add_event(counting, (struct figure_key){ SIZE_CALLS, site, bucket },
+			  (struct amount){ 1 });
+	}
+	memset(&counting->call, 0, sizeof(counting->call));
+}
+
+/* The polls of a run have no times of their own: a window that cuts it gets its share. */
+static void add_polls(struct counting *counting, const struct pts_event_row *row)
+{
+	const struct pts_rank_totals *totals = counting->totals;
+	struct source *events = events_of(counting, (struct figure_key){ SITE_CALLS, row->site });
+	int64_t start = pts_node_time(totals->rank->node, row->time);
+	int64_t length = pts_max(pts_duration(row->duration_ns), 1);
+	int64_t polls = pts_clamp(row->bytes, 0, INT64_MAX);
+	struct pts_span part = pts_span_within((struct pts_span){ start, start + length },
+					       totals->reduction->window);
+
+	if (!events)
+		return;
+	int64_t before = (__int128)polls * (part.from - start) / length;
+	int64_t until = (__int128)polls * (part.to - start) / length;
+
+	pts_accumulate(&events->in_run.count, polls);
+	pts_accumulate(&events->in_window.count, until - before);
+	counting->is_approximate |= until > before && until - before < polls;
+}
+
+static bool moves_bytes(int64_t op)
+{
+	return op == PTS_OP_SEND || op == PTS_OP_RECEIVE || op == PTS_OP_COLLECTIVE ||
+	       op == PTS_OP_PUT || op == PTS_OP_GET || op == PTS_OP_WRITE || op == PTS_OP_READ;
+}
+
+static int on_event(void *context, const void *data, struct pts_err *err)
+{
+	struct counting *counting = context;
+	const struct pts_event_row *row = data;
+
+	(void)err;
+	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
+		end_call(counting);
+		counting->call.is_open = row->op != PTS_OP_POLLS && row->op != PTS_OP_GAP;
+		counting->call.is_in_window = is_in_window(counting, row->time);
+		counting->call.site = row->site;
+	}
+	if (row->op == PTS_OP_POLLS)
+		add_polls(counting, row);
+	if (moves_bytes(row->op))
+		pts_accumulate(&counting->call.bytes, row->bytes);
+	if (row->op == PTS_OP_SEND)
+		add_event(counting, (struct figure_key){ PAIR_MESSAGES, row->peer },
+			  (struct amount){ 1, row->bytes });
+	return 0;
+}
+
+static struct amount settle(struct counting *counting, const struct figure *figure)
+{
+	const struct source *counters = &figure->counters, *events = &figure->events;
+
+	if (!counting->totals->reduction->is_window)
+		return counters->in_run;
+	if (counters->in_run.count == events->in_run.count &&
+	    counters->in_run.bytes == events->in_run.bytes)
+		return events->in_window;
+	counting->is_approximate = true;
+	return counters->in_window;
+}
+
+static void write_site(struct pts_rank_totals *totals, int64_t id, struct amount amount)
+{
+	static const struct pts_site_totals no_time;
+	const struct pts_site *site = pts_rank_site(totals->rank, id);
+	const struct pts_site_totals *time = pts_table_find(&totals->sites, &id, sizeof(id));
+	struct pts_db *db = &totals->reduction->db;
+
+	time = time ?: &no_time;
+	if (!site || (!amount.count && !amount.bytes && !time->time_ns))
+		return;
+	bool is_timed =
+		totals->rank->node->sampled || (time->has_events && !time->has_untimed_calls);
+	struct pts_db_value rank = pts_db_int(totals->rank->rank);
+	struct pts_db_value seconds = pts_db_if(is_timed, pts_db_seconds(time->time_ns));
+
+	PTS_DB_RUN(db,
+		   "INSERT INTO mpi_calls VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (rank, function) "
+		   "DO UPDATE SET calls = calls + ?3, bytes = bytes + ?4, time_s = time_s + ?5",
+		   rank, pts_db_text(site->function), pts_db_int(amount.count),
+		   pts_db_int(amount.bytes), seconds);
+	PTS_DB_RUN(db,
+		   "INSERT INTO mpi_sites VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
+		   "ON CONFLICT (rank, function, site) "
+		   "DO UPDATE SET calls = calls + ?4, bytes = bytes + ?5, time_s = time_s + ?6",
+		   rank, pts_db_text(site->function), pts_db_text(site->label),
+		   pts_db_int(amount.count), pts_db_int(amount.bytes), seconds,
+		   pts_db_text(site->call->function->name), pts_db_text(site->call->file),
+		   pts_db_if(site->call->file, pts_db_int(site->call->line)));
+}
+
+static void write_size(struct pts_rank_totals *totals, const struct figure_key *key, int64_t calls)
+{
+	const struct pts_site *site = pts_rank_site(totals->rank, key->subject);
+	uint64_t above = UINT64_C(1) << key->bucket;
+
+	if (site && calls > 0)
+		PTS_DB_RUN(&totals->reduction->db,
+			   "INSERT INTO mpi_sizes VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT "
+			   "(rank, function, site, min_bytes) DO UPDATE SET calls = calls + ?6",
+			   pts_db_int(totals->rank->rank), pts_db_text(site->function),
+			   pts_db_text(site->label), pts_db_int(above / 2), pts_db_int(above - 1),
+			   pts_db_int(calls));
+}
+
+static void write_figure(struct counting *counting, const struct figure *figure)
+{
+	struct pts_rank_totals *totals = counting->totals;
+	const struct figure_key *key = pts_table_key(figure);
+	struct amount amount = settle(counting, figure);
+
+	if (key->kind == SITE_CALLS)
+		write_site(totals, key->subject, amount);
+	else if (key->kind == SIZE_CALLS)
+		write_size(totals, key, amount.count);
+	else if (amount.count > 0)
+		PTS_DB_RUN(&totals->reduction->db, "INSERT INTO pairs VALUES (?, ?, ?, ?)",
+			   pts_db_int(totals->rank->rank),
+			   pts_db_int(totals->rank->world_base + key->subject),
+			   pts_db_int(amount.count), pts_db_int(amount.bytes));
+}
+
+static int read_figures(struct counting *counting, uint32_t process, struct pts_err *err)
+{
+	struct pts_log *log = counting->totals->rank->node->log;
+	const struct pts_stream *streams;
+	size_t count = pts_log_streams_of(log, PTS_KIND_EVENT, process, &streams);
+	int rc = pts_visit(log, pts_stream_of(PTS_KIND_COUNT, process), on_count, counting, err);
+
+	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_SIZE, process), on_size, counting, err);
+	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_PAIR, process), on_pair, counting, err);
+	for (size_t i = 0; !rc && counting->totals->reduction->is_window && i < count; i++) {
+		rc = pts_visit(log, streams[i], on_event, counting, err);
+		end_call(counting);
+	}
+	return rc;
+}
+
+int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err)
+{
+	__attribute__((cleanup(release_counting))) struct counting counting = { totals };
+
+	if (!totals->rank->is_mpi)
+		return 0;
+	int rc = read_figures(&counting, totals->rank->processes.items[0], err);
+
+	if (rc)
+		return rc;
+	/* A torn log can have a site's time without its count. */
+	PTS_TABLE_EACH(struct pts_site_totals, site, &totals->sites)
+		if (!obtain_figure(&counting,
+				   (struct figure_key){ SITE_CALLS,
+							*(const int64_t *)pts_table_key(site) }))
+			return pts_fail_memory(err);
+	PTS_TABLE_EACH(struct figure, figure, &counting.figures)
+		write_figure(&counting, figure);
+	if (!counting.is_approximate)
+		return 0;
+	return pts_model_note(totals->reduction->model, err,
+			      "In a time window, calls that left no event of their own are counted "
+			      "only to about the nearest second.");
+}

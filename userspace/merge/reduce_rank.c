@@ -1,0 +1,126 @@
+/* Runs the reducers for one rank, and divides its time. */
+#include "merge/reduce.h"
+
+static void release_totals(struct pts_rank_totals *totals)
+{
+	pts_table_clear(&totals->threads);
+	pts_table_clear(&totals->sites);
+	pts_table_clear(&totals->samples);
+}
+
+static const struct pts_thread *listed_thread(const struct pts_rank_totals *totals,
+					      const struct pts_thread_totals *thread)
+{
+	return pts_table_find(&totals->rank->threads, pts_table_key(thread), sizeof(int64_t));
+}
+
+static int64_t wall_ns(const struct pts_rank_totals *totals)
+{
+	return totals->span.to - totals->span.from;
+}
+
+static int64_t mpi_ns(const struct pts_rank_totals *totals, const struct pts_thread_totals *thread)
+{
+	return totals->rank->is_mpi ? pts_min(thread->mpi_ns, wall_ns(totals)) : 0;
+}
+
+/* Without samples, time in MPI is known only if events have all of it. */
+static struct pts_db_value mpi_seconds(const struct pts_rank_totals *totals,
+				       const struct pts_thread_totals *thread)
+{
+	bool all_timed = !totals->reduction->model->trace_off && !totals->has_untraced_calls &&
+			 !thread->has_untimed_calls;
+
+	return pts_db_if(totals->rank->node->sampled || !totals->rank->is_mpi || all_timed,
+			 pts_db_seconds(mpi_ns(totals, thread)));
+}
+
+static int64_t off_cpu_ns(const struct pts_rank_totals *totals,
+			  const struct pts_thread_totals *main_thread)
+{
+	int64_t busy = 0;
+
+	if (totals->rank->is_mpi)
+		return pts_min(main_thread->off_cpu_ns,
+			       wall_ns(totals) - mpi_ns(totals, main_thread));
+	PTS_TABLE_EACH(struct pts_thread_totals, thread, &totals->threads) {
+		const struct pts_thread *listed = listed_thread(totals, thread);
+
+		if (listed && listed->first)
+			pts_accumulate(&busy, thread->cpu_ns);
+	}
+	return pts_max(wall_ns(totals) - busy, 0);
+}
+
+/* Returns the number of their samples. */
+static int64_t write_threads(const struct pts_rank_totals *totals)
+{
+	bool sampled = totals->rank->node->sampled;
+	int64_t samples = 0;
+
+	PTS_TABLE_EACH(struct pts_thread_totals, thread, &totals->threads) {
+		const struct pts_thread *listed = listed_thread(totals, thread);
+
+		samples += thread->samples;
+		PTS_DB_RUN(&totals->reduction->db,
+			   "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?)",
+			   pts_db_int(totals->rank->rank),
+			   pts_db_if(listed, pts_db_int(listed ? listed->number : 0)),
+			   pts_db_int(*(const int64_t *)pts_table_key(thread)),
+			   pts_db_text(listed && *listed->name ? listed->name : NULL),
+			   pts_db_if(sampled, pts_db_seconds(thread->cpu_ns)),
+			   mpi_seconds(totals, thread),
+			   pts_db_if(sampled, pts_db_int(thread->samples)));
+	}
+	return samples;
+}
+
+static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
+{
+	static const struct pts_thread_totals idle;
+	const struct pts_rank *rank = totals->rank;
+	const struct pts_thread_totals *main_thread =
+		pts_table_find(&totals->threads, &rank->main_tid, sizeof(rank->main_tid));
+
+	main_thread = main_thread ?: &idle;
+
+	int64_t off_cpu = off_cpu_ns(totals, main_thread);
+	int64_t compute = wall_ns(totals) - mpi_ns(totals, main_thread) - off_cpu;
+	bool sampled = rank->node->sampled;
+
+	PTS_DB_RUN(&totals->reduction->db,
+		   "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		   pts_db_int(rank->rank), pts_db_int(rank->world), pts_db_int(rank->world_rank),
+		   pts_db_text(rank->node->host), pts_db_seconds(wall_ns(totals)),
+		   pts_db_if(sampled, pts_db_seconds(compute)), mpi_seconds(totals, main_thread),
+		   pts_db_if(sampled, pts_db_seconds(off_cpu)),
+		   pts_db_if(sampled, pts_db_int(samples)),
+		   pts_db_if(sampled, pts_db_int(totals->whole_stacks)),
+		   pts_db_seconds(totals->span.from), pts_db_seconds(totals->span.to),
+		   pts_db_if(sampled, pts_db_int(totals->guessed_stacks)),
+		   pts_db_if(sampled, pts_db_seconds(totals->outside_ns)),
+		   pts_db_text(totals->last_call));
+}
+
+int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank,
+		    struct pts_err *err)
+{
+	__attribute__((cleanup(release_totals))) struct pts_rank_totals totals = {
+		.reduction = reduction,
+		.rank = rank,
+		.span = pts_rank_span(rank, reduction->window),
+	};
+
+	PTS_TABLE_EACH(struct pts_thread, thread, &rank->threads)
+		if (!pts_totals_thread(&totals, thread->tid))
+			return pts_fail_memory(err);
+
+	int rc = pts_reduce_time(&totals, err);
+
+	rc = rc ?: pts_reduce_stacks(&totals, err);
+	rc = rc ?: pts_reduce_counts(&totals, err);
+	if (rc)
+		return rc;
+	write_rank(&totals, write_threads(&totals));
+	return pts_db_status(&reduction->db, err);
+}

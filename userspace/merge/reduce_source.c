@@ -1,0 +1,148 @@
+/* Copies the text around hot lines and call sites, so that the recording can travel without it. */
+#include <sys/stat.h>
+
+#include "merge/reduce.h"
+
+#define CONTEXT_LINES 2
+#define MAX_FILE_SIZE (32 << 20)
+#define MAX_LINE_SIZE 1000
+#define NEWER_SOURCE "%s is newer than the program built from it: its lines may have moved."
+
+#define WANTED_LINES                                                                               \
+	"SELECT file, line FROM (SELECT file, line FROM lines GROUP BY file, line "                \
+	"ORDER BY total(self_s) DESC LIMIT 20000) "                                                \
+	"UNION SELECT file, line FROM mpi_sites WHERE file IS NOT NULL ORDER BY 1, 2"
+
+/* One source file, read forwards as its lines are wanted. */
+struct excerpt {
+	struct pts_reduction *reduction;
+	sqlite3_stmt *saved_line, *saved_note;
+	char *path;
+	int64_t next_wanted;
+	bool was_opened, was_noted;
+	FILE *file;
+	bool is_newer;
+	char *text;
+	size_t capacity;
+	int64_t lines_read;
+};
+
+static void close_file(struct excerpt *excerpt)
+{
+	pts_drop_file(&excerpt->file);
+	free(excerpt->path);
+	free(excerpt->text);
+	*excerpt = (struct excerpt){ excerpt->reduction, excerpt->saved_line, excerpt->saved_note };
+}
+
+/* Opening a device or a pipe can itself block, or have an effect. */
+static void open_file(struct excerpt *excerpt)
+{
+	struct stat status;
+
+	excerpt->was_opened = true;
+	if (excerpt->path[0] != '/' || stat(excerpt->path, &status) || !S_ISREG(status.st_mode) ||
+	    !status.st_size || status.st_size > MAX_FILE_SIZE)
+		return;
+	int64_t built = pts_namer_build_time(excerpt->reduction->namer, excerpt->path);
+
+	excerpt->is_newer =
+		built &&
+		(__int128)status.st_mtim.tv_sec * PTS_NS_PER_S + status.st_mtim.tv_nsec > built;
+	excerpt->file = fopen(excerpt->path, "re");
+}
+
+static const char *read_line(struct excerpt *excerpt, int64_t line)
+{
+	ssize_t size = 0;
+
+	if (!excerpt->was_opened)
+		open_file(excerpt);
+	for (; excerpt->file && excerpt->lines_read < line; excerpt->lines_read++) {
+		size = getline(&excerpt->text, &excerpt->capacity, excerpt->file);
+		if (size < 0)
+			return NULL;
+	}
+	if (!size)
+		return NULL;
+	while (size && (excerpt->text[size - 1] == '\n' || excerpt->text[size - 1] == '\r'))
+		size--;
+	excerpt->text[pts_min(size, MAX_LINE_SIZE)] = '\0';
+	return excerpt->text;
+}
+
+/* Runs a query of the earlier profile, and yields the text that it finds, if any. */
+static const char *ask_saved(sqlite3_stmt *query, const char *text, int64_t line)
+{
+	if (!query)
+		return NULL;
+	sqlite3_reset(query);
+	sqlite3_bind_text(query, 1, text, -1, SQLITE_TRANSIENT);
+	if (line)
+		sqlite3_bind_int64(query, 2, line);
+	return sqlite3_step(query) == SQLITE_ROW ? pts_db_column_text(query, 0) : NULL;
+}
+
+/* Text that was saved from a newer file keeps its warning. */
+static int note_if_newer(struct excerpt *excerpt, bool is_saved, struct pts_err *err)
+{
+	struct pts_err note;
+
+	if (excerpt->was_noted)
+		return 0;
+	pts_err_set(&note, NEWER_SOURCE, excerpt->path);
+	excerpt->was_noted =
+		is_saved ? ask_saved(excerpt->saved_note, note.text, 0) != NULL : excerpt->is_newer;
+	return excerpt->was_noted ? pts_model_note(excerpt->reduction->model, err, "%s", note.text)
+				  : 0;
+}
+
+static int copy_line(struct excerpt *excerpt, int64_t line, struct pts_err *err)
+{
+	const char *saved = ask_saved(excerpt->saved_line, excerpt->path, line);
+	const char *text = saved ?: read_line(excerpt, line);
+
+	if (!text)
+		return 0;
+	PTS_DB_RUN(&excerpt->reduction->db, "INSERT INTO source VALUES (?, ?, ?)",
+		   pts_db_text(excerpt->path), pts_db_int(line), pts_db_text(text));
+	return note_if_newer(excerpt, saved, err);
+}
+
+static int copy_around(struct excerpt *excerpt, const char *path, int64_t line, struct pts_err *err)
+{
+	int rc = 0;
+
+	if (!excerpt->path || !path || strcmp(excerpt->path, path) != 0) {
+		close_file(excerpt);
+		excerpt->path = path ? strdup(path) : NULL;
+		if (!excerpt->path)
+			return pts_fail_memory(err);
+		excerpt->next_wanted = 1;
+	}
+	excerpt->next_wanted = pts_max(excerpt->next_wanted, line - CONTEXT_LINES);
+	while (!rc && excerpt->next_wanted <= line + CONTEXT_LINES)
+		rc = copy_line(excerpt, excerpt->next_wanted++, err);
+	return rc;
+}
+
+int pts_reduce_source(struct pts_reduction *reduction, struct pts_err *err)
+{
+	PTS_AUTO(prepared) sqlite3_stmt *wanted = pts_db_query(reduction->db.handle, WANTED_LINES);
+	PTS_AUTO(prepared)
+	sqlite3_stmt *saved_line = pts_db_query(
+		reduction->saved, "SELECT text FROM source WHERE file = ? AND line = ?");
+	PTS_AUTO(prepared)
+	sqlite3_stmt *saved_note =
+		pts_db_query(reduction->saved, "SELECT text FROM notes WHERE text = ?");
+	struct excerpt excerpt = { reduction, saved_line, saved_note };
+	int rc = wanted ? 0 : pts_fail_memory(err);
+
+	while (!rc && sqlite3_step(wanted) == SQLITE_ROW)
+		rc = copy_around(&excerpt, pts_db_column_text(wanted, 0),
+				 sqlite3_column_int(wanted, 1), err);
+	close_file(&excerpt);
+	if (!reduction->db.failure)
+		reduction->db.failure = sqlite3_reset(wanted);
+	return rc;
+}

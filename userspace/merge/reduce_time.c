@@ -1,0 +1,162 @@
+/* Where a rank's time went: its samples, its time off the CPU and the durations of its calls. */
+#include "merge/coverage.h"
+#include "merge/reduce.h"
+#include "merge/visit.h"
+
+struct event_scan {
+	struct pts_rank_totals *totals;
+	struct pts_thread_totals *thread;
+	bool is_main;
+	struct pts_coverage coverage;
+};
+
+static bool starts_or_ends_mpi(const struct pts_site *site)
+{
+	return site &&
+	       (!strcmp(site->function, "MPI_Init") || !strcmp(site->function, "MPI_Init_thread") ||
+		!strcmp(site->function, "MPI_Finalize"));
+}
+
+static int charge_site(struct pts_rank_totals *totals, int64_t id, int64_t ns, struct pts_err *err)
+{
+	struct pts_site_totals *site = pts_totals_site(totals, id);
+
+	if (!site)
+		return pts_fail_memory(err);
+	pts_accumulate(&site->time_ns, ns);
+	return 0;
+}
+
+static int profile_sample(struct pts_rank_totals *totals, const struct pts_sample_row *row,
+			  struct pts_err *err)
+{
+	const struct pts_sample_key key = { row->stack, row->site, row->kernel_stack };
+	struct pts_sample_totals *alike =
+		pts_table_obtain(&totals->samples, &key, sizeof(key), sizeof(*alike), NULL);
+	struct pts_thread_totals *thread = pts_totals_thread(totals, row->tid);
+
+	if (!alike || !thread)
+		return pts_fail_memory(err);
+	alike->samples++;
+	thread->samples++;
+	pts_accumulate(&alike->weight_ns, row->weight_ns);
+	pts_accumulate(&thread->cpu_ns, row->weight_ns);
+	if (row->site && !row->timed)
+		pts_accumulate(&thread->mpi_ns, row->weight_ns);
+	return 0;
+}
+
+static int on_sample(void *context, const void *data, struct pts_err *err)
+{
+	struct pts_rank_totals *totals = context;
+	const struct pts_sample_row *row = data;
+	int64_t ns = pts_node_time(totals->rank->node, row->time);
+	int rc = 0;
+
+	if (!pts_span_has(totals->reduction->window, ns))
+		return 0;
+	if (pts_span_has(totals->span, ns))
+		rc = profile_sample(totals, row, err);
+	else if (!starts_or_ends_mpi(pts_rank_site(totals->rank, row->site)))
+		pts_accumulate(&totals->outside_ns, row->weight_ns);
+	if (!rc && row->site && !row->timed)
+		rc = charge_site(totals, row->site, row->weight_ns, err);
+	return rc;
+}
+
+static int on_off_cpu(void *context, const void *data, struct pts_err *err)
+{
+	struct pts_rank_totals *totals = context;
+	const struct pts_off_cpu_row *row = data;
+	int64_t end = pts_node_time(totals->rank->node, row->time);
+	const struct pts_span off = { end - pts_duration(row->duration_ns), end };
+
+	if (row->site && row->timed)
+		return 0;
+	struct pts_thread_totals *thread = pts_totals_thread(totals, row->tid);
+
+	if (!thread)
+		return pts_fail_memory(err);
+	pts_accumulate(row->site ? &thread->mpi_ns : &thread->off_cpu_ns,
+		       pts_span_overlap(off, totals->span));
+	if (!row->site)
+		return 0;
+	return charge_site(totals, row->site, pts_span_overlap(off, totals->reduction->window),
+			   err);
+}
+
+static int on_event(void *context, const void *data, struct pts_err *err)
+{
+	struct event_scan *scan = context;
+	struct pts_rank_totals *totals = scan->totals;
+	const struct pts_event_row *row = data;
+
+	if (row->flags & PTS_EVENT_SAME_CALL)
+		return 0;
+	if (row->op == PTS_OP_GAP) {
+		scan->thread->has_untimed_calls = true;
+		return 0;
+	}
+	struct pts_site_totals *site = pts_totals_site(totals, row->site);
+
+	if (!site)
+		return pts_fail_memory(err);
+	if (row->flags & PTS_EVENT_UNFINISHED && scan->is_main && !totals->last_call) {
+		const struct pts_site *known = pts_rank_site(totals->rank, row->site);
+
+		totals->last_call = known ? known->function : NULL;
+	}
+	if (row->op == PTS_OP_POLLS) {
+		site->has_untimed_calls = scan->thread->has_untimed_calls = true;
+		return 0;
+	}
+	int64_t start = pts_node_time(totals->rank->node, row->time);
+	const struct pts_span call = { start, start + pts_duration(row->duration_ns) };
+
+	site->has_events = true;
+	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
+	pts_coverage_add(&scan->coverage, pts_span_within(call, totals->span));
+	return 0;
+}
+
+static int reduce_events(struct pts_rank_totals *totals, struct pts_stream stream,
+			 struct pts_err *err)
+{
+	PTS_AUTO(memory) struct event_scan *scan = calloc(1, sizeof(*scan));
+	struct pts_thread_totals *thread = pts_totals_thread(totals, stream.tid);
+
+	if (!scan || !thread)
+		return pts_fail_memory(err);
+	scan->totals = totals;
+	scan->thread = thread;
+	scan->is_main = stream.tid == totals->rank->main_tid;
+
+	int rc = pts_visit(totals->rank->node->log, stream, on_event, scan, err);
+
+	pts_accumulate(&thread->mpi_ns, scan->coverage.total);
+	return rc;
+}
+
+static int reduce_process(struct pts_rank_totals *totals, uint32_t process, struct pts_err *err)
+{
+	struct pts_log *log = totals->rank->node->log;
+	const struct pts_stream *streams;
+	size_t count = pts_log_streams_of(log, PTS_KIND_EVENT, process, &streams);
+	int rc = pts_visit(log, pts_stream_of(PTS_KIND_SAMPLE, process), on_sample, totals, err);
+
+	rc = rc
+		     ?: pts_visit(log, pts_stream_of(PTS_KIND_OFF_CPU, process), on_off_cpu, totals,
+				  err);
+	for (size_t i = 0; !rc && totals->rank->is_mpi && i < count; i++)
+		rc = reduce_events(totals, streams[i], err);
+	return rc;
+}
+
+int pts_reduce_time(struct pts_rank_totals *totals, struct pts_err *err)
+{
+	int rc = 0;
+
+	PTS_EACH(process, &totals->rank->processes)
+		rc = rc ?: reduce_process(totals, *process, err);
+	return rc;
+}
