@@ -91,7 +91,7 @@ static int describe_samples(const struct pts_scope *scope, bool with_stacks, str
 		pts_prose(
 			scope->request, "",
 			"%.0f of %.0f stacks could not be followed to their start, and hang under "
-			"[truncated]. Their self time is right, but their outer callers' totals "
+			"[cut stack]. Their self time is right, but their outer callers' totals "
 			"lack it.",
 			cut, samples);
 	return 0;

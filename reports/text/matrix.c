@@ -174,7 +174,7 @@ static int show_text(const struct pts_scope *scope, struct matrix *matrix, struc
 	}
 	if (!rc)
 		pts_prose(request, "",
-			  "%s message%s, %s in all. Collectives and one-sided calls are in the mpi "
+			  "%s message%s, %s in all. For collectives, see the mpi "
 			  "view.",
 			  pts_figure_of(PTS_STYLE_COUNT, matrix->total.messages).text,
 			  pts_plural(matrix->total.messages),

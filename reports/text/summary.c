@@ -164,7 +164,7 @@ static void show_quality(const struct pts_request *request, sqlite3_stmt *figure
 		snprintf(whole, sizeof(whole), ", %s whole stacks",
 			 percent(NUMBER(whole_stacks_pct), 1).text);
 	if (NUMBER(is_mpi))
-		snprintf(traced, sizeof(traced), ", %s of calls traced",
+		snprintf(traced, sizeof(traced), ", %s traced",
 			 percent(NUMBER(traced_pct), 1).text);
 	pts_prose(request, "Quality   ", "%s, %s sample%s, %s%s%s",
 		  strcmp(sampler, "ebpf") ? sampler : "eBPF", SHOWN(COUNT, samples),

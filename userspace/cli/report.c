@@ -135,26 +135,40 @@ static int parse(int argc, char **argv, struct settings *settings, struct pts_er
 	return 0;
 }
 
-static int check_against_recording(const struct pts_request *request, struct pts_err *err)
+static int check_ranks(const struct pts_rank_list *wanted, const struct pts_ranks *present,
+		       struct pts_err *err)
 {
-	const struct pts_model *model = pts_profile_model(request->profile);
-	size_t count = model->ranks.count;
-	double end_s = (double)model->elapsed_ns / 1e9;
+	size_t count = present->numbers.count;
 
-	if (request->window.from_s > 0 && request->window.from_s >= end_s)
-		return pts_fail(err, -EINVAL,
-				"the recording ends at %.3f s; give an earlier --from", end_s);
-	if (!count && request->ranks.ranges.count)
+	if (!count && wanted->ranges.count)
 		return pts_fail(err, -EINVAL, "the recording has no ranks; leave out --rank");
-	PTS_EACH(range, &request->ranks.ranges)
+	PTS_EACH(range, &wanted->ranges)
 		for (int64_t rank = range->first; rank <= range->last; rank++)
-			if (!pts_model_rank(model, rank))
+			if (!pts_ranks_find(present, rank))
 				return pts_fail(err, -EINVAL,
 						"rank %" PRId64 " is not in the recording; choose "
-						"among its %zu, from %d to %d",
-						rank, count, model->ranks.items[0].rank,
-						model->ranks.items[count - 1].rank);
+						"among its %zu, from %" PRId64 " to %" PRId64,
+						rank, count, present->numbers.items[0],
+						present->numbers.items[count - 1]);
 	return 0;
+}
+
+static int check_against_recording(const struct pts_scope *scope, struct pts_err *err)
+{
+	const struct pts_request *request = scope->request;
+	PTS_AUTO(rows) sqlite3_stmt *run = NULL;
+	struct pts_ranks all = { 0 };
+	int rc = pts_scope_first(scope, "SELECT elapsed_s FROM run", &run, err);
+
+	if (rc < 0)
+		return rc;
+	if (request->window.from_s > pts_rows_number(run, 0))
+		return pts_fail(err, -EINVAL, "the recording ends at %.3f s; give an earlier --from",
+				pts_rows_number(run, 0));
+	rc = pts_ranks_read(scope->db, "SELECT rank FROM ranks ORDER BY rank", NULL, &all, err);
+	rc = rc ?: check_ranks(&request->ranks, &all, err);
+	free(all.numbers.items);
+	return rc;
 }
 
 static int write_report(struct settings *settings, struct pts_output *output, struct pts_err *err)
@@ -180,7 +194,7 @@ static int report(struct settings *settings, struct pts_err *err)
 	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;
-	int rc = check_against_recording(request, err)
+	int rc = pts_scope_run(request, check_against_recording, err)
 			 ?: pts_output_open(&output, settings->path, request->dir, err);
 
 	if (rc == -EINVAL)
