@@ -131,7 +131,8 @@ static void every_format_writes_before_the_last_row(void **state)
 		PTS_AUTO(file) FILE *out = tmpfile();
 		PTS_AUTO(sheet) struct pts_sheet *sheet = NULL;
 
-		assert_int_equal(pts_sheet_open(out, format, 0, name_and_value, 2, &sheet, &err), 0);
+		assert_int_equal(pts_sheet_open(out, format, 0, name_and_value, 2, &sheet, &err),
+				 0);
 		for (int row = 0; row < 40000; row++)
 			assert_int_equal(pts_sheet_add(sheet, cells, &err), 0);
 		assert_true(ftell(out) > 100000);

@@ -163,7 +163,8 @@ static int check_against_recording(const struct pts_scope *scope, struct pts_err
 	if (rc < 0)
 		return rc;
 	if (request->window.from_s > pts_rows_number(run, 0))
-		return pts_fail(err, -EINVAL, "the recording ends at %.3f s; give an earlier --from",
+		return pts_fail(err, -EINVAL,
+				"the recording ends at %.3f s; give an earlier --from",
 				pts_rows_number(run, 0));
 	rc = pts_ranks_read(scope->db, "SELECT rank FROM ranks ORDER BY rank", NULL, &all, err);
 	rc = rc ?: check_ranks(&request->ranks, &all, err);
