@@ -1,0 +1,182 @@
+#include "mpi-shim/abi/completion.h"
+
+#include <stdlib.h>
+
+#include "mpi-shim/errno_guard.h"
+
+/* The buffer leaves the thread for the call, as a callback may wait too. */
+MPI_Status *pts_waiting_borrow(struct pts_call *call, struct pts_waiting *waiting, int count)
+{
+	struct pts_thread *thread = call->thread;
+	size_t size = count * (sizeof(MPI_Status) + sizeof(MPI_Request));
+
+	if (!thread->scratch || thread->scratch_size < size) {
+		PTS_KEEP_ERRNO;
+
+		free(thread->scratch);
+		thread->scratch_size = 2 * size;
+		thread->scratch = malloc(thread->scratch_size);
+		if (!thread->scratch) {
+			pts_process_lacks_memory();
+			return NULL;
+		}
+	}
+	MPI_Status *statuses = thread->scratch;
+
+	waiting->scratch = thread->scratch;
+	waiting->scratch_size = thread->scratch_size;
+	waiting->saved = (MPI_Request *)(statuses + count);
+	thread->scratch = NULL;
+	return statuses;
+}
+
+void pts_waiting_give_back(struct pts_call *call, struct pts_waiting *waiting)
+{
+	struct pts_thread *thread = call->thread;
+
+	if (thread->scratch) {
+		PTS_KEEP_ERRNO;
+
+		free(thread->scratch);
+	}
+	thread->scratch = waiting->scratch;
+	thread->scratch_size = waiting->scratch_size;
+}
+
+/* This thread's tally for the site that started the request. */
+static const struct pts_tally *starting_site(const struct pts_call *call,
+					     const struct pts_request *request)
+{
+	return pts_tally_open(pts_tally_obtain(call->thread, request->starter->return_address,
+					       request->starter->function));
+}
+
+static void credit(const struct pts_call *call, const struct pts_request *request, uint64_t bytes)
+{
+	const struct pts_tally *tally = starting_site(call, request);
+
+	if (tally)
+		pts_tally_add_bytes(tally, bytes);
+}
+
+static void take_back_send(const struct pts_call *call, const struct pts_request *request)
+{
+	const struct pts_operation *send = &request->operation;
+	const struct pts_tally *tally = starting_site(call, request);
+
+	if (tally)
+		PTS_ADD(tally->totals->bytes, -send->bytes);
+	if (send->peer >= 0)
+		pts_thread_count_message(call->thread, send->peer, -1, send->bytes);
+}
+
+/* status is NULL if the request failed or was freed. */
+static void record_end(struct pts_call *call, const struct pts_request *request,
+		       const MPI_Status *status)
+{
+	const struct pts_operation *start = &request->operation;
+	struct pts_operation end = pts_operation_on(PTS_OP_DONE, start->comm);
+
+	end.peer = start->peer;
+	end.tag = start->tag;
+	if (!status) {
+		if (start->op == PTS_OP_POST)
+			end.op = PTS_OP_ABANDONED;
+	} else if ((request->flags & PTS_REQUEST_CANCELLING) && pts_status_cancelled(status)) {
+		end.op = PTS_OP_CANCELLED;
+		if (start->op == PTS_OP_SEND)
+			take_back_send(call, request);
+	} else if (start->op == PTS_OP_POST) {
+		end = pts_operation_arrival(start->comm, status);
+		credit(call, request, end.bytes);
+	} else if (start->op == PTS_OP_READ) {
+		credit(call, request, pts_status_bytes(status));
+	}
+	pts_operation_record(call, &end, request->number);
+}
+
+static void end_request(struct pts_call *call, const struct pts_waiting *waiting, int i,
+			const MPI_Status *status)
+{
+	bool freed = waiting->requests[i] != waiting->saved[i];
+	struct pts_request request;
+
+	if (pts_request_end(PTS_HANDLE(waiting->saved[i]), waiting->horizon, freed, &request)) {
+		if ((request.flags & PTS_REQUEST_ACTIVE) && request.operation.op != PTS_OP_NONE)
+			record_end(call, &request, status);
+		pts_request_release(&request);
+	} else if (freed && call->trace == PTS_TRACE_UNDECIDED) {
+		pts_call_mark(call); /* A poll succeeded, on a generalized request, say. */
+	}
+}
+
+/* After a failure that names no request, the handles tell which are gone. */
+static void end_vanished(struct pts_call *call, const struct pts_waiting *waiting)
+{
+	for (int i = 0; i < waiting->count; i++)
+		if (waiting->requests[i] != waiting->saved[i])
+			end_request(call, waiting, i, NULL);
+}
+
+void pts_completed_one(struct pts_call *call, const struct pts_waiting *waiting, int code,
+		       const int *index)
+{
+	if (!pts_took_message(code)) {
+		end_vanished(call, waiting);
+		return;
+	}
+	int i = index ? *index : 0;
+
+	if (i >= 0 && i < waiting->count)
+		end_request(call, waiting, i, waiting->statuses);
+}
+
+/* Statuses hold errors only if the call's result says so. indices may be NULL. */
+static void end_listed(struct pts_call *call, const struct pts_waiting *waiting, int code,
+		       int count, const int *indices)
+{
+	for (int k = 0; k < count && k < waiting->count; k++) {
+		const MPI_Status *status = &waiting->statuses[k];
+		int i = indices ? indices[k] : k;
+
+		if (code == MPI_SUCCESS || pts_took_message(status->MPI_ERROR))
+			end_request(call, waiting, i, status);
+		else if (pts_error_class(status->MPI_ERROR) != MPI_ERR_PENDING)
+			end_request(call, waiting, i, NULL);
+	}
+}
+
+static bool has_statuses(int code)
+{
+	return code == MPI_SUCCESS || pts_error_class(code) == MPI_ERR_IN_STATUS;
+}
+
+void pts_completed_all(struct pts_call *call, const struct pts_waiting *waiting, int code)
+{
+	if (has_statuses(code))
+		end_listed(call, waiting, code, waiting->count, NULL);
+	else
+		end_vanished(call, waiting);
+}
+
+void pts_completed_some(struct pts_call *call, const struct pts_waiting *waiting, int code,
+			const int *count, const int *indices)
+{
+	if (has_statuses(code))
+		end_listed(call, waiting, code, *count, indices);
+	else
+		end_vanished(call, waiting);
+}
+
+void pts_freed_request(struct pts_call *call, const struct pts_waiting *waiting)
+{
+	struct pts_request request;
+
+	if (!waiting->count ||
+	    !pts_request_end(PTS_HANDLE(*waiting->saved), waiting->horizon, true, &request))
+		return;
+	/* Anything but a receive goes on to an end that nobody sees. */
+	if ((request.flags & PTS_REQUEST_ACTIVE) && request.operation.op == PTS_OP_POST)
+		record_end(call, &request, NULL);
+	pts_request_release(&request);
+}

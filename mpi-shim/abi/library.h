@@ -1,0 +1,116 @@
+/* The MPI library as the shim itself uses it, and all that differs between the ABIs. */
+#ifndef PTS_SHIM_ABI_LIBRARY_H
+#define PTS_SHIM_ABI_LIBRARY_H
+
+/* Old binaries still call the functions that MPI 3 removed. */
+#define OMPI_OMIT_MPI1_COMPAT_DECLS 0
+#include <mpi.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PTS_MPI_QUERIES(X)                                                                         \
+	X(Cart_shift)                                                                              \
+	X(Cartdim_get)                                                                             \
+	X(Comm_get_parent)                                                                         \
+	X(Comm_group)                                                                              \
+	X(Comm_remote_group)                                                                       \
+	X(Comm_test_inter)                                                                         \
+	X(Dist_graph_neighbors_count)                                                              \
+	X(Error_class)                                                                             \
+	X(Get_library_version)                                                                     \
+	X(Graph_neighbors_count)                                                                   \
+	X(Group_free)                                                                              \
+	X(Group_rank)                                                                              \
+	X(Group_size)                                                                              \
+	X(Group_translate_ranks)                                                                   \
+	X(Initialized)                                                                             \
+	X(Query_thread)                                                                            \
+	X(Topo_test)                                                                               \
+	X(Type_size_x)
+
+#ifdef OPEN_MPI
+/* Its handles are addresses in a library that we do not link, so they are looked up. */
+#define PTS_MPI_HANDLES(X)                                                                         \
+	X(ompi_mpi_comm_null)                                                                      \
+	X(ompi_mpi_comm_self)                                                                      \
+	X(ompi_mpi_comm_world)                                                                     \
+	X(ompi_mpi_op_no_op)
+#undef OMPI_PREDEFINED_GLOBAL
+#define OMPI_PREDEFINED_GLOBAL(type, global) ((type)pts_mpi.global)
+#define PTS_MAY_USE_HYDRA false
+#else
+#define PTS_MPI_HANDLES(X)
+#define PTS_MAY_USE_HYDRA true
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): name is being declared. */
+#define PTS_DECLARE_QUERY(name) __typeof__(PMPI_##name) *name;
+#define PTS_DECLARE_HANDLE(name) void *name;
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+extern struct pts_mpi {
+	void *library;
+	PTS_MPI_QUERIES(PTS_DECLARE_QUERY)
+	PTS_MPI_HANDLES(PTS_DECLARE_HANDLE)
+} pts_mpi __attribute__((visibility("hidden")));
+
+/* Handles are pointers or integers. */
+#define PTS_HANDLE(handle)                                                                         \
+	((uint64_t)(uintptr_t)(handle) & (UINT64_MAX >> (64 - 8 * sizeof(handle))))
+/* Marks the handle of a file or message, which may equal a handle of another type. */
+#define PTS_OTHER_HANDLE(handle) (PTS_HANDLE(handle) | UINT64_C(1) << 63)
+
+bool pts_library_bind(void *library, const char *soname);
+/* Gives "Open MPI 4.1.4" or the like. */
+void pts_library_name(char *name, size_t size);
+int pts_error_class(int code);
+
+/* Only for arguments that MPI has accepted and used. It ignores the type of no elements. */
+static inline uint64_t pts_bytes(MPI_Count count, MPI_Datatype type)
+{
+	MPI_Count size = 0;
+
+	if (count <= 0)
+		return 0;
+	pts_mpi.Type_size_x(type, &size);
+	return size > 0 ? (uint64_t)count * size : 0;
+}
+
+/* A status's layout is part of the ABI, and reading it costs far less than asking. */
+static inline uint64_t pts_status_bytes(const MPI_Status *status)
+{
+#ifdef OPEN_MPI
+	return status->_ucount;
+#else
+	return (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32 |
+	       (uint32_t)status->count_lo;
+#endif
+}
+
+static inline bool pts_status_cancelled(const MPI_Status *status)
+{
+#ifdef OPEN_MPI
+	return status->_cancelled;
+#else
+	return status->count_hi_and_cancelled & 1;
+#endif
+}
+
+/* The status to pass on: the program's, unless it wants none. */
+static inline MPI_Status *pts_status_or(MPI_Status *status, MPI_Status *own)
+{
+	if (status != MPI_STATUS_IGNORE)
+		return status;
+	*own = (MPI_Status){ 0 };
+	return own;
+}
+
+/* A receive that was too short fails, yet it has taken its message. */
+static inline bool pts_took_message(int code)
+{
+	return code == MPI_SUCCESS || pts_error_class(code) == MPI_ERR_TRUNCATE;
+}
+
+#endif

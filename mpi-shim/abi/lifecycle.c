@@ -1,0 +1,83 @@
+#include "mpi-shim/abi/lifecycle.h"
+
+#include <dlfcn.h>
+
+#include "mpi-shim/core/world.h"
+#include "mpi-shim/errno_guard.h"
+
+static uint64_t launchers_world;
+static int users; /* MPI_Init and the sessions that are open. */
+
+void pts_prepare_init(void)
+{
+	PTS_KEEP_ERRNO;
+
+	if (pts_process.connected)
+		return;
+	pts_process_connect();
+	if (pts_process.connected)
+		launchers_world = pts_world_from_launcher(PTS_MAY_USE_HYDRA);
+}
+
+static void become_rank(struct pts_call *call, MPI_Group world)
+{
+	struct pts_shared_header *header = pts_process.header;
+	struct pts_shared_identity *identity = &header->identity;
+
+	if (header->initialized) {
+		pts_mpi.Group_free(&world);
+		return;
+	}
+	pts_comms_start(world);
+	pts_mpi.Group_rank(world, &identity->world_rank);
+	pts_mpi.Group_size(world, &identity->world_size);
+	identity->world = identity->world_size > 1 ? launchers_world : pts_world_of_its_own();
+	identity->main_tid = call->thread->tid;
+	pts_library_name(identity->library, sizeof(identity->library));
+	snprintf(identity->library_file, sizeof(identity->library_file), "%s", pts_mpi_soname);
+	pts_call_mark(call);
+	PTS_PUBLISH(header->initialized,
+		    call->trace == PTS_TRACE_WRITTEN ? call->end : pts_stamp());
+}
+
+void pts_initialized(struct pts_call *call)
+{
+	PTS_KEEP_ERRNO;
+	int running = 0, level = MPI_THREAD_MULTIPLE;
+	MPI_Group world;
+
+	/* A serial stub that comes first in the search order may have taken the call. */
+	pts_mpi.Initialized(&running);
+	if (!running || pts_mpi.Comm_group(MPI_COMM_WORLD, &world) != MPI_SUCCESS) {
+		pts_process.silent = true;
+		return;
+	}
+	pts_mpi.Query_thread(&level);
+	if (level == MPI_THREAD_MULTIPLE)
+		pts_tables_lock.needed = true;
+	__atomic_add_fetch(&users, 1, __ATOMIC_RELAXED);
+	become_rank(call, world);
+	pts_comms_add_predefined();
+}
+
+void pts_finalizing(const struct pts_call *call)
+{
+	if (__atomic_sub_fetch(&users, 1, __ATOMIC_RELAXED) == 0)
+		PTS_PUBLISH(pts_process.header->finalizing,
+			    call->trace == PTS_TRACE_STARTED ? call->start : pts_stamp());
+}
+
+#if MPI_VERSION >= 4
+void pts_session_started(struct pts_call *call, MPI_Session session)
+{
+	PTS_KEEP_ERRNO;
+	__typeof__(PMPI_Group_from_session_pset) *group_of =
+		dlsym(pts_mpi.library, "PMPI_Group_from_session_pset");
+	MPI_Group world;
+
+	pts_tables_lock.needed = true; /* Each session has a thread level of its own. */
+	__atomic_add_fetch(&users, 1, __ATOMIC_RELAXED);
+	if (group_of && group_of(session, "mpi://WORLD", &world) == MPI_SUCCESS)
+		become_rank(call, world);
+}
+#endif

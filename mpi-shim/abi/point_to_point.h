@@ -1,0 +1,49 @@
+/* Sends, receives and probes. But for pts_await(), these follow a call that MPI accepted. */
+#ifndef PTS_SHIM_ABI_POINT_TO_POINT_H
+#define PTS_SHIM_ABI_POINT_TO_POINT_H
+
+#include "mpi-shim/abi/requests.h"
+
+/* Where a message goes to, or may come from. */
+struct pts_envelope {
+	MPI_Comm comm;
+	int rank, tag;
+};
+
+#define PTS_ENVELOPE(comm, rank, tag) ((struct pts_envelope){ comm, rank, tag })
+
+/* Before a blocking call. */
+static inline void pts_await(const struct pts_call *call, uint64_t comm, int rank)
+{
+	pts_call_show_peer(call, pts_comm_world_rank(pts_comm_find(call, comm), rank));
+}
+
+void pts_send(struct pts_call *call, struct pts_envelope to, MPI_Count count, MPI_Datatype type,
+	      struct pts_mode mode);
+void pts_receive(struct pts_call *call, MPI_Comm comm, const MPI_Status *status);
+void pts_post(struct pts_call *call, struct pts_envelope from, struct pts_mode mode);
+void pts_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count, MPI_Datatype type,
+		  const MPI_Status *status);
+void pts_start_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count,
+			MPI_Datatype type, struct pts_envelope from, MPI_Request request);
+void pts_start(struct pts_call *call, int count, const MPI_Request *requests);
+
+void pts_probe(struct pts_call *call, MPI_Comm comm, const MPI_Status *status);
+void pts_match(struct pts_call *call, MPI_Comm comm, MPI_Message message, const MPI_Status *status);
+
+/* A message handle as it was before the call that consumes it. */
+struct pts_matched {
+	uint64_t handle, horizon;
+};
+
+static inline struct pts_matched pts_matched_before(const MPI_Message *message)
+{
+	return (struct pts_matched){ message ? PTS_OTHER_HANDLE(*message) : 0,
+				     PTS_LOAD(pts_requests_added) };
+}
+
+void pts_receive_matched(struct pts_call *call, struct pts_matched matched,
+			 const MPI_Status *status);
+void pts_post_matched(struct pts_call *call, struct pts_matched matched, MPI_Request request);
+
+#endif

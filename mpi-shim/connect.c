@@ -1,0 +1,109 @@
+#include "mpi-shim/connect.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "mpi-shim/backend.h"
+
+/* A stopped agent must not hang the job. */
+#define PATIENCE_S 10
+
+static bool is_trusted(int fd)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) &&
+	       (peer.uid == geteuid() || peer.uid == 0);
+}
+
+static int reach_agent(void)
+{
+	const char *job = getenv(PTS_ENV_JOB);
+	const struct timeval patience = { .tv_sec = PATIENCE_S };
+	struct sockaddr_un address;
+
+	if (!job)
+		return -1;
+	socklen_t size = pts_link_address(job, &address);
+	PTS_AUTO(fd) int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) ||
+	    TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, size)) || !is_trusted(fd))
+		return -1;
+	return pts_move_fd(&fd);
+}
+
+static bool send_hello(int fd, struct pts_hello *hello, int memory_fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
+	struct iovec data = { hello, sizeof(*hello) };
+	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
+
+	hello->version = PTS_LINK_VERSION;
+	hello->pid = getpid();
+	if (memory_fd >= 0) {
+		struct cmsghdr *rights = (struct cmsghdr *)control;
+
+		rights->cmsg_len = CMSG_LEN(sizeof(int));
+		rights->cmsg_level = SOL_SOCKET;
+		rights->cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(rights), &memory_fd, sizeof(int));
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+	}
+	return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) == sizeof(*hello);
+}
+
+/* The deadline is fixed, since a job's periodic signal would restart a timeout for ever. */
+static bool await_welcome(int fd, struct pts_welcome *welcome)
+{
+	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * PTS_NS_PER_S;
+	struct pollfd answer = { .fd = fd, .events = POLLIN };
+
+	while (poll(&answer, 1, 100) <= 0)
+		if (pts_clock_ns(CLOCK_MONOTONIC) > deadline)
+			return false;
+	return recv(fd, welcome, sizeof(*welcome), MSG_DONTWAIT) == sizeof(*welcome);
+}
+
+static char *thread_pointer(void)
+{
+	char *pointer;
+
+	__asm__("mov %%fs:0, %0" : "=r"(pointer));
+	return pointer;
+}
+
+bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_welcome *welcome)
+{
+	struct pts_hello hello = {
+		.role = PTS_HELLO_RANK,
+		.state_tls_offset = (char *)&pts_shim_tls.state - thread_pointer(),
+	};
+	PTS_AUTO(fd) int fd = reach_agent();
+
+	if (fd < 0 || !send_hello(fd, &hello, memory_fd) || !await_welcome(fd, welcome))
+		return false;
+	*link = pts_descriptor_adopt(pts_move_fd(&fd));
+	return true;
+}
+
+void pts_connect_note(const char *format, ...)
+{
+	struct pts_hello hello = { .role = PTS_HELLO_NOTE };
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(hello.text, sizeof(hello.text), format, arguments);
+	va_end(arguments);
+
+	PTS_AUTO(fd) int fd = reach_agent();
+	if (fd >= 0)
+		send_hello(fd, &hello, -1);
+}

@@ -1,0 +1,13 @@
+/* The process's end of the link to its node's agent. These functions change errno. */
+#ifndef PTS_SHIM_CONNECT_H
+#define PTS_SHIM_CONNECT_H
+
+#include "mpi-shim/descriptor.h"
+#include "mpi-shim/link.h"
+
+/* Hands the shared memory over and waits for the answer. False if no agent takes it. */
+bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_welcome *welcome);
+/* Tells the agent, if there is one, why this process is not recorded. */
+__attribute__((format(printf, 1, 2))) void pts_connect_note(const char *format, ...);
+
+#endif

@@ -1,0 +1,56 @@
+#include "mpi-shim/core/map.h"
+
+#include <stdlib.h>
+
+#include "mpi-shim/errno_guard.h"
+
+#define FIRST_SIZE 64
+
+static bool grow(struct pts_map *map)
+{
+	PTS_KEEP_ERRNO;
+	size_t old_size = map->slots ? map->mask + 1 : 0;
+	size_t size = old_size ? 2 * old_size : FIRST_SIZE;
+	struct pts_map grown = { calloc(size, sizeof(*grown.slots)), size - 1, map->count };
+
+	if (!grown.slots)
+		return false;
+	for (size_t i = 0; i < old_size; i++)
+		if (map->slots[i].value)
+			*pts_map_slot(&grown, map->slots[i].key) = map->slots[i];
+	free(map->slots);
+	*map = grown;
+	return true;
+}
+
+bool pts_map_put(struct pts_map *map, uint64_t key, void *value)
+{
+	if ((!map->slots || (map->count > map->mask / 4 && !pts_map_find(map, key))) && !grow(map))
+		return false;
+	struct pts_map_slot *slot = pts_map_slot(map, key);
+
+	map->count += !slot->value;
+	*slot = (struct pts_map_slot){ key, value };
+	return true;
+}
+
+void pts_map_remove(struct pts_map *map, uint64_t key)
+{
+	struct pts_map_slot *slot = map->slots ? pts_map_slot(map, key) : NULL;
+
+	if (!slot || !slot->value)
+		return;
+	size_t hole = slot - map->slots;
+
+	/* Moves up the entries whose search passes the hole, so that no tombstone is needed. */
+	for (size_t i = (hole + 1) & map->mask; map->slots[i].value; i = (i + 1) & map->mask) {
+		size_t from_home = (i - pts_map_home(map, map->slots[i].key)) & map->mask;
+
+		if (from_home >= ((i - hole) & map->mask)) {
+			map->slots[hole] = map->slots[i];
+			hole = i;
+		}
+	}
+	map->slots[hole].value = NULL;
+	map->count--;
+}

@@ -1,0 +1,42 @@
+/* A hash table from integers to pointers that allocates only to grow. All zeros is an empty one. */
+#ifndef PTS_SHIM_CORE_MAP_H
+#define PTS_SHIM_CORE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "mpi-shim/hash.h"
+
+struct pts_map {
+	struct pts_map_slot {
+		uint64_t key;
+		void *value; /* NULL in a free slot. */
+	} * slots;
+	size_t mask, count;
+};
+
+static inline size_t pts_map_home(const struct pts_map *map, uint64_t key)
+{
+	return key * PTS_GOLDEN_RATIO >> 32 & map->mask;
+}
+
+/* The key's slot, or the free one where it belongs. The map must have slots. */
+static inline struct pts_map_slot *pts_map_slot(const struct pts_map *map, uint64_t key)
+{
+	size_t i = pts_map_home(map, key);
+
+	while (map->slots[i].key != key && map->slots[i].value)
+		i = (i + 1) & map->mask;
+	return &map->slots[i];
+}
+
+static inline void *pts_map_find(const struct pts_map *map, uint64_t key)
+{
+	return map->slots ? pts_map_slot(map, key)->value : NULL;
+}
+
+/* Adds or replaces. Only adding can fail, for lack of memory. Keeps errno. */
+bool pts_map_put(struct pts_map *map, uint64_t key, void *value);
+void pts_map_remove(struct pts_map *map, uint64_t key);
+
+#endif

@@ -1,0 +1,47 @@
+/* The recording of this process: its shared memory, its link to the agent and its clock. */
+#ifndef PTS_SHIM_CORE_PROCESS_H
+#define PTS_SHIM_CORE_PROCESS_H
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "mpi-shim/connect.h"
+#include "mpi-shim/core/map.h"
+#include "mpi-shim/cycles.h"
+#include "mpi-shim/shared.h"
+
+struct pts_process {
+	bool silent; /* Calls only pass through. */
+	bool connected;
+	bool use_cycle_counter;
+	enum pts_trace_mode trace_mode;
+	struct pts_descriptor link;
+
+	pthread_mutex_t lock; /* For what follows, all of which grows on slow paths only. */
+	struct pts_descriptor memory;
+	struct pts_shared_header *header;
+	size_t size, used;
+	struct pts_map sites;
+	struct pts_thread *spare_threads;
+};
+
+extern struct pts_process pts_process __attribute__((visibility("hidden")));
+
+static inline uint64_t pts_stamp(void)
+{
+	return pts_process.use_cycle_counter ? pts_cycles()
+					     : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
+}
+
+/* Introduces the process to the agent, once; if that fails it falls silent. Keeps errno. */
+void pts_process_connect(void);
+/* Has the agent say that the counts are short. */
+void pts_process_lacks_memory(void);
+
+/* These need the lock. The first makes the shared memory, unless it is there. */
+bool pts_process_map_memory(void);
+/* A zeroed block, or NULL. The agent sees it after pts_process_publish_blocks(). */
+void *pts_process_add_block(enum pts_block_kind kind, size_t size);
+void pts_process_publish_blocks(void);
+
+#endif

@@ -1,0 +1,111 @@
+#include "mpi-shim/core/ring.h"
+
+#include <poll.h>
+
+#include "mpi-shim/errno_guard.h"
+#include "recording/records.h"
+
+/* Without the link, an agent that has not drained for this long is taken for dead. */
+#define SILENCE_NS (5 * PTS_NS_PER_S)
+
+static bool agent_is_gone;
+
+/* Once for each tail, so that a full ring costs no system call. */
+static void ask_for_drain(struct pts_thread *thread, uint64_t tail)
+{
+	if (thread->asked_at == tail + 1)
+		return;
+	PTS_KEEP_ERRNO;
+
+	thread->asked_at = tail + 1;
+	if (pts_descriptor_is_ours(&pts_process.link))
+		send(pts_process.link.fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* False if the agent is gone. */
+static bool await_drain(const struct pts_thread *thread, uint64_t tail)
+{
+	PTS_KEEP_ERRNO;
+	const struct timespec pause = { .tv_nsec = PTS_NS_PER_MS / 5 };
+	uint64_t drains = PTS_LOAD(pts_process.header->drains);
+	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + SILENCE_NS;
+
+	while (PTS_LOAD(thread->shared->tail) == tail) {
+		bool linked = pts_descriptor_is_ours(&pts_process.link);
+		struct pollfd hangup = { .fd = linked ? pts_process.link.fd : -1 };
+
+		if (ppoll(&hangup, 1, &pause, NULL) > 0 && (hangup.revents & POLLHUP))
+			return false;
+		if (!linked && pts_clock_ns(CLOCK_MONOTONIC) > deadline)
+			return PTS_LOAD(pts_process.header->drains) != drains;
+	}
+	return true;
+}
+
+bool pts_ring_make_room(struct pts_thread *thread, unsigned events)
+{
+	for (;;) {
+		/* Acquires, so that the agent has read the events that we now overwrite. */
+		uint64_t tail = PTS_ACQUIRE(thread->shared->tail);
+		uint64_t wanted = thread->head + events, half = thread->capacity / 2;
+
+		if (wanted <= tail + half) {
+			thread->limit = tail + half;
+			return true;
+		}
+		ask_for_drain(thread, tail);
+		if (wanted <= tail + thread->capacity) {
+			thread->limit = wanted; /* Look again next time: the tail may have moved. */
+			return true;
+		}
+		if (pts_process.trace_mode != PTS_TRACE_ALL || PTS_LOAD(agent_is_gone))
+			return false;
+		if (!await_drain(thread, tail))
+			PTS_STORE(agent_is_gone, true);
+	}
+}
+
+void pts_ring_lose(struct pts_thread *thread, uint64_t calls)
+{
+	PTS_ADD(thread->shared->lost, calls);
+	PTS_ADD(thread->shared->gap, calls);
+}
+
+static void add_summary(struct pts_thread *thread, enum pts_op op, uint32_t site, uint64_t start,
+			uint64_t end, uint64_t calls)
+{
+	*pts_ring_next(thread) = (struct pts_shared_event){
+		.start = start,
+		.end = end,
+		.bytes = calls,
+		.site = site,
+		.peer = PTS_PEER_NONE,
+		.tid = thread->tid,
+		.op = op,
+	};
+	pts_ring_publish(thread);
+}
+
+void pts_ring_end_gap(struct pts_thread *thread, uint64_t now)
+{
+	uint64_t calls = thread->shared->gap;
+
+	PTS_STORE(thread->shared->gap, 0);
+	add_summary(thread, PTS_OP_GAP, 0, now, now, calls);
+}
+
+void pts_ring_end_polls(struct pts_thread *thread, uint64_t now)
+{
+	struct pts_shared_thread *shared = thread->shared;
+	bool room = pts_ring_has_room(thread, 2);
+	uint64_t polls = shared->polls;
+
+	PTS_STORE(shared->polls, 0);
+	if (!room) {
+		pts_ring_lose(thread, polls);
+		return;
+	}
+	if (shared->gap)
+		pts_ring_end_gap(thread, shared->polls_start);
+	add_summary(thread, PTS_OP_POLLS, shared->polls_site, shared->polls_start, now, polls);
+}

@@ -1,0 +1,129 @@
+#include "mpi-shim/core/thread.h"
+
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "mpi-shim/backend.h"
+#include "mpi-shim/core/ring.h"
+#include "mpi-shim/errno_guard.h"
+
+#define LONGEST_RING (1 << 17)
+#define SHORTEST_RING 32
+#define RING_SHARE_OF_MEMORY 16 /* Of what is left, so that late threads get shorter rings. */
+
+static pthread_key_t end_of_thread;
+static bool sees_threads_end;
+
+static void retire(void *unused)
+{
+	struct pts_thread *thread = pts_shim_tls.thread;
+
+	(void)unused;
+	if (!thread)
+		return;
+	if (thread->shared->polls)
+		pts_ring_end_polls(thread, pts_stamp());
+	if (thread->shared->gap && pts_ring_has_room(thread, PTS_RING_MARGIN))
+		pts_ring_end_gap(thread, pts_stamp());
+	PTS_STORE(thread->shared->state, 0);
+	thread->frame = 0;
+	pts_shim_tls.state = NULL;
+	pts_shim_tls.thread = NULL;
+
+	pthread_mutex_lock(&pts_process.lock);
+	thread->next_spare = pts_process.spare_threads;
+	pts_process.spare_threads = thread;
+	pthread_mutex_unlock(&pts_process.lock);
+}
+
+__attribute__((constructor)) static void watch_threads(void)
+{
+	sees_threads_end = !pthread_key_create(&end_of_thread, retire);
+}
+
+static struct pts_thread *create(void)
+{
+	size_t affordable = (pts_process.size - pts_process.used) / RING_SHARE_OF_MEMORY;
+	size_t capacity = LONGEST_RING;
+	struct pts_thread *thread = calloc(1, sizeof(*thread));
+
+	if (!thread) {
+		pts_process_lacks_memory();
+		return NULL;
+	}
+	while (capacity > SHORTEST_RING && capacity * sizeof(struct pts_shared_event) > affordable)
+		capacity /= 2;
+	thread->capacity = capacity;
+	thread->shared = pts_process_add_block(PTS_BLOCK_THREAD,
+					       sizeof(*thread->shared) +
+						       capacity * sizeof(struct pts_shared_event));
+	if (!thread->shared) {
+		free(thread);
+		return NULL;
+	}
+	pts_process_publish_blocks();
+	return thread;
+}
+
+struct pts_thread *pts_thread_start(void)
+{
+	PTS_KEEP_ERRNO;
+
+	pthread_mutex_lock(&pts_process.lock);
+	struct pts_thread *thread = pts_process.spare_threads;
+	if (thread)
+		pts_process.spare_threads = thread->next_spare;
+	else if (pts_process_map_memory())
+		thread = create();
+	pthread_mutex_unlock(&pts_process.lock);
+	if (!thread)
+		return NULL;
+
+	thread->tid = syscall(SYS_gettid);
+	PTS_STORE(thread->shared->tid, thread->tid);
+	pts_shim_tls.thread = thread;
+	pts_shim_tls.state = &thread->shared->state;
+	if (sees_threads_end)
+		pthread_setspecific(end_of_thread, thread);
+	return thread;
+}
+
+__attribute__((cold)) static bool add_pairs(struct pts_thread *thread, size_t index)
+{
+	PTS_KEEP_ERRNO;
+
+	if (index >= thread->pair_blocks) {
+		size_t count = 2 * index + 1;
+		struct pts_shared_pairs **grown = realloc(thread->pairs, count * sizeof(*grown));
+
+		if (!grown) {
+			pts_process_lacks_memory();
+			return false;
+		}
+		thread->pairs = grown;
+		while (thread->pair_blocks < count)
+			grown[thread->pair_blocks++] = NULL;
+	}
+	pthread_mutex_lock(&pts_process.lock);
+	struct pts_shared_pairs *pairs = pts_process_add_block(PTS_BLOCK_PAIRS, sizeof(*pairs));
+	if (pairs) {
+		pairs->first_peer = index * PTS_PEERS_PER_BLOCK;
+		pts_process_publish_blocks();
+	}
+	pthread_mutex_unlock(&pts_process.lock);
+	thread->pairs[index] = pairs;
+	return pairs;
+}
+
+void pts_thread_count_message(struct pts_thread *thread, int peer, int messages, uint64_t bytes)
+{
+	size_t index = (size_t)peer / PTS_PEERS_PER_BLOCK;
+
+	if ((index >= thread->pair_blocks || !thread->pairs[index]) && !add_pairs(thread, index))
+		return;
+	struct pts_shared_pair *pair = &thread->pairs[index]->to[peer % PTS_PEERS_PER_BLOCK];
+
+	PTS_ADD(pair->messages, messages);
+	PTS_ADD(pair->bytes, messages * bytes);
+}

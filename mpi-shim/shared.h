@@ -1,0 +1,111 @@
+/*
+ * The memory that a rank shares with its agent: a header, then blocks that are only ever appended.
+ * Each field has one writer, so the rank needs no atomic read-modify-write to count.
+ */
+#ifndef PTS_SHIM_SHARED_H
+#define PTS_SHIM_SHARED_H
+
+#include <stdint.h>
+
+#define PTS_SHARED_MAGIC UINT64_C(0x316d696873737470) /* "ptsshim1": changes with the layout. */
+#define PTS_CACHE_LINE 64
+#define PTS_SIZE_BUCKETS 64
+#define PTS_PEERS_PER_BLOCK 64
+
+#define PTS_LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define PTS_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+#define PTS_ADD(field, amount) PTS_STORE(field, (field) + (amount))
+/* Whoever acquires a value also sees all that was written before it was published. */
+#define PTS_PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+#define PTS_ACQUIRE(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+struct pts_shared_identity {
+	uint64_t world;
+	int32_t world_rank, world_size;
+	uint32_t main_tid;
+	char library[64], library_file[64];
+};
+
+/* Stamps are on the clock that the agent's welcome chose; 0 is "not yet". */
+struct pts_shared_header {
+	_Alignas(PTS_CACHE_LINE) uint64_t magic;
+	uint64_t used;	      /* Publishes the blocks below this offset. */
+	uint64_t initialized; /* Publishes identity. */
+	uint64_t finalizing;
+	uint64_t exhausted; /* 1 once something went uncounted for lack of memory. */
+	uint64_t drains;    /* The agent's sign of life. */
+	struct pts_shared_identity identity;
+};
+
+enum pts_block_kind {
+	PTS_BLOCK_SITE = 1,
+	PTS_BLOCK_COUNTER,
+	PTS_BLOCK_PAIRS,
+	PTS_BLOCK_THREAD,
+};
+
+struct pts_block {
+	uint32_t kind;
+	uint32_t size; /* Of the whole block: a multiple of the cache line. */
+};
+
+/* Sites are numbered from 1 in the order of their blocks. */
+struct pts_shared_site {
+	struct pts_block block;
+	uint64_t return_address;
+	uint64_t first_called;
+	char function[64];
+};
+
+struct pts_shared_totals {
+	uint64_t calls, bytes, untraced;
+	uint64_t sizes[PTS_SIZE_BUCKETS];
+};
+
+/* One thread's share of a site. */
+struct pts_shared_counter {
+	struct pts_block block;
+	uint64_t site;
+	struct pts_shared_totals totals;
+};
+
+struct pts_shared_pair {
+	uint64_t messages, bytes; /* A cancelled send is taken off again, modulo 2^64. */
+};
+
+/* What one thread sent to some consecutive ranks. */
+struct pts_shared_pairs {
+	struct pts_block block;
+	uint64_t first_peer;
+	struct pts_shared_pair to[PTS_PEERS_PER_BLOCK];
+};
+
+/* Not an event: it describes comm, whose key is in request and whose size is in bytes. */
+#define PTS_SHARED_OP_COMM 0xffff
+
+/* The fields are those of pts_event_row. */
+struct pts_shared_event {
+	uint64_t start, end;
+	uint64_t bytes, bytes_in, request;
+	uint32_t site, comm;
+	int32_t peer, tag;
+	uint32_t tid; /* A ring passes to a new thread when its owner ends. */
+	uint16_t op, flags;
+};
+
+/* The ring fills the rest of the block, and its length is a power of two. */
+struct pts_shared_thread {
+	struct pts_block block;
+	uint64_t state;		     /* See state.h. The upper half is the peer, as in an event. */
+	uint64_t entered;	     /* The start of the call, while state has PTS_STATE_TIMED. */
+	uint64_t head;		     /* Publishes the events before it. */
+	uint64_t lost;		     /* Calls dropped, ever. */
+	uint64_t gap;		     /* Those of them that no PTS_OP_GAP tells of yet. */
+	uint64_t polls, polls_start; /* The run of failed polls that is still open. */
+	uint32_t polls_site;
+	uint32_t tid;
+	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent has copied the events before it. */
+	_Alignas(PTS_CACHE_LINE) struct pts_shared_event ring[];
+};
+
+#endif
