@@ -1,0 +1,171 @@
+/* The threads' rings of events, and what a thread leaves open when the process ends. */
+#include "agent/rank_reader_state.h"
+#include "mpi-shim/state.h"
+
+/* The rank gets room back in steps, and need not wait for the end of a long drain. */
+#define EVENTS_PER_STEP 4096
+/* More than a thread can lose between two drains, and small enough to add up. */
+#define MOST_LOST (INT64_C(1) << 40)
+
+static void log_event(struct pts_rank_reader *reader, struct pts_rank_ring *ring, uint32_t own_tid,
+		      const struct pts_event_row *row)
+{
+	if (own_tid != ring->own_tid) {
+		ring->own_tid = own_tid;
+		ring->tid = reader->context.translate_tid(reader->context.owner, own_tid);
+	}
+	struct pts_stream stream = { PTS_KIND_EVENT, reader->context.process, ring->tid };
+
+	pts_writer_append(reader->context.writer, stream, row);
+}
+
+static bool is_site(const struct pts_rank_reader *reader, uint32_t site)
+{
+	return site && site <= reader->site_pcs.count;
+}
+
+static bool is_peer(const struct pts_rank_reader *reader, int32_t peer)
+{
+	return peer >= PTS_PEER_OTHER_WORLD && (!reader->initialized || peer < reader->world_size);
+}
+
+static bool is_sound(const struct pts_rank_reader *reader, const struct pts_shared_event *event)
+{
+	return event->op <= PTS_OP_ABANDONED && event->flags <= PTS_EVENT_SAME_CALL &&
+	       (event->op == PTS_OP_GAP ? !event->site : is_site(reader, event->site)) &&
+	       is_peer(reader, event->peer) &&
+	       (event->bytes | event->bytes_in | event->request) <= INT64_MAX;
+}
+
+static void log_comm(struct pts_rank_reader *reader, const struct pts_shared_event *event)
+{
+	struct pts_comm_row row = {
+		.time = pts_rank_reader_time(reader, event->start),
+		.id = event->comm,
+		.key = (int64_t)(event->request & INT64_MAX),
+		.size = (int64_t)(event->bytes & UINT32_MAX),
+	};
+
+	pts_rank_reader_log(reader, PTS_KIND_COMM, &row);
+}
+
+static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *ring,
+			  const struct pts_shared_event *event)
+{
+	int64_t start = pts_rank_reader_time(reader, event->start);
+	int64_t end = pts_rank_reader_time(reader, event->end);
+	struct pts_event_row row = {
+		.time = start,
+		.duration_ns = end > start ? end - start : 0,
+		.site = event->site,
+		.op = event->op,
+		.flags = event->flags,
+		.comm = event->comm,
+		.peer = event->peer,
+		.tag = event->tag,
+		.bytes = (int64_t)event->bytes,
+		.bytes_in = (int64_t)event->bytes_in,
+		.request = (int64_t)event->request,
+	};
+
+	if (event->op != PTS_OP_GAP)
+		ring->last_start = event->start;
+	log_event(reader, ring, event->tid, &row);
+}
+
+static int64_t newly_lost(struct pts_rank_reader *reader, struct pts_rank_ring *ring)
+{
+	uint64_t lost = PTS_LOAD(ring->shared->lost), increase = lost - ring->lost;
+
+	ring->lost = lost;
+	if (increase <= MOST_LOST)
+		return (int64_t)increase;
+	pts_rank_reader_damaged(reader);
+	return 0;
+}
+
+int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
+{
+	uint64_t head = PTS_ACQUIRE(reader->rings.items[index].shared->head);
+
+	pts_rank_reader_scan(reader); /* Now the sites of all events before head are known. */
+
+	struct pts_rank_ring *ring = &reader->rings.items[index];
+	int64_t lost = newly_lost(reader, ring);
+
+	if (head - ring->tail > ring->capacity) {
+		pts_rank_reader_damaged(reader);
+		ring->tail = head;
+	}
+	while (ring->tail != head) {
+		struct pts_shared_event event =
+			ring->shared->ring[ring->tail++ & (ring->capacity - 1)];
+
+		if (event.op == PTS_SHARED_OP_COMM) {
+			log_comm(reader, &event);
+		} else if (is_sound(reader, &event)) {
+			log_operation(reader, ring, &event);
+		} else {
+			pts_rank_reader_damaged(reader);
+			lost++;
+		}
+		if (ring->tail % EVENTS_PER_STEP == 0)
+			PTS_PUBLISH(ring->shared->tail, ring->tail);
+	}
+	PTS_PUBLISH(ring->shared->tail, ring->tail);
+	return lost;
+}
+
+static struct pts_event_row until_end(struct pts_rank_reader *reader, uint64_t start, int64_t end)
+{
+	int64_t time = pts_rank_reader_time(reader, start);
+
+	if (time > end)
+		time = end;
+	return (struct pts_event_row){ .time = time,
+				       .duration_ns = end - time,
+				       .peer = PTS_PEER_NONE };
+}
+
+static void finish_thread(struct pts_rank_reader *reader, struct pts_rank_ring *ring, int64_t end)
+{
+	struct pts_shared_thread thread = *ring->shared;
+	uint32_t site = thread.state & PTS_STATE_SITE_MASK;
+	int32_t peer = (int32_t)(thread.state >> PTS_STATE_PEER_SHIFT);
+	bool timed = thread.state & PTS_STATE_TIMED;
+	bool polling =
+		thread.polls && thread.polls <= INT64_MAX && is_site(reader, thread.polls_site);
+	struct pts_event_row polls =
+		until_end(reader, polling ? thread.polls_start : UINT64_MAX, end);
+
+	if (thread.gap && thread.gap <= INT64_MAX) {
+		struct pts_event_row gap = { .time = polling ? polls.time : end,
+					     .op = PTS_OP_GAP,
+					     .peer = PTS_PEER_NONE,
+					     .bytes = (int64_t)thread.gap };
+
+		log_event(reader, ring, thread.tid, &gap);
+	}
+	if (polling) {
+		polls.site = thread.polls_site;
+		polls.op = PTS_OP_POLLS;
+		polls.bytes = (int64_t)thread.polls;
+		log_event(reader, ring, thread.tid, &polls);
+	}
+	/* A call that has written its event was as good as finished. */
+	if (!is_site(reader, site) || (timed && thread.entered == ring->last_start))
+		return;
+	struct pts_event_row call = timed ? until_end(reader, thread.entered, end)
+					  : (struct pts_event_row){ .time = end };
+
+	call.site = site;
+	call.flags = PTS_EVENT_UNFINISHED;
+	call.peer = is_peer(reader, peer) ? peer : PTS_PEER_NONE;
+	log_event(reader, ring, thread.tid, &call);
+}
+
+void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end)
+{
+	PTS_EACH(ring, &reader->rings)
+		finish_thread(reader, ring, end);
+}

@@ -1,0 +1,53 @@
+/* What the files of the rank reader share. All that they take from the rank is copied, then
+ * checked. */
+#ifndef PTS_AGENT_RANK_READER_STATE_H
+#define PTS_AGENT_RANK_READER_STATE_H
+
+#include "agent/rank_reader.h"
+#include "base/array.h"
+#include "base/table.h"
+#include "mpi-shim/shared.h"
+
+struct pts_rank_counter {
+	const struct pts_shared_counter *shared;
+	uint32_t site;
+	struct pts_shared_totals logged;
+};
+
+struct pts_rank_pairs {
+	const struct pts_shared_pairs *shared;
+	uint32_t first_peer;
+	struct pts_shared_pair logged[PTS_PEERS_PER_BLOCK];
+};
+
+struct pts_rank_ring {
+	struct pts_shared_thread *shared;
+	uint64_t capacity, tail, lost;
+	uint64_t last_start; /* Of the last call logged. */
+	uint32_t own_tid, tid;
+};
+
+struct pts_rank_reader {
+	struct pts_rank_context context;
+	struct pts_shared_header *header;
+	size_t size, scanned;
+	uint64_t present; /* No stamp that has been read can be later. */
+	bool initialized, finalizing, told_exhausted, told_damaged;
+	int32_t world_size;
+	PTS_ARRAY(uint64_t) site_pcs; /* By id less 1. */
+	struct pts_table site_by_pc;
+	PTS_ARRAY(struct pts_rank_counter) counters;
+	PTS_ARRAY(struct pts_rank_pairs) pairs;
+	PTS_ARRAY(struct pts_rank_ring) rings;
+};
+
+/* Takes in the blocks that are new, and logs their sites. Items of the arrays may move. */
+void pts_rank_reader_scan(struct pts_rank_reader *reader);
+int64_t pts_rank_reader_time(struct pts_rank_reader *reader, uint64_t stamp);
+void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, const void *row);
+/* Notes, once, that the memory holds what the shim never writes. */
+void pts_rank_reader_damaged(struct pts_rank_reader *reader);
+/* Returns the number of events newly lost. */
+int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index);
+
+#endif
