@@ -248,10 +248,12 @@ static bool look_in_saved(struct pts_namer *namer, const struct object *object, 
 	sqlite3_bind_int64(row, 2, address);
 	while (enough_memory && lookup->count < PTS_MAX_INLINE_DEPTH &&
 	       sqlite3_step(row) == SQLITE_ROW && pts_db_column_text(row, 0)) {
-		const struct pts_place place = { pts_db_column_text(row, 0),
-						 sqlite3_column_int(row, 1),
-						 pts_db_column_text(row, 2),
-						 sqlite3_column_int(row, 3) };
+		const struct pts_place place = {
+			.function = pts_db_column_text(row, 0),
+			.named = sqlite3_column_int(row, 1),
+			.file = pts_db_column_text(row, 2),
+			.line = sqlite3_column_int(row, 3),
+		};
 
 		lookup->found = sqlite3_column_int(row, 4);
 		enough_memory = add_place(namer, object, lookup, place);

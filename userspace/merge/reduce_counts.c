@@ -30,20 +30,26 @@ struct figure {
 	struct source counters, events;
 };
 
+/* A call that was read from the events. */
+struct call {
+	int64_t site;
+	bool is_in_window;
+	bool has_transfer; /* Its blocking operations count as one. */
+	int64_t bytes;
+};
+
 struct counting {
 	struct pts_rank_totals *totals;
 	struct pts_table figures;
 	bool is_approximate;
-	/* The call whose rows are being read. */
-	struct {
-		bool is_open, is_in_window;
-		int64_t site, bytes;
-	} call;
+	struct call current;
+	struct pts_table posts; /* By request, the calls whose receives are still open. */
 };
 
 static void release_counting(struct counting *counting)
 {
 	pts_table_clear(&counting->figures);
+	pts_table_clear(&counting->posts);
 }
 
 static bool is_in_window(const struct counting *counting, int64_t time)
@@ -129,26 +135,30 @@ static struct source *events_of(const struct counting *counting, struct figure_k
 	return figure ? &figure->events : NULL;
 }
 
-static void add_event(struct counting *counting, struct figure_key key, struct amount amount)
+static void add_event(struct counting *counting, const struct call *call, struct figure_key key,
+		      struct amount amount)
 {
 	struct source *events = events_of(counting, key);
 
 	if (events)
-		add_to(events, amount, counting->call.is_in_window);
+		add_to(events, amount, call->is_in_window);
+}
+
+static void add_transfer(struct counting *counting, const struct call *call, int64_t bytes)
+{
+	int64_t bucket = bytes ? 64 - __builtin_clzll(bytes) : 0;
+
+	add_event(counting, call, (struct figure_key){ SITE_CALLS, call->site },
+		  (struct amount){ 0, bytes });
+	add_event(counting, call, (struct figure_key){ SIZE_CALLS, call->site, bucket },
+		  (struct amount){ 1 });
 }
 
 static void end_call(struct counting *counting)
 {
-	int64_t site = counting->call.site, bytes = counting->call.bytes;
-	int64_t bucket = bytes ? 64 - __builtin_clzll(bytes) : 0;
-
-	if (counting->call.is_open) {
-		add_event(counting, (struct figure_key){ SITE_CALLS, site },
-			  (struct amount){ 1, bytes });
-		add_event(counting, (struct figure_key){ SIZE_CALLS, site, bucket },
-			  (struct amount){ 1 });
-	}
-	memset(&counting->call, 0, sizeof(counting->call));
+	if (counting->current.has_transfer)
+		add_transfer(counting, &counting->current, counting->current.bytes);
+	counting->current = (struct call){ 0 };
 }
 
 /* The polls of a run have no times of their own: a window that cuts it gets its share. */
@@ -178,39 +188,72 @@ static bool moves_bytes(int64_t op)
 	       op == PTS_OP_PUT || op == PTS_OP_GET || op == PTS_OP_WRITE || op == PTS_OP_READ;
 }
 
+/* The root of a gather counts what it gets, as do the others in a broadcast or scatter. */
+static int64_t bytes_of(const struct pts_event_row *row)
+{
+	bool has_root = row->op == PTS_OP_COLLECTIVE && row->peer != PTS_PEER_NONE;
+
+	return has_root ? pts_max(row->bytes, row->bytes_in) : row->bytes;
+}
+
+/* As in the counters, the bytes of a receive belong to the call that posted it. */
+static int add_operation(struct counting *counting, const struct pts_event_row *row,
+			 struct pts_err *err)
+{
+	struct call *call = &counting->current;
+	struct call *post = pts_table_find(&counting->posts, &row->request, sizeof(row->request));
+
+	if (row->op == PTS_OP_POST && row->request) {
+		post = pts_table_obtain(&counting->posts, &row->request, sizeof(row->request),
+					sizeof(*post), NULL);
+		if (!post)
+			return pts_fail_memory(err);
+		*post = *call;
+		return 0;
+	}
+	if (moves_bytes(row->op) && row->request) {
+		add_transfer(counting, post ?: call, bytes_of(row));
+	} else if (moves_bytes(row->op)) {
+		call->has_transfer = true;
+		pts_accumulate(&call->bytes, bytes_of(row));
+	}
+	if (post)
+		pts_table_remove(&counting->posts, post);
+	if (row->op == PTS_OP_SEND)
+		add_event(counting, call, (struct figure_key){ PAIR_MESSAGES, row->peer },
+			  (struct amount){ 1, row->bytes });
+	return 0;
+}
+
 static int on_event(void *context, const void *data, struct pts_err *err)
 {
 	struct counting *counting = context;
 	const struct pts_event_row *row = data;
 
-	(void)err;
-	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
-		end_call(counting);
-		counting->call.is_open = row->op != PTS_OP_POLLS && row->op != PTS_OP_GAP;
-		counting->call.is_in_window = is_in_window(counting, row->time);
-		counting->call.site = row->site;
-	}
 	if (row->op == PTS_OP_POLLS)
 		add_polls(counting, row);
-	if (moves_bytes(row->op))
-		pts_accumulate(&counting->call.bytes, row->bytes);
-	if (row->op == PTS_OP_SEND)
-		add_event(counting, (struct figure_key){ PAIR_MESSAGES, row->peer },
-			  (struct amount){ 1, row->bytes });
-	return 0;
+	if (row->op == PTS_OP_POLLS || row->op == PTS_OP_GAP)
+		return 0;
+	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
+		end_call(counting);
+		counting->current = (struct call){ row->site, is_in_window(counting, row->time) };
+		add_event(counting, &counting->current,
+			  (struct figure_key){ SITE_CALLS, row->site }, (struct amount){ 1 });
+	}
+	return add_operation(counting, row, err);
 }
 
 static struct amount settle(struct counting *counting, const struct figure *figure)
 {
 	const struct source *counters = &figure->counters, *events = &figure->events;
+	bool has_all = counters->in_run.count == events->in_run.count;
+	bool has_bytes = has_all && counters->in_run.bytes == events->in_run.bytes;
 
 	if (!counting->totals->reduction->is_window)
 		return counters->in_run;
-	if (counters->in_run.count == events->in_run.count &&
-	    counters->in_run.bytes == events->in_run.bytes)
-		return events->in_window;
-	counting->is_approximate = true;
-	return counters->in_window;
+	counting->is_approximate |= !has_bytes;
+	return (struct amount){ (has_all ? events : counters)->in_window.count,
+				pts_max((has_bytes ? events : counters)->in_window.bytes, 0) };
 }
 
 static void write_site(struct pts_rank_totals *totals, int64_t id, struct amount amount)
@@ -311,6 +354,6 @@ int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err)
 	if (!counting.is_approximate)
 		return 0;
 	return pts_model_note(totals->reduction->model, err,
-			      "In a time window, calls that left no event of their own are counted "
-			      "only to about the nearest second.");
+			      "In a time window, polls, local calls and calls that were not traced "
+			      "are counted only to about the nearest second.");
 }

@@ -27,8 +27,20 @@ static int charge_site(struct pts_rank_totals *totals, int64_t id, int64_t ns, s
 	return 0;
 }
 
+/* A log that is live or torn lacks the event of the call that a thread is still in. */
+static bool is_in_an_event(const struct pts_rank_totals *totals, int64_t tid, int64_t ns,
+			   bool timed)
+{
+	if (!timed || totals->rank->node->ended)
+		return timed;
+	const struct pts_thread_totals *thread =
+		pts_table_find(&totals->threads, &tid, sizeof(tid));
+
+	return thread && ns < thread->last_return_ns;
+}
+
 static int profile_sample(struct pts_rank_totals *totals, const struct pts_sample_row *row,
-			  struct pts_err *err)
+			  bool gives_mpi_time, struct pts_err *err)
 {
 	const struct pts_sample_key key = { row->stack, row->site, row->kernel_stack };
 	struct pts_sample_totals *alike =
@@ -41,7 +53,7 @@ static int profile_sample(struct pts_rank_totals *totals, const struct pts_sampl
 	thread->samples++;
 	pts_accumulate(&alike->weight_ns, row->weight_ns);
 	pts_accumulate(&thread->cpu_ns, row->weight_ns);
-	if (row->site && !row->timed)
+	if (gives_mpi_time)
 		pts_accumulate(&thread->mpi_ns, row->weight_ns);
 	return 0;
 }
@@ -51,15 +63,16 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	struct pts_rank_totals *totals = context;
 	const struct pts_sample_row *row = data;
 	int64_t ns = pts_node_time(totals->rank->node, row->time);
+	bool gives_mpi_time = row->site && !is_in_an_event(totals, row->tid, ns, row->timed);
 	int rc = 0;
 
 	if (!pts_span_has(totals->reduction->window, ns))
 		return 0;
 	if (pts_span_has(totals->span, ns))
-		rc = profile_sample(totals, row, err);
+		rc = profile_sample(totals, row, gives_mpi_time, err);
 	else if (!starts_or_ends_mpi(pts_rank_site(totals->rank, row->site)))
 		pts_accumulate(&totals->outside_ns, row->weight_ns);
-	if (!rc && row->site && !row->timed)
+	if (!rc && gives_mpi_time)
 		rc = charge_site(totals, row->site, row->weight_ns, err);
 	return rc;
 }
@@ -71,7 +84,7 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 	int64_t end = pts_node_time(totals->rank->node, row->time);
 	const struct pts_span off = { end - pts_duration(row->duration_ns), end };
 
-	if (row->site && row->timed)
+	if (row->site && is_in_an_event(totals, row->tid, off.from, row->timed))
 		return 0;
 	struct pts_thread_totals *thread = pts_totals_thread(totals, row->tid);
 
@@ -114,6 +127,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 	const struct pts_span call = { start, start + pts_duration(row->duration_ns) };
 
 	site->has_events = true;
+	scan->thread->last_return_ns = pts_max(scan->thread->last_return_ns, call.to);
 	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
 	pts_coverage_add(&scan->coverage, pts_span_within(call, totals->span));
 	return 0;
@@ -142,14 +156,14 @@ static int reduce_process(struct pts_rank_totals *totals, uint32_t process, stru
 	struct pts_log *log = totals->rank->node->log;
 	const struct pts_stream *streams;
 	size_t count = pts_log_streams_of(log, PTS_KIND_EVENT, process, &streams);
-	int rc = pts_visit(log, pts_stream_of(PTS_KIND_SAMPLE, process), on_sample, totals, err);
+	int rc = 0;
 
-	rc = rc
-		     ?: pts_visit(log, pts_stream_of(PTS_KIND_OFF_CPU, process), on_off_cpu, totals,
-				  err);
 	for (size_t i = 0; !rc && totals->rank->is_mpi && i < count; i++)
 		rc = reduce_events(totals, streams[i], err);
-	return rc;
+	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_SAMPLE, process), on_sample, totals, err);
+	return rc
+		       ?: pts_visit(log, pts_stream_of(PTS_KIND_OFF_CPU, process), on_off_cpu,
+				    totals, err);
 }
 
 int pts_reduce_time(struct pts_rank_totals *totals, struct pts_err *err)
