@@ -38,7 +38,7 @@ struct lookup {
 	bool found;
 };
 
-static const char *intern(struct pts_namer *namer, const char *text)
+const char *pts_namer_intern(struct pts_namer *namer, const char *text)
 {
 	PTS_AUTO(memory) char *valid = pts_utf8_mend(text);
 	struct string *string = valid ? pts_table_obtain(&namer->strings, valid, strlen(valid),
@@ -50,7 +50,8 @@ static const char *intern(struct pts_namer *namer, const char *text)
 
 const struct pts_function *pts_namer_function(struct pts_namer *namer, struct pts_function like)
 {
-	const char *key[] = { intern(namer, like.name), intern(namer, like.object) };
+	const char *key[] = { pts_namer_intern(namer, like.name),
+			      pts_namer_intern(namer, like.object) };
 	bool created;
 
 	if (!key[0] || !key[1])
@@ -155,13 +156,13 @@ static bool describe_object(struct pts_namer *namer, struct object *object,
 
 	object->identity = (struct pts_object_identity){
 		.path = strdup(row->path.data),
-		.build_id = intern(namer, row->build_id.data),
+		.build_id = pts_namer_intern(namer, row->build_id.data),
 		.size = row->size,
 		.mtime_ns = row->mtime_ns,
 		.image = image ? memcpy(image, row->image.data, row->image.size) : NULL,
 		.image_size = row->image.size,
 	};
-	object->name = intern(namer, basename(row->path.data));
+	object->name = pts_namer_intern(namer, basename(row->path.data));
 	return image && object->identity.path && object->identity.build_id && object->name;
 }
 
@@ -180,7 +181,7 @@ static int on_object(void *context, const void *data, struct pts_err *err)
 	if (asprintf(&text, "%s %s %" PRId64 " %" PRId64, row->path.data, row->build_id.data,
 		     row->size, row->build_id.size ? 0 : row->mtime_ns) < 0)
 		return pts_fail_memory(err);
-	const char *key = intern(reader->namer, text);
+	const char *key = pts_namer_intern(reader->namer, text);
 
 	free(text);
 	if (!key)
@@ -226,7 +227,7 @@ static bool add_place(struct pts_namer *namer, const struct object *object, stru
 		namer, (struct pts_function){ place.function, object->name, place.named }) };
 	if (!place.file || place.line <= 0)
 		return line->function;
-	line->file = intern(namer, place.file);
+	line->file = pts_namer_intern(namer, place.file);
 	line->line = place.line;
 	if (!line->file)
 		return false;
@@ -356,41 +357,6 @@ int pts_namer_locate(struct pts_namer *namer, const struct pts_node *node, int64
 	else
 		*out = pts_table_find(&object->locations, &address, sizeof(address));
 	return *out ? 0 : add_location(namer, object, address, out, err);
-}
-
-static int label_site(struct pts_namer *namer, const struct pts_node *node, struct pts_site *site,
-		      struct pts_err *err)
-{
-	const struct pts_location *location;
-	int rc = pts_namer_locate(namer, node, site->object, site->address, &location, err);
-	char *label;
-
-	if (rc)
-		return rc;
-	const struct pts_line *call = location->lines;
-	const char *caller = call->function->name, *object = call->function->object;
-
-	if (call->file)
-		rc = asprintf(&label, "%s (%s:%d)", caller, basename(call->file), call->line);
-	else
-		rc = asprintf(&label, "%s (%s%s0x%" PRIx64 ")", caller, object, *object ? "+" : "",
-			      site->address);
-	if (rc < 0)
-		return pts_fail_memory(err);
-	site->call = call;
-	site->label = intern(namer, label);
-	free(label);
-	return site->label ? 0 : pts_fail_memory(err);
-}
-
-int pts_namer_label_sites(struct pts_namer *namer, struct pts_err *err)
-{
-	int rc = 0;
-
-	PTS_EACH(rank, &namer->model->ranks)
-		PTS_TABLE_EACH(struct pts_site, site, &rank->sites)
-			rc = rc ?: label_site(namer, rank->node, site, err);
-	return rc;
 }
 
 int64_t pts_namer_build_time(const struct pts_namer *namer, const char *file)

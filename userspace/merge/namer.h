@@ -42,8 +42,8 @@ void pts_namer_save(const struct pts_namer *namer, struct pts_db *db);
 PTS_MUST_CHECK int pts_namer_locate(struct pts_namer *namer, const struct pts_node *node,
 				    int64_t object, int64_t address,
 				    const struct pts_location **out, struct pts_err *err);
-/* Sets the label of every site in the model. */
-PTS_MUST_CHECK int pts_namer_label_sites(struct pts_namer *namer, struct pts_err *err);
+/* The namer's copy of text, as valid UTF-8. NULL without memory. */
+const char *pts_namer_intern(struct pts_namer *namer, const char *text);
 /* NULL without memory. The first call for a name and object decides the flags. */
 const struct pts_function *pts_namer_function(struct pts_namer *namer, struct pts_function like);
 /* When the newest object built from a source file was modified; 0 if unknown. */

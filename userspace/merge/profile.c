@@ -2,6 +2,7 @@
 
 #include "merge/reduce.h"
 #include "merge/samples_table.h"
+#include "merge/site_labels.h"
 #include "merge/store.h"
 
 static const struct pts_window whole_run = { -INFINITY, INFINITY };
@@ -32,7 +33,7 @@ static int load(struct pts_profile *profile, const char *dir, struct pts_err *er
 static int name_sites(struct pts_profile *profile, bool improve, struct pts_err *err)
 {
 	pts_namer_reuse(profile->namer, profile->whole, improve);
-	return pts_namer_label_sites(profile->namer, err);
+	return pts_label_sites(profile->model, profile->namer, err);
 }
 
 static int reduce(struct pts_profile *profile, const struct pts_window *window, sqlite3 *db,
