@@ -65,7 +65,8 @@ void pts_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count
 }
 
 void pts_start_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count,
-			MPI_Datatype type, struct pts_envelope from, MPI_Request request)
+			MPI_Datatype type, struct pts_envelope from, uint64_t room,
+			MPI_Request request)
 {
 	struct pts_operation send = departure(call, to, count, type);
 	struct pts_operation post = addressed(call, PTS_OP_POST, from);

@@ -24,8 +24,10 @@ void pts_receive(struct pts_call *call, MPI_Comm comm, const MPI_Status *status)
 void pts_post(struct pts_call *call, struct pts_envelope from, struct pts_mode mode);
 void pts_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count, MPI_Datatype type,
 		  const MPI_Status *status);
+/* room is the size of the receive's buffer. */
 void pts_start_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count,
-			MPI_Datatype type, struct pts_envelope from, MPI_Request request);
+			MPI_Datatype type, struct pts_envelope from, uint64_t room,
+			MPI_Request request);
 void pts_start(struct pts_call *call, int count, const MPI_Request *requests);
 
 void pts_probe(struct pts_call *call, MPI_Comm comm, const MPI_Status *status);

@@ -127,41 +127,53 @@ static struct pts_event_row until_end(struct pts_rank_reader *reader, uint64_t s
 				       .peer = PTS_PEER_NONE };
 }
 
+/* False if the thread was in no call, or in one that has written its event. */
+static bool open_call(struct pts_rank_reader *reader, const struct pts_rank_ring *ring,
+		      const struct pts_shared_thread *thread, int64_t end,
+		      struct pts_event_row *row)
+{
+	int32_t peer = (int32_t)(thread->state >> PTS_STATE_PEER_SHIFT);
+	bool timed = thread->state & PTS_STATE_TIMED;
+
+	*row = timed ? until_end(reader, thread->entered, end)
+		     : (struct pts_event_row){ .time = end };
+	row->site = (int64_t)(thread->state & PTS_STATE_SITE_MASK);
+	row->flags = PTS_EVENT_UNFINISHED;
+	row->peer = is_peer(reader, peer) ? peer : PTS_PEER_NONE;
+	return is_site(reader, row->site) && !(timed && thread->entered == ring->last_start);
+}
+
+static bool open_polls(struct pts_rank_reader *reader, const struct pts_shared_thread *thread,
+		       int64_t end, struct pts_event_row *row)
+{
+	if (!thread->polls || thread->polls > INT64_MAX || !is_site(reader, thread->polls_site))
+		return false;
+	*row = until_end(reader, thread->polls_start, end);
+	row->site = thread->polls_site;
+	row->op = PTS_OP_POLLS;
+	row->bytes = (int64_t)thread->polls;
+	return true;
+}
+
 static void finish_thread(struct pts_rank_reader *reader, struct pts_rank_ring *ring, int64_t end)
 {
 	struct pts_shared_thread thread = *ring->shared;
-	uint32_t site = thread.state & PTS_STATE_SITE_MASK;
-	int32_t peer = (int32_t)(thread.state >> PTS_STATE_PEER_SHIFT);
-	bool timed = thread.state & PTS_STATE_TIMED;
-	bool polling =
-		thread.polls && thread.polls <= INT64_MAX && is_site(reader, thread.polls_site);
-	struct pts_event_row polls =
-		until_end(reader, polling ? thread.polls_start : UINT64_MAX, end);
+	struct pts_event_row rows[2];
+	size_t count = open_polls(reader, &thread, end, rows);
 
+	count += open_call(reader, ring, &thread, end, &rows[count]);
 	if (thread.gap && thread.gap <= INT64_MAX) {
-		struct pts_event_row gap = { .time = polling ? polls.time : end,
-					     .op = PTS_OP_GAP,
-					     .peer = PTS_PEER_NONE,
-					     .bytes = (int64_t)thread.gap };
+		struct pts_event_row gap = {
+			.time = count ? rows[0].time : end,
+			.op = PTS_OP_GAP,
+			.peer = PTS_PEER_NONE,
+			.bytes = (int64_t)thread.gap,
+		};
 
 		log_event(reader, ring, thread.tid, &gap);
 	}
-	if (polling) {
-		polls.site = thread.polls_site;
-		polls.op = PTS_OP_POLLS;
-		polls.bytes = (int64_t)thread.polls;
-		log_event(reader, ring, thread.tid, &polls);
-	}
-	/* A call that has written its event was as good as finished. */
-	if (!is_site(reader, site) || (timed && thread.entered == ring->last_start))
-		return;
-	struct pts_event_row call = timed ? until_end(reader, thread.entered, end)
-					  : (struct pts_event_row){ .time = end };
-
-	call.site = site;
-	call.flags = PTS_EVENT_UNFINISHED;
-	call.peer = is_peer(reader, peer) ? peer : PTS_PEER_NONE;
-	log_event(reader, ring, thread.tid, &call);
+	for (size_t i = 0; i < count; i++)
+		log_event(reader, ring, thread.tid, &rows[i]);
 }
 
 void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end)
