@@ -86,6 +86,12 @@ static void record_end(struct pts_call *call, const struct pts_request *request,
 		end.op = PTS_OP_CANCELLED;
 		if (start->op == PTS_OP_SEND)
 			take_back_send(call, request);
+	} else if (request->flags & PTS_REQUEST_NO_STATUS) {
+		bool wildcard = start->peer == PTS_PEER_ANY || start->tag == PTS_TAG_ANY;
+
+		end.op = wildcard ? PTS_OP_ABANDONED : PTS_OP_RECEIVE;
+		end.bytes = wildcard ? 0 : start->bytes_in;
+		credit(call, request, start->bytes_in);
 	} else if (start->op == PTS_OP_POST) {
 		end = pts_operation_arrival(start->comm, status);
 		credit(call, request, end.bytes);

@@ -40,9 +40,12 @@
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global) ((type)pts_mpi.global)
 #define PTS_MAY_USE_HYDRA false
+#define PTS_EXCHANGE_HAS_STATUS true
 #else
 #define PTS_MPI_HANDLES(X)
 #define PTS_MAY_USE_HYDRA true
+/* MPICH 4.0 completes an MPI_Isendrecv with the status of some earlier request. */
+#define PTS_EXCHANGE_HAS_STATUS false
 #endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): name is being declared. */

@@ -77,9 +77,13 @@ void pts_start_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count
 	}
 	if (send.op != PTS_OP_NONE)
 		pts_operation_record(call, &send, pts_request_new_number());
-	pts_operation_record(
-		call, &post,
-		pts_request_add(PTS_HANDLE(request), &post, call->tally, PTS_REQUEST_WITH_SEND, 0));
+
+	struct pts_operation pending = post;
+
+	pending.bytes_in = room;
+	uint64_t number = pts_request_add(PTS_HANDLE(request), &pending, call->tally,
+					  PTS_EXCHANGE_HAS_STATUS ? 0 : PTS_REQUEST_NO_STATUS, 0);
+	pts_operation_record(call, &post, number);
 }
 
 void pts_start(struct pts_call *call, int count, const MPI_Request *requests)

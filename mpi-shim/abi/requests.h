@@ -12,7 +12,7 @@ enum pts_request_flag {
 	PTS_REQUEST_PERSISTENT = 1,
 	PTS_REQUEST_ACTIVE = 2,
 	PTS_REQUEST_CANCELLING = 4,
-	PTS_REQUEST_WITH_SEND = 8, /* The receive of an MPI_Isendrecv. */
+	PTS_REQUEST_NO_STATUS = 8, /* A receive whose buffer size, in bytes_in, must do instead. */
 };
 
 struct pts_request {

@@ -77,12 +77,14 @@ row("Recv", receiving("_ _ _ source _ comm status", "pts_receive(&call, comm, st
 row("Irecv Recv_init",
     Meaning("_ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);", hot=True))
 row("Precv_init", Meaning("_ _ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);"))
-for function, leading in (("endrecv", "_ count type dest tag _ _ _ source source_tag comm"),
-                          ("endrecv_replace", "_ count type dest tag source source_tag comm")):
-    row("S" + function,
+for form, leading, room in (
+        ("", "_ count type dest tag _ rcount rtype source source_tag comm", "rcount, rtype"),
+        ("_replace", "_ count type dest tag source source_tag comm", "count, type")):
+    row("Sendrecv" + form,
         receiving(leading + " status", f"pts_exchange(&call, {TO}, count, type, status);"))
-    row("Is" + function, Meaning(
-        leading + " request", f"pts_start_exchange(&call, {TO}, count, type, {FROM}, *request);"))
+    row("Isendrecv" + form, Meaning(
+        leading + " request", f"pts_start_exchange(&call, {TO}, count, type, {FROM}, "
+        f"source == MPI_PROC_NULL ? 0 : pts_bytes({room}), *request);"))
 row("Start", Meaning("request", "pts_start(&call, 1, request);"))
 row("Startall", Meaning("count requests", "pts_start(&call, count, requests);"))
 
