@@ -72,3 +72,6 @@ $(PRIVATE)/libptsample-$(1).so: $(BUILD)/shim/$(1)/wrappers.o $(SHIM_COMMON) \
 	$$(SHIM_LINK)
 endef
 $(foreach abi,$(SHIM_ABIS),$(eval $(call shim_backend,$(abi))))
+
+# This test looks at the rows on their way to the log.
+$(BUILD)/tests/unit/test_rank_reader: override LDFLAGS += -Wl,--wrap=pts_writer_append

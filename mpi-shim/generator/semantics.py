@@ -208,7 +208,8 @@ row("Comm_dup Comm_dup_with_info Comm_create Comm_split Comm_split_type Intercom
     "Cart_create Cart_sub Graph_create Dist_graph_create Dist_graph_create_adjacent",
     Meaning("comm ... made", f"pts_comm_add_child({PARENT}, *made);"))
 row("Comm_idup Comm_idup_with_info", Meaning("comm ... made _", twin("PTS_HANDLE")))
-row("Comm_create_group Intercomm_create", Meaning("... tag made", by_members("tag")))
+row("Comm_create_group", Meaning("... tag made", by_members("tag")))
+row("Intercomm_create", Meaning("... made", by_members("0")))  # Only the leaders use the tag.
 row("Comm_create_from_group Intercomm_create_from_groups",
     Meaning("... tag _ _ made", by_members("pts_hash_text(0, tag)")))
 row("Comm_accept Comm_connect Comm_join", Meaning("... made", "pts_comm_add_by_members(*made, 0);"))
