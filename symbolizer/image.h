@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-struct pts_image;
+struct pts_image; /* Unwinding fills its cache: one thread at a time may use it. */
 
 /* Cheap: reads the headers only. Takes fd even on failure. The file is never mapped. */
 PTS_MUST_CHECK int pts_image_open_fd(int fd, struct pts_image **out, struct pts_err *err);

@@ -12,6 +12,13 @@ enum {
 	PTS_REG_PC = 16,
 	PTS_REG_COUNT
 };
+/* What a caller gets back from a call: rbx rbp r12..r15, and its own place. */
+#define PTS_PRESERVED_REGISTERS                                                                    \
+	{                                                                                          \
+		3, PTS_REG_FP, 12, 13, 14, 15, PTS_REG_PC                                          \
+	}
+#define PTS_PRESERVED_COUNT 7
+#define PTS_ELF_MACHINE 62 /* EM_X86_64 */
 #else
 #error "ptsample has no register set for this processor"
 #endif

@@ -1,0 +1,186 @@
+#include "symbolizer/frame_rules.h"
+
+#include <dwarf.h>
+
+#include "symbolizer/image_private.h"
+
+/* The cache is at most half full. At its largest, 1.25 MiB an image, it starts afresh. */
+#define FIRST_CAPACITY 128
+#define LAST_CAPACITY 32768
+
+static Dwarf_Frame *find_row(struct pts_image *image, uint64_t address)
+{
+	static const char *const frame_only[] = { "frame", NULL };
+	struct pts_frame_rules *rules = &image->rules;
+	Dwarf_Frame *row;
+
+	if (!rules->eh_frame_opened)
+		rules->eh_frame = dwarf_getcfi_elf(image->elf);
+	rules->eh_frame_opened = true;
+	if (dwarf_cfi_addrframe(rules->eh_frame, address, &row) == 0)
+		return row;
+	if (!rules->debug_frame_opened)
+		rules->debug_frame = pts_elf_open_dwarf(image->elf, frame_only);
+	rules->debug_frame_opened = true;
+	return dwarf_cfi_addrframe(dwarf_getcfi(rules->debug_frame), address, &row) ? NULL : row;
+}
+
+static bool return_is_undefined(Dwarf_Frame *row)
+{
+	Dwarf_Op space[3], *ops;
+	size_t count;
+
+	return dwarf_frame_register(row, PTS_REG_PC, space, &ops, &count) == 0 && !count && ops;
+}
+
+static bool compact_cfa(Dwarf_Frame *row, struct pts_frame_rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(row, &ops, &count) || count != 1 || ops->atom != DW_OP_bregx ||
+	    ops->number >= PTS_REG_COUNT || (int64_t)ops->number2 != (int32_t)ops->number2)
+		return false;
+	rule->cfa_register = ops->number;
+	rule->cfa_offset = (int32_t)ops->number2;
+	return true;
+}
+
+static bool compact_save(Dwarf_Frame *row, int number, int16_t *saved_at)
+{
+	Dwarf_Op space[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(row, number, space, &ops, &count))
+		return false;
+	if (!count)
+		return number != PTS_REG_PC;
+	if (count != 2 || ops[0].atom != DW_OP_call_frame_cfa || ops[1].atom != DW_OP_plus_uconst)
+		return false;
+	*saved_at = (int16_t)ops[1].number;
+	return *saved_at && *saved_at == (int64_t)ops[1].number;
+}
+
+/* longjmp() and its kin give the stack pointer a rule of its own. */
+static bool stack_pointer_is_cfa(Dwarf_Frame *row)
+{
+	Dwarf_Op space[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(row, PTS_REG_SP, space, &ops, &count))
+		return false;
+	return !count || (count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+			  ops[1].atom == DW_OP_stack_value);
+}
+
+static bool compact(Dwarf_Frame *row, struct pts_frame_rule *rule)
+{
+	static const uint8_t preserved[] = PTS_PRESERVED_REGISTERS;
+
+	for (size_t i = 0; i < PTS_PRESERVED_COUNT; i++)
+		if (!compact_save(row, preserved[i], &rule->saved_at[i]))
+			return false;
+	return compact_cfa(row, rule) && stack_pointer_is_cfa(row);
+}
+
+static enum pts_rule_kind read_rule(struct pts_image *image, struct pts_frame_rule *rule)
+{
+	PTS_AUTO(memory) Dwarf_Frame *row = find_row(image, rule->address);
+	Dwarf_Addr end = 0;
+	bool signal = false;
+
+	if (row && dwarf_frame_info(row, NULL, &end, &signal) != PTS_REG_PC)
+		return PTS_RULE_NONE;
+	if ((!row || end == rule->address + 1) &&
+	    pts_instructions_start_context(image, rule->address + 1))
+		return PTS_RULE_CONTEXT_START;
+	if (!row)
+		return pts_instructions_start_loader(image, rule->address) ? PTS_RULE_THREAD_START
+									   : PTS_RULE_NONE;
+	if (return_is_undefined(row))
+		return PTS_RULE_THREAD_START;
+	if (!signal && compact(row, rule))
+		return PTS_RULE_OFFSETS;
+	rule->row = PTS_MOVE(row);
+	return signal ? PTS_RULE_SIGNAL : PTS_RULE_GENERAL;
+}
+
+/* The address's slot, or the free one that it would take. */
+static struct pts_frame_rule *slot_of(struct pts_frame_rule *slots, size_t capacity,
+				      uint64_t address)
+{
+	for (size_t i = (address * 0x9e3779b97f4a7c15ULL) >> 40;; i++) {
+		struct pts_frame_rule *slot = &slots[i & (capacity - 1)];
+
+		if (!slot->kind || slot->address == address)
+			return slot;
+	}
+}
+
+static void empty_cache(struct pts_frame_rules *rules)
+{
+	for (size_t i = 0; i < rules->capacity; i++)
+		free(rules->slots[i].row);
+	free(PTS_MOVE(rules->slots));
+	rules->capacity = rules->count = 0;
+}
+
+static bool make_room(struct pts_frame_rules *rules)
+{
+	if (rules->capacity == LAST_CAPACITY)
+		empty_cache(rules);
+
+	size_t capacity = rules->capacity ? 2 * rules->capacity : FIRST_CAPACITY;
+	struct pts_frame_rule *slots = calloc(capacity, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	for (size_t i = 0; i < rules->capacity; i++)
+		if (rules->slots[i].kind)
+			*slot_of(slots, capacity, rules->slots[i].address) = rules->slots[i];
+	free(rules->slots);
+	rules->slots = slots;
+	rules->capacity = capacity;
+	return true;
+}
+
+static struct pts_frame_rule *obtain(struct pts_image *image, uint64_t address)
+{
+	struct pts_frame_rules *rules = &image->rules;
+
+	if (2 * rules->count >= rules->capacity && !make_room(rules))
+		return NULL;
+
+	struct pts_frame_rule *rule = slot_of(rules->slots, rules->capacity, address);
+
+	if (!rule->kind) {
+		rule->address = address;
+		rule->kind = read_rule(image, rule);
+		rules->count++;
+	}
+	return rule;
+}
+
+const struct pts_frame_rule *pts_frame_rules_find(struct pts_image *image, uint64_t address)
+{
+	return obtain(image, address);
+}
+
+enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_byte)
+{
+	struct pts_frame_rule *rule = obtain(image, last_byte);
+
+	if (!rule)
+		return PTS_NOT_A_CALL;
+	if (!rule->call)
+		rule->call = pts_instructions_call_ending_at(image, last_byte);
+	return rule->call;
+}
+
+void pts_frame_rules_clear(struct pts_frame_rules *rules)
+{
+	empty_cache(rules);
+	dwarf_cfi_end(rules->eh_frame);
+	dwarf_end(rules->debug_frame);
+	*rules = (struct pts_frame_rules){ 0 };
+}

@@ -1,0 +1,47 @@
+/* How to get from an address to its caller: libdw's call frame information, cached. */
+#ifndef PTS_SYMBOLIZER_FRAME_RULES_H
+#define PTS_SYMBOLIZER_FRAME_RULES_H
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+#include "symbolizer/image.h"
+#include "symbolizer/instructions.h"
+#include "symbolizer/registers.h"
+
+enum pts_rule_kind {
+	PTS_RULE_NONE = 1, /* The code has no unwind information. 0 marks a free slot. */
+	PTS_RULE_OFFSETS,  /* Nearly all: a register plus a constant, and saves at constants. */
+	PTS_RULE_GENERAL,  /* Needs libdw's whole row. */
+	PTS_RULE_SIGNAL,   /* Likewise, and the caller was interrupted: it made no call. */
+	PTS_RULE_THREAD_START,
+	PTS_RULE_CONTEXT_START, /* The next byte is where makecontext() has a function return. */
+};
+
+struct pts_frame_rule {
+	uint64_t address;
+	Dwarf_Frame *row; /* For GENERAL and SIGNAL. */
+	/* For OFFSETS. The frame address (CFA) is the caller's stack pointer. */
+	int32_t cfa_offset;
+	int16_t saved_at[PTS_PRESERVED_COUNT]; /* From the frame address; 0 if not saved. */
+	uint8_t cfa_register;
+	uint8_t kind;
+	uint8_t call; /* What pts_frame_rules_call() found, or 0. */
+};
+
+/* All zeros is an unused one. */
+struct pts_frame_rules {
+	bool eh_frame_opened, debug_frame_opened;
+	Dwarf_CFI *eh_frame;
+	Dwarf *debug_frame;
+	struct pts_frame_rule *slots;
+	size_t capacity, count;
+};
+
+/* Valid until the next question to this image. NULL without memory. */
+const struct pts_frame_rule *pts_frame_rules_find(struct pts_image *image, uint64_t address);
+/* pts_instructions_call_ending_at(), cached. */
+enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_byte);
+void pts_frame_rules_clear(struct pts_frame_rules *rules);
+
+#endif
