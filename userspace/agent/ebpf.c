@@ -1,0 +1,222 @@
+#include "agent/ebpf.h"
+
+#include <bpf/libbpf.h>
+
+#include "agent/wanted_pages.h"
+#include "base/clock.h"
+#include "base/message.h"
+#include "base/system.h"
+#include "loader/protocol.h"
+#include "mpi-shim/state.h"
+
+/* A drain that cannot keep up must still let the agent flush and answer. */
+#define MAX_RECORDS_PER_DRAIN 200000
+
+_Static_assert(PTS_BPF_REGISTERS == PTS_REG_COUNT, "both sides use DWARF's numbering");
+
+struct pts_ebpf {
+	int loader, ring_fd;
+	struct ring_buffer *ring;
+	struct pts_task_events *tasks;
+	struct pts_stacks *stacks;
+	struct pts_bpf_losses losses;
+	int records_left;
+};
+
+PTS_DEFINE_DROP(ebpf, struct pts_ebpf, pts_ebpf_free)
+
+static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
+		      struct pts_loader_reply *reply, int *reply_fd)
+{
+	int rc = pts_message_send(ebpf->loader, request, sizeof(*request), fd)
+			 ?: pts_message_receive(ebpf->loader, reply, sizeof(*reply), reply_fd);
+
+	if (rc)
+		return pts_fail(&reply->err, rc, "the loader of the BPF programs has ended");
+	return reply->status;
+}
+
+static void note_failure(struct pts_ebpf *ebpf, const struct pts_err *err)
+{
+	pts_node_log_note(ebpf->stacks->log, "Samples are missing: %s.", err->text);
+}
+
+static struct pts_process *process_of(struct pts_ebpf *ebpf, const struct pts_bpf_head *head,
+				      int64_t *time)
+{
+	*time = (int64_t)head->time + ebpf->tasks->kernel_clock_offset;
+	pts_task_events_catch_up(ebpf->tasks, *time);
+	return pts_processes_find(ebpf->tasks->processes, (pid_t)head->pid);
+}
+
+static void want_more_stack(struct pts_ebpf *ebpf, const struct pts_sample *sample,
+			    uint64_t missing)
+{
+	struct pts_thread *thread =
+		pts_table_find(&sample->process->threads, &sample->tid, sizeof(sample->tid));
+	uint64_t sp = sample->registers.value[PTS_REG_SP];
+
+	if (!thread || !pts_wanted_pages_add(&thread->wanted_pages, missing, sp))
+		return;
+	struct pts_loader_request request = {
+		.verb = PTS_LOADER_WANT, .want = { sample->tid, thread->wanted_pages.wanted }
+	};
+	struct pts_loader_reply reply;
+
+	if (ask_loader(ebpf, &request, -1, &reply, NULL))
+		note_failure(ebpf, &reply.err);
+}
+
+static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *record, size_t size)
+{
+	struct pts_stack_piece pieces[PTS_BPF_MAX_PIECES];
+	struct pts_sample sample = {
+		.tid = (pid_t)record->head.tid,
+		.cpu = (int)record->cpu,
+		.weight_ns = (int64_t)record->weight_ns,
+		.state = record->head.state,
+		.pieces = pieces,
+		.kernel_symbols = record->kernel_symbols,
+		.kernel_depth = record->kernel_depth,
+	};
+
+	sample.process = process_of(ebpf, &record->head, &sample.time);
+	if (!sample.process) {
+		ebpf->stacks->log->lost_samples++;
+		return;
+	}
+	memcpy(sample.registers.value, record->registers, sizeof(record->registers));
+	for (size_t at = sizeof(*record); at < size && sample.piece_count < PTS_COUNT(pieces);) {
+		const struct pts_bpf_piece *piece = (const void *)((const char *)record + at);
+
+		pieces[sample.piece_count++] =
+			(struct pts_stack_piece){ piece->address, piece->size,
+						  (const void *)(piece + 1) };
+		at += sizeof(*piece) + piece->size;
+	}
+
+	uint64_t missing = pts_stacks_record(ebpf->stacks, &sample);
+
+	if (missing)
+		want_more_stack(ebpf, &sample, missing);
+}
+
+static void take_off_cpu(struct pts_ebpf *ebpf, const struct pts_bpf_off_cpu *record)
+{
+	struct pts_off_cpu_row row = {
+		.tid = record->head.tid,
+		.duration_ns = (int64_t)record->duration_ns,
+		.site = record->head.state & PTS_STATE_SITE_MASK,
+		.timed = !!(record->head.state & PTS_STATE_TIMED),
+		.preempted = (int64_t)record->preempted,
+	};
+	const struct pts_process *process = process_of(ebpf, &record->head, &row.time);
+
+	if (process)
+		pts_writer_append(ebpf->stacks->log->writer,
+				  pts_stream_of(PTS_KIND_OFF_CPU, process->number), &row);
+}
+
+static void take_kernel_symbol(struct pts_ebpf *ebpf, const struct pts_bpf_kernel_symbol *record)
+{
+	struct pts_kernel_symbol_row row = {
+		pts_clock_ns(CLOCK_MONOTONIC),
+		record->id,
+		{ record->name, strnlen(record->name, sizeof(record->name)) },
+	};
+
+	pts_writer_append(ebpf->stacks->log->writer, pts_stream_of(PTS_KIND_KERNEL_SYMBOL, 0),
+			  &row);
+}
+
+static int take_record(void *context, void *record, size_t size)
+{
+	struct pts_ebpf *ebpf = context;
+	uint32_t kind = *(const uint32_t *)record;
+
+	if (kind == PTS_BPF_SAMPLE)
+		take_sample(ebpf, record, size);
+	else if (kind == PTS_BPF_OFF_CPU)
+		take_off_cpu(ebpf, record);
+	else
+		take_kernel_symbol(ebpf, record);
+	return --ebpf->records_left > 0 ? 0 : -EAGAIN;
+}
+
+int pts_ebpf_start(int rate_hz, struct pts_task_events *tasks, struct pts_stacks *stacks,
+		   struct pts_ebpf **out, struct pts_err *err)
+{
+	PTS_AUTO(ebpf) struct pts_ebpf *ebpf = malloc(sizeof(*ebpf));
+	struct pts_loader_request request = {
+		.verb = PTS_LOADER_START,
+		.start = { rate_hz, PTS_STATE_SITE_MASK, PTS_STATE_TIMED },
+	};
+	struct pts_loader_reply reply;
+	pid_t loader;
+
+	if (!ebpf)
+		return pts_fail_memory(err);
+	*ebpf = (struct pts_ebpf){ .loader = -1, .ring_fd = -1, .tasks = tasks, .stacks = stacks };
+	int rc = pts_start_helper(PTS_LOADER_FILE, &loader, &ebpf->loader, err);
+
+	if (rc)
+		return rc;
+	rc = ask_loader(ebpf, &request, -1, &reply, &ebpf->ring_fd);
+	if (rc)
+		return pts_fail(err, rc, "%s", reply.err.text);
+	libbpf_set_print(NULL);
+	ebpf->ring = ring_buffer__new(ebpf->ring_fd, take_record, ebpf, NULL);
+	if (!ebpf->ring)
+		return pts_fail(err, -errno, "cannot map the BPF ring buffer: %m; raise ulimit -v");
+	*out = PTS_MOVE(ebpf);
+	return 0;
+}
+
+void pts_ebpf_free(struct pts_ebpf *ebpf)
+{
+	if (!ebpf)
+		return;
+	ring_buffer__free(ebpf->ring);
+	pts_drop_fd(&ebpf->ring_fd);
+	pts_drop_fd(&ebpf->loader);
+	free(ebpf);
+}
+
+int pts_ebpf_fd(const struct pts_ebpf *ebpf)
+{
+	return ebpf->ring_fd;
+}
+
+int pts_ebpf_follow(struct pts_ebpf *ebpf, int pidfd, int64_t state_tls_offset, struct pts_err *err)
+{
+	struct pts_loader_request request = { .verb = PTS_LOADER_FOLLOW,
+					      .follow = { state_tls_offset } };
+	struct pts_loader_reply reply;
+	int rc = ask_loader(ebpf, &request, pidfd, &reply, NULL);
+
+	return rc ? pts_fail(err, rc, "%s", reply.err.text) : 0;
+}
+
+void pts_ebpf_drain(struct pts_ebpf *ebpf)
+{
+	ebpf->records_left = MAX_RECORDS_PER_DRAIN;
+	ring_buffer__consume(ebpf->ring);
+}
+
+void pts_ebpf_count_losses(struct pts_ebpf *ebpf)
+{
+	struct pts_loader_request request = { .verb = PTS_LOADER_COUNT_LOSSES };
+	struct pts_loader_reply reply;
+	struct pts_node_log *log = ebpf->stacks->log;
+
+	if (ask_loader(ebpf, &request, -1, &reply, NULL)) {
+		note_failure(ebpf, &reply.err);
+		return;
+	}
+	log->lost_samples += (int64_t)(reply.losses.samples - ebpf->losses.samples);
+	if (reply.losses.off_cpu_ns > ebpf->losses.off_cpu_ns)
+		pts_node_log_note(log,
+				  "The agent fell behind, so some time off the CPU is counted as "
+				  "compute; use a lower --rate.");
+	ebpf->losses = reply.losses;
+}

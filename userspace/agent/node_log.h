@@ -1,0 +1,23 @@
+/* This node's log: its creation, and the rows that are about the node as a whole. */
+#ifndef PTS_AGENT_NODE_LOG_H
+#define PTS_AGENT_NODE_LOG_H
+
+#include "base/table.h"
+#include "recording/writer.h"
+
+struct pts_node_log {
+	struct pts_writer *writer;
+	struct pts_table notes;		   /* Those already written. */
+	int64_t lost_samples, lost_events; /* Since the last tick. */
+};
+
+PTS_MUST_CHECK int pts_node_log_create(struct pts_node_log *log, const char *folder,
+				       const char *sampler, int rate_hz, struct pts_err *err);
+void pts_node_log_release(struct pts_node_log *log);
+
+/* Tells the user something, once however often it happens. */
+PTS_PRINTF(2, 3) void pts_node_log_note(struct pts_node_log *log, const char *format, ...);
+/* Writes all rows so far. last marks the log as ended in good order. */
+PTS_MUST_CHECK int pts_node_log_flush(struct pts_node_log *log, bool last, struct pts_err *err);
+
+#endif

@@ -1,0 +1,43 @@
+/* The executable files of the job on this node, each opened once. */
+#ifndef PTS_AGENT_OBJECTS_H
+#define PTS_AGENT_OBJECTS_H
+
+#include <sys/types.h>
+
+#include "base/table.h"
+#include "recording/writer.h"
+#include "symbolizer/image.h"
+
+struct pts_object {
+	struct pts_image *image; /* NULL if it could not be read, or while nothing maps it. */
+	int64_t id;		 /* 0 until the log needs it. */
+	int64_t size, mtime_ns;
+	const char *path;
+	bool is_shim, is_vdso;
+	bool in_use; /* See pts_objects_close_unused(). */
+};
+
+struct pts_objects {
+	struct pts_writer *writer;
+	struct pts_table table;
+	int64_t last_id;
+};
+
+/* Executable memory, as the kernel reports it. */
+struct pts_map_event {
+	pid_t pid;
+	int64_t time;
+	uint64_t start, end, file_offset;
+	uint64_t inode;
+	const char *path;
+};
+
+/* NULL for memory that is in no file. */
+struct pts_object *pts_objects_open(struct pts_objects *objects, const struct pts_map_event *map);
+/* Logs the object if this is its first use. NULL gives 0. */
+int64_t pts_objects_id(struct pts_objects *objects, struct pts_object *object);
+/* Closes those not marked in_use since the last call: a job may run any number of programs. */
+void pts_objects_close_unused(struct pts_objects *objects);
+void pts_objects_release(struct pts_objects *objects);
+
+#endif

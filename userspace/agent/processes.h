@@ -1,0 +1,66 @@
+/* The job's processes and threads on this node. Every change to them is logged. */
+#ifndef PTS_AGENT_PROCESSES_H
+#define PTS_AGENT_PROCESSES_H
+
+#include "agent/address_space.h"
+#include "agent/node_log.h"
+#include "agent/objects.h"
+#include "agent/rank_reader.h"
+#include "agent/wanted_pages.h"
+#include "symbolizer/unwind.h"
+
+#define PTS_TASK_NAME_SIZE 16
+
+struct pts_thread {
+	pid_t tid;
+	char name[PTS_TASK_NAME_SIZE];
+	struct pts_wanted_pages wanted_pages;
+};
+
+struct pts_process {
+	struct pts_processes *all;
+	uint32_t number, parent; /* In the log. */
+	pid_t pid;
+	pid_t own_pid; /* In its own PID namespace; known for ranks. */
+	bool ended;
+	int64_t start, end;
+	struct pts_address_space space;
+	struct pts_table threads;     /* The living ones, by tid. */
+	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
+	struct pts_rank_context rank_context;
+};
+
+struct pts_processes {
+	struct pts_node_log *log;
+	struct pts_objects objects;
+	struct pts_table by_number;
+	struct pts_table by_pid; /* To the pointer of the latest process with that pid. */
+	uint32_t last_number;
+};
+
+void pts_processes_release(struct pts_processes *all);
+
+/* Also finds one that has just ended, as its last samples may still be on their way. */
+struct pts_process *pts_processes_find(const struct pts_processes *all, pid_t pid);
+/* Starts with one thread, and with the memory of parent, which may be NULL. NULL without memory. */
+struct pts_process *pts_processes_add(struct pts_processes *all, pid_t pid,
+				      const struct pts_process *parent, const char *name,
+				      int64_t time);
+/* Forgets what ended before time, and closes the files that only such processes had mapped. */
+void pts_processes_forget_before(struct pts_processes *all, int64_t time);
+
+void pts_process_exec(struct pts_process *process, const char *name, int64_t time);
+void pts_process_map(struct pts_process *process, const struct pts_map_event *map);
+/* Adds the thread, or renames it. */
+void pts_process_name_thread(struct pts_process *process, pid_t tid, const char *name,
+			     int64_t time);
+/* "" for a thread that is not known. */
+const char *pts_process_thread_name(const struct pts_process *process, pid_t tid);
+void pts_process_end_thread(struct pts_process *process, pid_t tid, int64_t time);
+void pts_process_end(struct pts_process *process, int64_t time);
+
+/* out->owner is the struct pts_object, or NULL for code in no file. */
+bool pts_process_locate(const struct pts_process *process, uint64_t address, int64_t time,
+			struct pts_code *out);
+
+#endif

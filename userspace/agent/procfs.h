@@ -1,0 +1,13 @@
+/* The present state of a process, for when its history is not known. */
+#ifndef PTS_AGENT_PROCFS_H
+#define PTS_AGENT_PROCFS_H
+
+#include "agent/processes.h"
+
+/* Brings its threads and mappings up to date, as if what is new had been there since time. */
+void pts_procfs_refresh(struct pts_process *process, int64_t time);
+/* The id that we know a thread by, from the one that it has in its own PID namespace. */
+pid_t pts_procfs_translate_tid(const struct pts_process *process, pid_t own_tid);
+pid_t pts_procfs_own_pid(pid_t pid);
+
+#endif

@@ -1,0 +1,201 @@
+#include "agent/recorder.h"
+
+#include <sys/epoll.h>
+
+#include "agent/procfs.h"
+#include "base/clock.h"
+#include "base/system.h"
+
+/* How long a record may be on its way to us, after what it speaks of has gone. */
+#define GRACE_NS PTS_NS_PER_S
+
+static int start_sampler(struct pts_recorder *recorder, int rate_hz, struct pts_err *err)
+{
+	struct pts_err tasks_err;
+	int tasks_rc = pts_task_events_open(&recorder->tasks, &tasks_err);
+	int rc = pts_ebpf_start(rate_hz, &recorder->tasks, &recorder->stacks, &recorder->ebpf, err);
+
+	if (rc || !tasks_rc)
+		return rc;
+	pts_ebpf_free(PTS_MOVE(recorder->ebpf));
+	*err = tasks_err;
+	return tasks_rc;
+}
+
+static int wake_on(int epoll, int fd, struct pts_err *err)
+{
+	/* Edge-triggered: a ring is readable whenever it holds anything, which is nearly always. */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event))
+		return pts_fail(err, -errno, "cannot watch the sampler: %m");
+	return 0;
+}
+
+int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
+		       struct pts_recorder **out, struct pts_err *err)
+{
+	PTS_AUTO(recorder) struct pts_recorder *recorder = calloc(1, sizeof(*recorder));
+	struct pts_err why_not;
+
+	if (!recorder)
+		return pts_fail_memory(err);
+	recorder->processes.log = recorder->stacks.log = &recorder->log;
+	recorder->tasks.processes = &recorder->processes;
+	pts_timebase_init(&recorder->timebase);
+
+	int rc = start_sampler(recorder, settings->rate_hz, &why_not);
+
+	if (rc && settings->sampler != PTS_SAMPLER_AUTO)
+		return pts_fail(err, rc, "%s", why_not.text);
+	rc = pts_node_log_create(&recorder->log, settings->folder, recorder->ebpf ? "ebpf" : "none",
+				 settings->rate_hz, err);
+	if (rc)
+		return rc;
+	recorder->processes.objects.writer = recorder->log.writer;
+	if (recorder->ebpf)
+		rc = wake_on(wake_epoll, pts_ebpf_fd(recorder->ebpf), err);
+	else
+		pts_node_log_note(&recorder->log, "Nothing was sampled: %s.", why_not.text);
+	PTS_EACH(ring, &recorder->tasks.rings.rings)
+		rc = rc ?: wake_on(wake_epoll, ring->fd, err);
+	if (!rc)
+		*out = PTS_MOVE(recorder);
+	return rc;
+}
+
+void pts_recorder_free(struct pts_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	pts_ebpf_free(recorder->ebpf);
+	pts_task_events_release(&recorder->tasks);
+	pts_stacks_release(&recorder->stacks);
+	pts_processes_release(&recorder->processes);
+	pts_node_log_release(&recorder->log);
+	free(recorder);
+}
+
+/* Finds a process that is known to be alive, or takes it in as it is now. */
+static int obtain_process(struct pts_recorder *recorder, pid_t pid, struct pts_process **out,
+			  struct pts_err *err)
+{
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+	char name[PTS_TASK_NAME_SIZE + 1];
+
+	pts_task_events_catch_up(&recorder->tasks, now);
+	*out = pts_processes_find(&recorder->processes, pid);
+	if (*out && !(*out)->ended)
+		return 0;
+	pts_read_line(name, sizeof(name), "/proc/%d/comm", pid);
+	*out = pts_processes_add(&recorder->processes, pid, NULL, name, now);
+	if (!*out)
+		return pts_fail_memory(err);
+	pts_procfs_refresh(*out, now);
+	return pts_task_events_follow(&recorder->tasks, *out, err);
+}
+
+int pts_recorder_follow(struct pts_recorder *recorder, pid_t pid, int pidfd, struct pts_err *err)
+{
+	struct pts_process *process;
+	int rc = obtain_process(recorder, pid, &process, err);
+
+	return rc || !recorder->ebpf ? rc : pts_ebpf_follow(recorder->ebpf, pidfd, 0, err);
+}
+
+static void locate_site(void *owner, uint64_t pc, int64_t time, int64_t *object, int64_t *address)
+{
+	struct pts_process *process = owner;
+	struct pts_code code = { 0 };
+
+	if (!pts_process_locate(process, pc, time, &code) && !process->ended) {
+		pts_procfs_refresh(process, time);
+		pts_process_locate(process, pc, INT64_MAX - 1, &code);
+	}
+	*object = pts_objects_id(&process->all->objects, code.owner);
+	*address = (int64_t)code.address;
+}
+
+static uint32_t translate_tid(void *owner, uint32_t own_tid)
+{
+	return pts_procfs_translate_tid(owner, (pid_t)own_tid);
+}
+
+static void close_rank(struct pts_recorder *recorder, struct pts_process *process)
+{
+	recorder->log.lost_events += pts_rank_reader_drain(process->rank);
+	pts_rank_reader_count(process->rank, process->end);
+	pts_rank_reader_finish(process->rank, process->end);
+	pts_rank_reader_free(PTS_MOVE(process->rank));
+}
+
+int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, int memory_fd,
+			  int64_t state_tls_offset, struct pts_err *err)
+{
+	struct pts_process *process;
+	int rc = obtain_process(recorder, pid, &process, err);
+
+	if (rc)
+		return rc;
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+	if (process->rank) {
+		/* One MPI program has exec'd another, which is a rank of its own. */
+		pts_recorder_drain(recorder);
+		process = pts_processes_add(&recorder->processes, pid, process,
+					    pts_process_thread_name(process, pid), now);
+		if (!process)
+			return pts_fail_memory(err);
+	}
+	pts_procfs_refresh(process, now);
+	process->own_pid = pts_procfs_own_pid(pid);
+	process->rank_context = (struct pts_rank_context){
+		recorder->log.writer, process->number, &recorder->timebase,
+		locate_site,	      translate_tid,   process,
+	};
+	rc = pts_rank_reader_open(memory_fd, &process->rank_context, &process->rank, err);
+	if (rc || !recorder->ebpf)
+		return rc;
+	return pts_ebpf_follow(recorder->ebpf, pidfd, state_tls_offset, err);
+}
+
+void pts_recorder_end(struct pts_recorder *recorder, pid_t pid)
+{
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+	pts_task_events_catch_up(&recorder->tasks, now);
+	struct pts_process *process = pts_processes_find(&recorder->processes, pid);
+
+	if (process)
+		pts_process_end(process, now);
+}
+
+/* Sites come before the samples that name them, and a rank's last samples before its end. */
+void pts_recorder_drain(struct pts_recorder *recorder)
+{
+	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
+
+	pts_task_events_catch_up(&recorder->tasks, start);
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		if (process->rank)
+			recorder->log.lost_events += pts_rank_reader_drain(process->rank);
+	if (recorder->ebpf)
+		pts_ebpf_drain(recorder->ebpf);
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		if (process->rank && process->ended && process->end <= start)
+			close_rank(recorder, process);
+}
+
+int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
+{
+	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
+
+	pts_recorder_drain(recorder);
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		if (process->rank)
+			pts_rank_reader_count(process->rank, pts_clock_ns(CLOCK_MONOTONIC));
+	if (recorder->ebpf)
+		pts_ebpf_count_losses(recorder->ebpf);
+	pts_processes_forget_before(&recorder->processes, start - GRACE_NS);
+	return pts_node_log_flush(&recorder->log, last, err);
+}

@@ -1,0 +1,38 @@
+/* Everything that feeds one node log: the processes, their ranks' memory, and the sampler. */
+#ifndef PTS_AGENT_RECORDER_H
+#define PTS_AGENT_RECORDER_H
+
+#include "agent/ebpf.h"
+#include "agent/settings.h"
+
+struct pts_recorder {
+	struct pts_node_log log;
+	struct pts_timebase timebase;
+	struct pts_processes processes;
+	struct pts_task_events tasks;
+	struct pts_stacks stacks;
+	struct pts_ebpf *ebpf; /* NULL if nothing samples. */
+};
+
+/* Adds to wake_epoll what is readable when a drain is due ahead of time, with NULL as its data. */
+PTS_MUST_CHECK int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
+				      struct pts_recorder **out, struct pts_err *err);
+void pts_recorder_free(struct pts_recorder *recorder); /* Accepts NULL. */
+PTS_DEFINE_DROP(recorder, struct pts_recorder, pts_recorder_free)
+
+/* Records the process from now on, and all that it starts. */
+PTS_MUST_CHECK int pts_recorder_follow(struct pts_recorder *recorder, pid_t pid, int pidfd,
+				       struct pts_err *err);
+/* The same for a process that enters MPI_Init. Does not take memory_fd. */
+PTS_MUST_CHECK int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd,
+					 int memory_fd, int64_t state_tls_offset,
+					 struct pts_err *err);
+/* For a followed process whose pidfd says that it has ended. */
+void pts_recorder_end(struct pts_recorder *recorder, pid_t pid);
+
+void pts_recorder_drain(struct pts_recorder *recorder);
+/* Drains, adds the counts, and writes it all. last marks the log as ended in good order. */
+PTS_MUST_CHECK int pts_recorder_flush(struct pts_recorder *recorder, bool last,
+				      struct pts_err *err);
+
+#endif

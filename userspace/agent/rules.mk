@@ -1,0 +1,1 @@
+$(eval $(call program,$(PRIVATE)/ptsample-agent,userspace/agent))

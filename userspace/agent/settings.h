@@ -1,0 +1,32 @@
+/* What an agent must know of its job. It travels in the environment, as launchers pass that on. */
+#ifndef PTS_AGENT_SETTINGS_H
+#define PTS_AGENT_SETTINGS_H
+
+#include "base/error.h"
+#include "mpi-shim/link.h"
+
+#define PTS_AGENT_FILE "ptsample-agent"
+#define PTS_DEFAULT_RATE_HZ 199 /* A prime, so that samples do not keep step with periodic work.   \
+				 */
+
+enum pts_sampler_choice {
+	PTS_SAMPLER_AUTO,
+	PTS_SAMPLER_EBPF
+};
+
+/* Indexed by the enums, and ended by NULL. */
+extern const char *const pts_sampler_names[];
+extern const char *const pts_trace_names[];
+
+struct pts_settings {
+	const char *job;
+	const char *folder; /* Absolute. */
+	enum pts_sampler_choice sampler;
+	enum pts_trace_mode trace;
+	int rate_hz;
+};
+
+PTS_MUST_CHECK int pts_settings_export(const struct pts_settings *settings, struct pts_err *err);
+PTS_MUST_CHECK int pts_settings_import(struct pts_settings *settings, struct pts_err *err);
+
+#endif

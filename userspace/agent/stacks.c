@@ -1,0 +1,145 @@
+#include "agent/stacks.h"
+
+#include "mpi-shim/state.h"
+
+struct frame_key {
+	int64_t caller, object, address, flags;
+};
+
+/* Returns 0 without memory. */
+static int64_t intern(struct pts_stacks *stacks, struct frame_key key, int64_t time)
+{
+	bool is_new;
+	int64_t *id = pts_table_obtain(&stacks->frames, &key, sizeof(key), sizeof(*id), &is_new);
+
+	if (!id)
+		return 0;
+	if (is_new) {
+		*id = (int64_t)pts_table_count(&stacks->frames);
+		pts_writer_append(stacks->log->writer, pts_stream_of(PTS_KIND_FRAME, 0),
+				  &(struct pts_frame_row){ time, *id, key.caller, key.object,
+							   key.address, key.flags });
+	}
+	return *id;
+}
+
+static int64_t intern_kernel_stack(struct pts_stacks *stacks, const struct pts_sample *sample)
+{
+	int64_t id = 0;
+
+	for (size_t i = sample->kernel_depth; i-- > 0;)
+		id = intern(
+			stacks,
+			(struct frame_key){ id, 0, sample->kernel_symbols[i], PTS_FRAME_KERNEL },
+			sample->time);
+	return id;
+}
+
+static int64_t intern_user_stack(struct pts_stacks *stacks, const struct pts_sample *sample,
+				 size_t innermost)
+{
+	const struct pts_unwound *unwound = &stacks->unwound;
+	struct pts_objects *objects = &sample->process->all->objects;
+	int64_t id = 0;
+
+	for (size_t i = unwound->count; i-- > innermost;) {
+		const struct pts_unwound_frame *frame = &unwound->frames[i];
+		struct frame_key key = { id, pts_objects_id(objects, frame->code.owner),
+					 (int64_t)frame->code.address };
+
+		if (!id && !unwound->whole)
+			key.flags |= PTS_FRAME_CUT;
+		if (frame->guessed)
+			key.flags |= PTS_FRAME_GUESSED;
+		id = intern(stacks, key, sample->time);
+	}
+	return id;
+}
+
+static bool locate(void *context, uint64_t address, struct pts_code *out)
+{
+	const struct pts_sample *sample = context;
+
+	return pts_process_locate(sample->process, address, sample->time, out);
+}
+
+static bool is_in_shim(const struct pts_unwound_frame *frame)
+{
+	const struct pts_object *object = frame->code.owner;
+
+	return object && object->is_shim;
+}
+
+/* The frame that called the outermost frame of the shim; 0 if there is none. */
+static size_t caller_of_shim(const struct pts_unwound *unwound)
+{
+	for (size_t i = unwound->count - 1; i > 0; i--)
+		if (is_in_shim(&unwound->frames[i - 1]) && !is_in_shim(&unwound->frames[i]))
+			return i;
+	return 0;
+}
+
+/*
+ * Returns the frame of the call site, inside which all is the MPI call's own. The shim sets the
+ * state a few instructions after its entry, and in a tight polling loop those add up: a sample
+ * there gets its site from the stack.
+ */
+static size_t find_call_site(struct pts_unwound *unwound, const struct pts_sample *sample,
+			     uint32_t *site)
+{
+	struct pts_rank_reader *rank = sample->process->rank;
+	size_t caller = caller_of_shim(unwound);
+
+	if (!*site) {
+		*site = caller ? pts_rank_reader_site_at(rank, unwound->frames[caller].pc) : 0;
+		return *site ? caller : 0;
+	}
+	uint64_t pc = pts_rank_reader_site_pc(rank, *site);
+
+	for (size_t i = 0; i < unwound->count; i++)
+		if (unwound->frames[i].pc == pc)
+			return i;
+	if (caller)
+		return caller;
+	/* The walk ended inside the library; the site itself is still known. */
+	unwound->count = 1;
+	unwound->whole = false;
+	unwound->frames[0] = (struct pts_unwound_frame){ .pc = pc };
+	locate((void *)sample, pc, &unwound->frames[0].code);
+	return 0;
+}
+
+uint64_t pts_stacks_record(struct pts_stacks *stacks, const struct pts_sample *sample)
+{
+	uint32_t site = sample->state & PTS_STATE_SITE_MASK;
+	uint64_t missing = 0;
+	struct pts_sample_row row = {
+		.time = sample->time,
+		.tid = sample->tid,
+		.weight_ns = sample->weight_ns,
+		.kernel_stack = intern_kernel_stack(stacks, sample),
+		.timed = !!(sample->state & PTS_STATE_TIMED),
+		.cpu = sample->cpu,
+	};
+
+	if (sample->registers.value[PTS_REG_PC]) {
+		struct pts_snapshot snapshot = { sample->registers, sample->pieces,
+						 sample->piece_count, locate, (void *)sample };
+		size_t innermost = 0;
+
+		pts_unwind(&snapshot, &stacks->unwound);
+		missing = stacks->unwound.whole ? 0 : stacks->unwound.missing;
+		if (sample->process->rank)
+			innermost = find_call_site(&stacks->unwound, sample, &site);
+		row.stack = intern_user_stack(stacks, sample, innermost);
+	}
+	row.site = site;
+	pts_writer_append(stacks->log->writer,
+			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);
+	return missing;
+}
+
+void pts_stacks_release(struct pts_stacks *stacks)
+{
+	pts_table_clear(&stacks->frames);
+}

@@ -1,0 +1,90 @@
+#include "agent/timebase.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/system.h"
+#include "mpi-shim/cycles.h"
+
+#define READ_ATTEMPTS 5
+
+/* The narrowest of several brackets, since any one can be interrupted. */
+static struct pts_anchor read_anchor(void)
+{
+	struct pts_anchor best = { 0 };
+	int64_t best_width = INT64_MAX;
+
+	for (int i = 0; i < READ_ATTEMPTS; i++) {
+		int64_t before = pts_clock_ns(CLOCK_MONOTONIC);
+		uint64_t cycles = pts_cycles();
+		int64_t width = pts_clock_ns(CLOCK_MONOTONIC) - before;
+
+		if (width < best_width) {
+			best_width = width;
+			best = (struct pts_anchor){ cycles, before + width / 2 };
+		}
+	}
+	return best;
+}
+
+/* Old anchors only serve the entries of long calls, so every second one of the older half goes. */
+static void thin_anchors(struct pts_timebase *timebase)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < timebase->count; i++)
+		if (i % 2 == 0 || i >= timebase->count / 2)
+			timebase->anchors[kept++] = timebase->anchors[i];
+	timebase->count = kept;
+	timebase->latest_used = 0;
+}
+
+static void add_anchor(struct pts_timebase *timebase)
+{
+	struct pts_anchor anchor = read_anchor();
+
+	if (timebase->count == PTS_TIMEBASE_ANCHORS)
+		thin_anchors(timebase);
+	if (!timebase->count || anchor.cycles > timebase->anchors[timebase->count - 1].cycles)
+		timebase->anchors[timebase->count++] = anchor;
+}
+
+void pts_timebase_init(struct pts_timebase *timebase)
+{
+	char source[64];
+
+	pts_read_line(source, sizeof(source),
+		      "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	timebase->use_cycle_counter = !strcmp(source, PTS_CYCLE_CLOCKSOURCE);
+	timebase->count = timebase->latest_used = 0;
+	while (timebase->count < 2)
+		add_anchor(timebase);
+}
+
+int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp)
+{
+	if (!timebase->use_cycle_counter)
+		return (int64_t)stamp;
+	const struct pts_anchor *anchors = timebase->anchors;
+
+	/* Only interpolating keeps the mapping one rising function, whenever a stamp is drained. */
+	if (stamp > anchors[timebase->count - 1].cycles)
+		add_anchor(timebase);
+	if (stamp >= anchors[timebase->count - 1].cycles)
+		return anchors[timebase->count - 1].ns;
+	if (stamp <= anchors[0].cycles)
+		return anchors[0].ns;
+
+	size_t i = timebase->latest_used;
+
+	while (stamp < anchors[i].cycles)
+		i--;
+	while (stamp >= anchors[i + 1].cycles)
+		i++;
+	timebase->latest_used = i;
+
+	double share = (double)(stamp - anchors[i].cycles) /
+		       (double)(anchors[i + 1].cycles - anchors[i].cycles);
+
+	return anchors[i].ns + (int64_t)(share * (double)(anchors[i + 1].ns - anchors[i].ns));
+}
