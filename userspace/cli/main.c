@@ -24,6 +24,8 @@ static int run(int argc, char **argv, struct pts_err *err)
 	for (const struct command *command = commands; command->name; command++)
 		if (!strcmp(argv[1], command->name))
 			return command->run(argc - 1, argv + 1, err);
+	if (argv[1][0] == '-')
+		return pts_command_record(argc, argv, err);
 	pts_err_set(err, "unknown command \"%s\"; to profile it, run ptsample -- %s ...", argv[1],
 		    argv[1]);
 	return PTS_EXIT_USAGE;

@@ -1,0 +1,204 @@
+/* ptsample [OPTION...] -- COMMAND...: record, merge, and print the summary. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "agent/client.h"
+#include "agent/settings.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "launch/child.h"
+#include "launch/preload.h"
+#include "launch/program_name.h"
+#include "loader/protocol.h"
+#include "merge/profile.h"
+#include "recording/folder.h"
+#include "reports/text/summary.h"
+
+enum {
+	OPTION_SAMPLER = 256,
+	OPTION_RATE,
+	OPTION_TRACE,
+	OPTION_NO_MERGE
+};
+
+struct recording {
+	char **command;
+	const char *output;
+	bool merge;
+	char job[32];
+	struct pts_settings settings;
+	struct pts_folder folder;
+	struct pts_child child;
+	int agent_reports;
+};
+
+static int take_option(void *context, int key, const char *value, struct pts_err *err)
+{
+	struct recording *recording = context;
+	struct pts_settings *settings = &recording->settings;
+	long rate = 0;
+	int rc = 0;
+
+	switch (key) {
+	case 'o':
+		recording->output = value;
+		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a folder's name");
+	case OPTION_SAMPLER:
+		settings->sampler = rc =
+			pts_options_choice("--sampler", value, pts_sampler_names, err);
+		break;
+	case OPTION_TRACE:
+		settings->trace = rc = pts_options_choice("--trace", value, pts_trace_names, err);
+		break;
+	case OPTION_RATE:
+		rc = pts_options_integer("--rate", value, 1, PTS_MAX_RATE_HZ, &rate, err);
+		settings->rate_hz = (int)rate;
+		break;
+	case OPTION_NO_MERGE:
+		recording->merge = false;
+		break;
+	default:
+		return pts_fail(err, -EINVAL, "\"%s\" is no option; put -- before the command",
+				value);
+	}
+	return rc < 0 ? rc : 0;
+}
+
+static const struct argp_option options[] = {
+	{ "output", 'o', "DIR", 0,
+	  "Record into this new or empty folder (default: ptsample-NAME-N)" },
+	{ "sampler", OPTION_SAMPLER, "NAME", 0, "auto (default) or ebpf" },
+	{ "rate", OPTION_RATE, "HZ", 0, "Samples a second on each CPU (default: 199)" },
+	{ "trace", OPTION_TRACE, "MODE", 0,
+	  "Timed MPI events: auto (default; never waits for the agent), all or off" },
+	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
+	{ 0 },
+};
+
+static const struct pts_syntax syntax = {
+	"ptsample",
+	options,
+	"-- COMMAND...",
+	"Profile an MPI job, or any command, without recompiling it:\n"
+	"  ptsample -- mpirun -n 4 ./solver\v"
+	"Afterwards (each has its own --help):\n"
+	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
+	"  ptsample query DIR SQL       the same figures as tables\n"
+	"  ptsample merge DIR           build DIR/profile.db again\n"
+	"  ptsample --version",
+	take_option,
+};
+
+static int parse(struct recording *recording, int argc, char **argv, struct pts_err *err)
+{
+	int own = 1;
+
+	while (own < argc && strcmp(argv[own], "--") != 0)
+		own++;
+	int rc = pts_options_parse(&syntax, own, argv, recording, err);
+
+	if (rc)
+		return rc;
+	if (own + 1 >= argc)
+		return pts_fail(err, -EINVAL, "no command to profile; run ptsample -- mpirun ...");
+	recording->command = argv + own + 1;
+	return 0;
+}
+
+/* Else a file of ours would take the number of a closed stream. The command still finds it closed.
+ */
+static void occupy_standard_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	pts_drop_fd(&fd);
+}
+
+static int name_job(struct recording *recording, struct pts_err *err)
+{
+	uint64_t number;
+
+	if (getrandom(&number, sizeof(number), 0) < 0)
+		return pts_fail(err, -errno, "cannot name the job: %m");
+	snprintf(recording->job, sizeof(recording->job), "%016" PRIx64, number);
+	recording->settings.job = recording->job;
+	recording->settings.folder = recording->folder.path;
+	return pts_settings_export(&recording->settings, err);
+}
+
+/* Returns 0 once the command runs, or else our exit status. */
+static int start(struct recording *recording, struct pts_err *err)
+{
+	struct pts_child *child = &recording->child;
+	char shim[PATH_MAX];
+
+	if (pts_preload_path(PTS_SHIM_FRONT_FILE, shim, err) || name_job(recording, err) ||
+	    pts_child_prepare(child, recording->command, shim, err))
+		return PTS_EXIT_OWN_FAILURE;
+	/* The child has its own copy of these; for us they would hide the job's exit status. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	if (pts_agent_start(&recording->agent_reports, err) ||
+	    pts_folder_log_start(&recording->folder, recording->command,
+				 pts_trace_names[recording->settings.trace], err) ||
+	    pts_agent_follow(recording->job, child->pid, err)) {
+		pts_child_cancel(child);
+		return PTS_EXIT_OWN_FAILURE;
+	}
+	int rc = pts_child_release(child, err);
+
+	return !rc ? 0 : rc == -ENOENT ? PTS_EXIT_NOT_FOUND : PTS_EXIT_CANNOT_RUN;
+}
+
+static int summarize(const struct recording *recording, struct pts_err *err)
+{
+	PTS_AUTO(profile) struct pts_profile *profile = NULL;
+
+	return pts_profile_open(recording->folder.path, NULL, &profile, err)
+		       ?: pts_summary_print(profile, recording->folder.name, stderr, err);
+}
+
+/* The job has run, so a failure from here on is a warning: the exit status is the job's. */
+static void finish(struct recording *recording, int exit_status)
+{
+	struct pts_err log_err, err;
+	int log_rc = pts_folder_log_end(&recording->folder, exit_status, &log_err);
+
+	if (pts_agent_wait(recording->agent_reports, &err))
+		fprintf(stderr, "ptsample: warning: %s\n", err.text);
+	else if (log_rc)
+		fprintf(stderr, "ptsample: warning: %s\n", log_err.text);
+	if (!recording->merge)
+		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
+	else if (summarize(recording, &err))
+		fprintf(stderr, "ptsample: no summary: %s\n", err.text);
+}
+
+int pts_command_record(int argc, char **argv, struct pts_err *err)
+{
+	struct recording recording = { .merge = true, .settings.rate_hz = PTS_DEFAULT_RATE_HZ };
+	int rc = parse(&recording, argc, argv, err);
+
+	if (rc)
+		return rc == PTS_OPTIONS_HELPED ? 0 : PTS_EXIT_OWN_FAILURE;
+	occupy_standard_streams();
+	if (pts_folder_create(&recording.folder, recording.output,
+			      pts_program_name(recording.command), err))
+		return PTS_EXIT_OWN_FAILURE;
+	rc = start(&recording, err);
+	if (rc) {
+		pts_folder_discard(&recording.folder);
+		return rc;
+	}
+	*err = (struct pts_err){ "" };
+
+	int status = pts_child_wait(&recording.child);
+
+	finish(&recording, pts_child_exit_status(status));
+	pts_child_mirror_signal(status);
+	return pts_child_exit_status(status);
+}
