@@ -8,6 +8,9 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv, struct pts_err *err);
 } commands[] = {
+	{ "report", pts_command_report },
+	{ "query", pts_command_query },
+	{ "merge", pts_command_merge },
 	{ 0 },
 };
 
