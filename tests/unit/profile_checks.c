@@ -1,0 +1,44 @@
+#include "profile_checks.h"
+
+#include "merge/database.h"
+
+struct pts_profile *open_profile(const struct fake_recording *recording,
+				 const struct pts_window *window)
+{
+	struct pts_profile *profile = NULL;
+	struct pts_err err;
+
+	if (pts_profile_open(recording->dir, window, &profile, &err))
+		fail_msg("%s", err.text);
+	return profile;
+}
+
+static void print_row(FILE *out, sqlite3_stmt *row)
+{
+	for (int i = 0; i < sqlite3_column_count(row); i++) {
+		fputs(i ? "|" : "", out);
+		if (sqlite3_column_type(row, i) == SQLITE_FLOAT)
+			fprintf(out, "%.9g", 1000 * sqlite3_column_double(row, i));
+		else
+			fputs(pts_db_column_text(row, i) ?: "-", out);
+	}
+}
+
+const char *rows_of(const struct pts_profile *profile, const char *sql)
+{
+	static char text[4096];
+	sqlite3 *db = pts_profile_db(profile);
+	PTS_AUTO(prepared) sqlite3_stmt *query = pts_db_query(db, sql);
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	assert_non_null(out);
+	text[0] = '\0';
+	for (int count = 0; query && sqlite3_step(query) == SQLITE_ROW; count++) {
+		fputs(count ? "\n" : "", out);
+		print_row(out, query);
+	}
+	if (!query || sqlite3_reset(query))
+		fprintf(out, "error: %s", sqlite3_errmsg(db));
+	assert_int_equal(fclose(out), 0);
+	return text;
+}
