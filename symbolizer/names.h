@@ -24,9 +24,9 @@ struct pts_object_identity {
 struct pts_place {
 	/* Qualified, without parameters. Where there is no name: "object+0xstart". */
 	const char *function;
-	bool named;
 	const char *file; /* Absolute if the debug information allows; NULL if unknown. */
 	int line;	  /* In a caller of an inlined function, that of the call. 0 if unknown. */
+	bool named;
 };
 
 /*
