@@ -55,7 +55,7 @@ def test_the_users_own_preload_stays_first(tmp_path):
 
 def test_a_job_killed_by_a_signal_kills_us_by_the_same_after_the_summary(tmp_path):
     job = Recording(tmp_path / "out", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
-    assert "ptsample report" in job.result.stderr
+    assert "Quality" in job.result.stderr
     assert job.value("SELECT exit_status FROM run") == 128 + signal.SIGTERM
 
 
@@ -77,7 +77,7 @@ def test_an_interrupt_reaches_the_job_exactly_once(tmp_path, sender):
     os.close(terminal)
     os.close(device)
     assert job.returncode == 1
-    assert "ptsample report" in summary
+    assert "exit 1" in summary
 
 
 def test_ctrl_c_ends_mpirun_as_it_does_without_us(tmp_path):
