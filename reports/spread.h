@@ -19,6 +19,10 @@ bool pts_spread_define(sqlite3 *db, struct pts_ranks *ranks);
 	" rank_max(rank, " value ") AS " name "_max,"                                              \
 	" rank_of_max(rank, " value ") AS " name "_max_rank "
 
+#define PTS_SPREAD_SELF PTS_SPREAD("self_s", "self")
+#define PTS_SPREAD_TOTAL PTS_SPREAD("total_s", "total")
+#define PTS_SPREAD_TIME PTS_SPREAD("time_s", "time")
+
 /* The fields for those columns. Text shows the last four only if several is true. */
 /* clang-format off */
 #define PTS_SPREAD_FIELDS(key, title, style, several)                                              \

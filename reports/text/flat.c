@@ -11,21 +11,16 @@ static const char sql[] =
 	"  GROUP BY function"
 	"), flat AS ("
 	"  SELECT function, max(object) AS object, is_mpi, min(named_caller) AS named_caller,"
-	"   total(self_s) AS sum_s," PTS_SPREAD("self_s", "self") "," PTS_SPREAD(
-		"total_s",
-		"total") "  FROM parts WHERE chosen(rank) GROUP BY function, is_mpi, iif(is_mpi, "
-			 "NULL, object)"
-			 ") SELECT function, object, named_caller, is_mpi, 100 * sum_s / "
-			 "sum(sum_s) OVER (),"
-			 "  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, "
-			 "function, object),"
-			 "  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
-			 "  total_mean, total_min, total_min_rank, total_max, total_max_rank,"
-			 "  calls, nullif(sum_s, 0) / calls, " PTS_FUNCTION_LABEL " ||"
-			 "  iif(count(*) OVER (PARTITION BY function) > 1, coalesce(' in ' || "
-			 "object, ''), '')"
-			 " FROM flat LEFT JOIN counted USING (function, is_mpi)"
-			 " ORDER BY self_mean DESC, total_mean DESC, function, object";
+	"   total(self_s) AS sum_s," PTS_SPREAD_SELF "," PTS_SPREAD_TOTAL
+	"  FROM parts WHERE chosen(rank) GROUP BY function, is_mpi, iif(is_mpi, NULL, object)"
+	") SELECT function, object, named_caller, is_mpi, 100 * sum_s / sum(sum_s) OVER (),"
+	"  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, function, object),"
+	"  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
+	"  total_mean, total_min, total_min_rank, total_max, total_max_rank,"
+	"  calls, nullif(sum_s, 0) / calls, " PTS_FUNCTION_LABEL " ||"
+	"  iif(count(*) OVER (PARTITION BY function) > 1, coalesce(' in ' || object, ''), '')"
+	" FROM flat LEFT JOIN counted USING (function, is_mpi)"
+	" ORDER BY self_mean DESC, total_mean DESC, function, object";
 
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {

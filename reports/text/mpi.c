@@ -1,35 +1,30 @@
 /* MPI calls: totals by function, then each call site with the sizes of its messages. */
 #include "reports/prose.h"
 
-static const char functions_sql[] =
-	"SELECT function, 100 * sum(time_s) / (SELECT sum(wall_s) FROM ranks WHERE "
-	"chosen(rank))," PTS_SPREAD("time_s",
-				    "time") ", sum(calls), sum(bytes)"
-					    " FROM mpi_calls WHERE chosen(rank) GROUP BY function"
-					    " ORDER BY time_mean DESC, sum(calls) DESC, function";
+#define PERCENT_OF_RUN "100 / (SELECT sum(wall_s) FROM ranks WHERE chosen(rank))"
 
-#define SITES                                                                                      \
-	"WITH sites AS ("                                                                          \
-	"  SELECT function, site, min(caller) AS caller, min(file) AS file, min(line) AS line,"    \
-	"   sum(calls) AS calls, sum(bytes) AS bytes, sum(time_s) AS time_s," PTS_SPREAD(          \
-		"time_s", "time") " FROM mpi_sites WHERE chosen(rank) GROUP BY 1, 2"               \
-				  "), histograms AS MATERIALIZED ("                                \
-				  "  SELECT function, site, "                                      \
-				  "json_group_array(json_object('min_bytes', min_bytes,"           \
-				  "   'max_bytes', max_bytes, 'calls', calls)) AS sizes FROM ("    \
-				  "    SELECT function, site, min_bytes, max(max_bytes) AS "       \
-				  "max_bytes, sum(calls) AS calls"                                 \
-				  "    FROM mpi_sizes WHERE chosen(rank) GROUP BY 1, 2, 3 ORDER "  \
-				  "BY 1, 2, 3) GROUP BY 1, 2)"
+static const char functions_sql[] =
+	"SELECT function, sum(time_s) * " PERCENT_OF_RUN "," PTS_SPREAD_TIME ","
+	"  sum(calls), sum(bytes) FROM mpi_calls WHERE chosen(rank) GROUP BY function"
+	" ORDER BY time_mean DESC, sum(calls) DESC, function";
 
 static const char sites_sql[] =
-	SITES " SELECT function, site, coalesce(sizes, '[]'), caller, file, line,"
-	      "  100 * time_s / (SELECT sum(wall_s) FROM ranks WHERE chosen(rank)),"
-	      "  time_mean, time_min, time_min_rank, time_max, time_max_rank, calls, bytes, time_s,"
-	      "  sum(calls) OVER same, sum(bytes) OVER same, sum(time_s) OVER same"
-	      " FROM sites LEFT JOIN histograms USING (function, site)"
-	      " WINDOW same AS (PARTITION BY function)"
-	      " ORDER BY time_mean DESC, calls DESC, function, site";
+	"WITH sites AS ("
+	"  SELECT function, site, min(caller) AS caller, min(file) AS file, min(line) AS line,"
+	"   sum(calls) AS calls, sum(bytes) AS bytes, sum(time_s) AS time_s," PTS_SPREAD_TIME
+	"  FROM mpi_sites WHERE chosen(rank) GROUP BY 1, 2"
+	"), histograms AS MATERIALIZED ("
+	"  SELECT function, site, json_group_array(json_object('min_bytes', min_bytes,"
+	"   'max_bytes', max_bytes, 'calls', calls)) AS sizes FROM ("
+	"    SELECT function, site, min_bytes, max(max_bytes) AS max_bytes, sum(calls) AS calls"
+	"    FROM mpi_sizes WHERE chosen(rank) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3) GROUP BY 1, 2"
+	") SELECT function, site, coalesce(sizes, '[]'), caller, file, line,"
+	"  time_s * " PERCENT_OF_RUN ","
+	"  time_mean, time_min, time_min_rank, time_max, time_max_rank, calls, bytes, time_s,"
+	"  sum(calls) OVER same, sum(bytes) OVER same, sum(time_s) OVER same"
+	" FROM sites LEFT JOIN histograms USING (function, site)"
+	" WINDOW same AS (PARTITION BY function)"
+	" ORDER BY time_mean DESC, calls DESC, function, site";
 
 enum {
 	COLUMN_SITE = 1,

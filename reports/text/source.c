@@ -13,8 +13,8 @@ enum {
 	"   total(self_s) AS sum_s FROM lines WHERE chosen(rank) GROUP BY 1, 2, 3) GROUP BY 1, 2"  \
 	"), hot AS MATERIALIZED ("                                                                 \
 	"  SELECT file, line, 100 * total(self_s) /"                                               \
-	"   (SELECT total(self_s) FROM functions WHERE chosen(rank)) AS share," PTS_SPREAD(        \
-		"self_s", "self") " FROM lines WHERE chosen(rank) AND line > 0 GROUP BY 1, 2)"
+	"   (SELECT total(self_s) FROM functions WHERE chosen(rank)) AS share," PTS_SPREAD_SELF    \
+	"  FROM lines WHERE chosen(rank) AND line > 0 GROUP BY 1, 2)"
 #define HOTTEST_FIRST " ORDER BY self_mean DESC, file, line"
 
 static const char lines_sql[] = HOT_LINES

@@ -135,16 +135,16 @@ static int show_top(const struct pts_scope *scope, const char *title, const char
 
 static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_err *err)
 {
-	static const char functions[] = "SELECT min(" PTS_FUNCTION_LABEL ")," PTS_SPREAD(
-		"self_s", "self") " FROM functions WHERE chosen(rank) AND NOT is_mpi AND self_s > 0"
-				  " GROUP BY function, object ORDER BY self_mean DESC, 1";
+	static const char functions[] =
+		"SELECT min(" PTS_FUNCTION_LABEL ")," PTS_SPREAD_SELF
+		" FROM functions WHERE chosen(rank) AND NOT is_mpi AND self_s > 0"
+		" GROUP BY function, object ORDER BY self_mean DESC, 1";
 	static const char sites[] =
-		"SELECT function || ' in ' || iif(min(line), site, coalesce(min(caller), site)) AS "
-		"name," PTS_SPREAD("time_s", "time") " FROM mpi_sites WHERE chosen(rank)"
-						     " AND function NOT IN ('MPI_Init', "
-						     "'MPI_Init_thread', 'MPI_Finalize')"
-						     " GROUP BY function, site HAVING time_mean > "
-						     "0 ORDER BY time_mean DESC, 1";
+		"SELECT function || ' in ' ||"
+		"  iif(min(line), site, coalesce(min(caller), site))," PTS_SPREAD_TIME
+		" FROM mpi_sites WHERE chosen(rank)"
+		"  AND function NOT IN ('MPI_Init', 'MPI_Init_thread', 'MPI_Finalize')"
+		" GROUP BY function, site HAVING time_mean > 0 ORDER BY time_mean DESC, 1";
 
 	if (!is_mpi)
 		return show_top(scope, "Function", functions, 10, err);
