@@ -41,5 +41,7 @@ PTS_MUST_CHECK int pts_scope_list(const struct pts_scope *scope, const struct pt
 
 /* SQL for a function's name, with its nearest named caller if it has no name of its own. */
 #define PTS_FUNCTION_LABEL "function || coalesce(' (under ' || named_caller || ')', '')"
+/* SQL: this MPI function starts or ends the span of wall_s, and so has no share of it. */
+#define PTS_IS_OUTSIDE_RUN "function IN ('MPI_Init', 'MPI_Init_thread', 'MPI_Finalize')"
 
 #endif

@@ -5,7 +5,7 @@
 enum {
 	BATCH_BYTES = 1 << 20,
 	GAP = 2,
-	NARROWEST_NAME = 24,
+	NARROWEST_NAME = 16,
 	/* One huge cell must not pad every other row to its size. */
 	WIDEST_PADDING = 200
 };

@@ -1,7 +1,9 @@
 /* MPI calls: totals by function, then each call site with the sizes of its messages. */
 #include "reports/prose.h"
 
-#define PERCENT_OF_RUN "100 / (SELECT sum(wall_s) FROM ranks WHERE chosen(rank))"
+#define PERCENT_OF_RUN                                                                             \
+	"iif(" PTS_IS_OUTSIDE_RUN                                                                  \
+	", NULL, 100) / (SELECT sum(wall_s) FROM ranks WHERE chosen(rank))"
 
 static const char functions_sql[] =
 	"SELECT function, sum(time_s) * " PERCENT_OF_RUN "," PTS_SPREAD_TIME ","

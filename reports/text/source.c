@@ -180,7 +180,7 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	if (rc)
 		return rc;
 	pts_prose_gap(scope->request);
-	return explain_missing_text(scope, err) ?: explain_gaps(scope, err) ?: pts_prose_if_unsampled(scope, err);
+	return explain_gaps(scope, err) ?: explain_missing_text(scope, err) ?: pts_prose_if_unsampled(scope, err);
 }
 
 int pts_view_source(const struct pts_request *request, struct pts_err *err)

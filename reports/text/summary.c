@@ -100,7 +100,7 @@ static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
 {
 	FILE *out = scope->request->out;
 
-	if (isnan(NUMBER(compute_pct)))
+	if (isnan(NUMBER(compute_pct)) || (!NUMBER(is_mpi) && !NUMBER(samples)))
 		return;
 	if (!NUMBER(is_mpi)) {
 		fprintf(out, "CPU time %s in all threads   Main thread: on CPU %s, off CPU %s\n\n",
@@ -143,13 +143,13 @@ static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_er
 		"SELECT function || ' in ' ||"
 		"  iif(min(line), site, coalesce(min(caller), site))," PTS_SPREAD_TIME
 		" FROM mpi_sites WHERE chosen(rank)"
-		"  AND function NOT IN ('MPI_Init', 'MPI_Init_thread', 'MPI_Finalize')"
+		"  AND NOT " PTS_IS_OUTSIDE_RUN
 		" GROUP BY function, site HAVING time_mean > 0 ORDER BY time_mean DESC, 1";
 
 	if (!is_mpi)
 		return show_top(scope, "Function", functions, 10, err);
-	return show_top(scope, "Function (MPI excluded)", functions, 5, err)
-		       ?: show_top(scope, "MPI call site", sites, 3, err);
+	return show_top(scope, "Function (CPU time, MPI excluded)", functions, 5, err)
+		       ?: show_top(scope, "MPI call site (elapsed time)", sites, 3, err);
 }
 
 static void show_quality(const struct pts_request *request, sqlite3_stmt *figures)

@@ -291,6 +291,7 @@ def test_views_of_a_real_job_agree_with_query(job):
         {"src": rank, "dst": 1 - rank, "messages": 10, "bytes": 8000} for rank in (0, 1)]
     exchange = by_function(job, "mpi")["MPI_Sendrecv"]
     assert (exchange["caller"], exchange["calls"]) == ("main", 20)
+    assert by_function(job, "mpi")["MPI_Init"]["wall_pct"] is None
     assert rows(job)[0]["samples"] == job.value("SELECT sum(samples) FROM ranks")
 
 
