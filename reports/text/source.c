@@ -152,7 +152,8 @@ static int explain_gaps(const struct pts_scope *scope, struct pts_err *err)
 			unlined, objects);
 	if (in_mpi)
 		pts_prose(scope->request, "",
-			  "%.1f%% of the CPU time is inside MPI; the mpi view has it by call site.",
+			  "%.1f%% of the CPU time is in MPI calls whose line is unknown; the mpi "
+			  "view has them by caller.",
 			  in_mpi);
 	return rc;
 }

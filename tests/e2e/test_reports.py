@@ -110,7 +110,7 @@ def test_source_shows_context_and_accounts_for_the_rest(ring):
     text = " ".join(lines(ring, "source"))
     assert "11 | for (i = 1; i < n; i++) 40.0% 4.000 s 12 | u[i] = f(u[i - 1]);" in text
     assert "15.0% of the CPU time has no line information (libm.so 10.0%, solver 5.0%)" in text
-    assert "Compile with -g" in text and "45.0% of the CPU time is inside MPI" in text
+    assert "Compile with -g" in text and "45.0% of the CPU time is in MPI calls" in text
 
 
 def test_mpi_has_sites_sizes_and_totals(ring):
