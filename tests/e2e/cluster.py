@@ -1,0 +1,54 @@
+"""Nodes for the tests, from scripts/cluster. conftest.py offers the fixture `cluster`."""
+
+import os
+import uuid
+
+import pytest
+
+from harness import PTSAMPLE, ROOT, Recording, require, run
+
+SCRIPT = ROOT / "scripts" / "cluster"
+SKEW_S = 1000  # Of each node's monotonic clock against the one before.
+
+
+def mpirun_on(nodes, mpi="openmpi"):
+    """The launcher's words for one rank on each of nodes, in which a name may repeat."""
+    hosts = "-H" if mpi == "openmpi" else "-hosts"
+    return [require(f"mpirun.{mpi}"), hosts, ",".join(nodes), "-n", str(len(nodes))]
+
+
+class ClusterRecording(Recording):
+    def __init__(self, folder, result):
+        self.folder, self.result = folder, result
+
+
+class Cluster:
+    """node1, node2 and node3. Commands start on node1."""
+
+    def __init__(self):
+        self.name = f"test_{uuid.uuid4().hex[:12]}"
+        self.prefix = [SCRIPT, "run", self.name]
+
+    def control(self, action, *words):
+        result = run(SCRIPT, action, self.name, *words)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def run(self, *words, **options):
+        return run(*self.prefix, *words, **options)
+
+    def record(self, folder, *command, flags=(), status=0, program=PTSAMPLE, **options):
+        result = self.run(program, "-o", folder, *flags, "--", *command, **options)
+        assert status in (None, result.returncode), result.stderr
+        return ClusterRecording(folder, result)
+
+
+@pytest.fixture
+def cluster():
+    require("ip")
+    if os.geteuid() != 0 or run("unshare", "--net", "--mount", "--time", "true").returncode:
+        pytest.skip("a cluster needs root, and network and time namespaces")
+    nodes = Cluster()
+    nodes.control("up", 3)
+    yield nodes
+    nodes.control("down")

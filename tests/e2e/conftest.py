@@ -1,0 +1,3 @@
+from cluster import cluster
+
+__all__ = ["cluster"]
