@@ -1,6 +1,7 @@
 #include "mpi-shim/connect.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,9 +11,13 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "mpi-shim/backend.h"
+#include "mpi-shim/objects.h"
+#include "mpi-shim/summon.h"
 
 /* A stopped agent must not hang the job. */
 #define PATIENCE_S 10
+/* An agent that is just ending hangs up on those who wait for it; the next one will not. */
+#define MOST_HANG_UPS 3
 
 static bool is_trusted(int fd)
 {
@@ -72,6 +77,38 @@ static bool await_welcome(int fd, struct pts_welcome *welcome)
 	return recv(fd, welcome, sizeof(*welcome), MSG_DONTWAIT) == sizeof(*welcome);
 }
 
+static bool summon_agent(void)
+{
+	const char *job = getenv(PTS_ENV_JOB);
+	char library[PATH_MAX], program[PATH_MAX + sizeof("/" PTS_AGENT_FILE)];
+	struct pts_object self;
+
+	if (!job || !pts_object_at((uintptr_t)summon_agent, &self) || !realpath(self.path, library))
+		return false;
+	*strrchr(library, '/') = '\0';
+	snprintf(program, sizeof(program), "%s/" PTS_AGENT_FILE, library);
+	return pts_summon_agent(job, program);
+}
+
+/* Starts the node's agent if there is none. Returns the connection, or -1. */
+static int join_agent(struct pts_hello *hello, int memory_fd, struct pts_welcome *welcome)
+{
+	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * PTS_NS_PER_S;
+	int hang_ups = 0;
+
+	while (hang_ups < MOST_HANG_UPS && pts_clock_ns(CLOCK_MONOTONIC) < deadline) {
+		errno = 0;
+		PTS_AUTO(fd) int fd = reach_agent();
+
+		if (fd < 0 && (errno != ECONNREFUSED || !summon_agent()))
+			return -1;
+		if (fd >= 0 && send_hello(fd, hello, memory_fd) && await_welcome(fd, welcome))
+			return pts_move_fd(&fd);
+		hang_ups += fd >= 0;
+	}
+	return -1;
+}
+
 static char *thread_pointer(void)
 {
 	char *pointer;
@@ -86,9 +123,9 @@ bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_wel
 		.role = PTS_HELLO_RANK,
 		.state_tls_offset = (char *)&pts_shim_tls.state - thread_pointer(),
 	};
-	PTS_AUTO(fd) int fd = reach_agent();
+	PTS_AUTO(fd) int fd = join_agent(&hello, memory_fd, welcome);
 
-	if (fd < 0 || !send_hello(fd, &hello, memory_fd) || !await_welcome(fd, welcome))
+	if (fd < 0)
 		return false;
 	*link = pts_descriptor_adopt(pts_move_fd(&fd));
 	return true;

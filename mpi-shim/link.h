@@ -13,6 +13,9 @@
 
 /* The job's name, unique on its nodes. Without it the shim only passes calls on. */
 #define PTS_ENV_JOB "PTSAMPLE_JOB"
+#define PTS_ENV_FOLDER "PTSAMPLE_DIR"
+#define PTS_ENV_OPTIONS "PTSAMPLE_OPTIONS"
+#define PTS_AGENT_FILE "ptsample-agent"
 #define PTS_SHIM_FILE_PREFIX "libptsample-"
 #define PTS_SHIM_FRONT_FILE PTS_SHIM_FILE_PREFIX "mpi.so"
 #define PTS_LINK_VERSION 1

@@ -48,7 +48,7 @@ $(BUILD)/shim/%.o: mpi-shim/%.S
 	@mkdir -p $(@D)
 	$(SHIM_COMPILE)
 
-SHIM_FRONT := $(call shim_objects,,mpi-shim/front/*.[cS])
+SHIM_FRONT := $(call shim_objects,,mpi-shim/front/*.[cS] mpi-shim/launchers/*.c)
 $(SHIM_FRONT): $(SHIM_NUMBERING)
 all: $(PRIVATE)/libptsample-mpi.so
 $(PRIVATE)/libptsample-mpi.so: $(SHIM_FRONT) $(SHIM_COMMON) mpi-shim/front/exports.map

@@ -5,6 +5,7 @@
 
 #include "agent/client.h"
 #include "agent/settings.h"
+#include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "launch/child.h"
@@ -12,8 +13,11 @@
 #include "launch/program_name.h"
 #include "loader/protocol.h"
 #include "merge/profile.h"
+#include "recording/ends.h"
 #include "recording/folder.h"
 #include "reports/text/summary.h"
+
+#define REMOTE_END_TIMEOUT_NS (10 * PTS_NS_PER_S)
 
 enum {
 	OPTION_SAMPLER = 256,
@@ -172,6 +176,7 @@ static void finish(struct recording *recording, int exit_status)
 		fprintf(stderr, "ptsample: warning: %s\n", err.text);
 	else if (log_rc)
 		fprintf(stderr, "ptsample: warning: %s\n", log_err.text);
+	pts_await_log_ends(recording->folder.path, REMOTE_END_TIMEOUT_NS);
 	if (!recording->merge)
 		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
 	else if (summarize(recording, &err))
