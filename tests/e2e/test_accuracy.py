@@ -141,10 +141,9 @@ def test_wall_time_is_compute_plus_mpi_plus_time_off_the_cpu(phases):
 
 def test_kernel_time_goes_to_the_function_that_caused_it(phases):
     recording, own = phases
-    for function in ("read_zeros", "calculate"):
-        self_s = recording.value(
-            f"SELECT self_s FROM functions WHERE rank = 0 AND function = '{function}'")
-        assert self_s == pytest.approx(own[0][function], rel=0.1)
+    self_s = dict(recording.rows("SELECT function, self_s FROM functions WHERE rank = 0"))
+    assert self_s["read_zeros"] == pytest.approx(own[0]["read_zeros"], rel=0.1)
+    assert self_s["compute_for"] == pytest.approx(own[0]["calculate"], rel=0.1)  # It is inlined.
     in_kernel_s = recording.value("""
         SELECT total(self_s) FROM kernel_stacks
         WHERE rank = 0 AND function = 'read_zeros' AND stack GLOB '*sys_read*'""")
