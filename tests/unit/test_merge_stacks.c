@@ -153,7 +153,7 @@ static void what_has_no_name_says_what_it_is(void **state)
 	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
 
 	assert_rows(profile, "SELECT stack, self_s, whole FROM stacks ORDER BY 1",
-		    "[cut stack];inner|3|0\n[cut stack];outer|8|0\n[system]|9|0\n"
+		    "[cut stack];inner|3|0\n[cut stack];outer|8|0\n[system]|9|1\n"
 		    "outer;[ptsample]|13|1\nouter;[unknown]|4|1\nouter;inner|1|1\n"
 		    "outer;inner;[unknown]|5|1");
 	assert_rows(profile, "SELECT function, named_caller FROM functions WHERE named_caller > ''",

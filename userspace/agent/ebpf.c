@@ -1,7 +1,7 @@
-#include "agent/ebpf.h"
-
+/* The eBPF sampler: starts the loader, and turns the kernel's records into rows. */
 #include <bpf/libbpf.h>
 
+#include "agent/sampler.h"
 #include "agent/wanted_pages.h"
 #include "base/clock.h"
 #include "base/message.h"
@@ -22,8 +22,6 @@ struct pts_ebpf {
 	struct pts_bpf_losses losses;
 	int records_left;
 };
-
-PTS_DEFINE_DROP(ebpf, struct pts_ebpf, pts_ebpf_free)
 
 static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
 		      struct pts_loader_reply *reply, int *reply_fd)
@@ -103,18 +101,13 @@ static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *reco
 
 static void take_off_cpu(struct pts_ebpf *ebpf, const struct pts_bpf_off_cpu *record)
 {
-	struct pts_off_cpu_row row = {
-		.tid = record->head.tid,
-		.duration_ns = (int64_t)record->duration_ns,
-		.site = record->head.state & PTS_STATE_SITE_MASK,
-		.timed = !!(record->head.state & PTS_STATE_TIMED),
-		.preempted = (int64_t)record->preempted,
-	};
-	const struct pts_process *process = process_of(ebpf, &record->head, &row.time);
+	int64_t time;
+	const struct pts_process *process = process_of(ebpf, &record->head, &time);
 
 	if (process)
-		pts_writer_append(ebpf->stacks->log->writer,
-				  pts_stream_of(PTS_KIND_OFF_CPU, process->number), &row);
+		pts_process_log_off_cpu(process, (pid_t)record->head.tid, time,
+					(int64_t)record->duration_ns, record->head.state,
+					record->preempted);
 }
 
 static void take_kernel_symbol(struct pts_ebpf *ebpf, const struct pts_bpf_kernel_symbol *record)
@@ -143,20 +136,21 @@ static int take_record(void *context, void *record, size_t size)
 	return --ebpf->records_left > 0 ? 0 : -EAGAIN;
 }
 
-int pts_ebpf_start(int rate_hz, struct pts_task_events *tasks, struct pts_stacks *stacks,
-		   struct pts_ebpf **out, struct pts_err *err)
+static int start(const struct pts_sampler_context *context, void **self, struct pts_err *err)
 {
-	PTS_AUTO(ebpf) struct pts_ebpf *ebpf = malloc(sizeof(*ebpf));
+	struct pts_ebpf *ebpf = *self = malloc(sizeof(*ebpf));
 	struct pts_loader_request request = {
 		.verb = PTS_LOADER_START,
-		.start = { rate_hz, PTS_STATE_SITE_MASK, PTS_STATE_TIMED },
+		.start = { context->rate_hz, PTS_STATE_SITE_MASK, PTS_STATE_TIMED },
 	};
 	struct pts_loader_reply reply;
 	pid_t loader;
 
 	if (!ebpf)
 		return pts_fail_memory(err);
-	*ebpf = (struct pts_ebpf){ .loader = -1, .ring_fd = -1, .tasks = tasks, .stacks = stacks };
+	*ebpf = (struct pts_ebpf){
+		.loader = -1, .ring_fd = -1, .tasks = context->tasks, .stacks = context->stacks
+	};
 	int rc = pts_start_helper(PTS_LOADER_FILE, &loader, &ebpf->loader, err);
 
 	if (rc)
@@ -168,47 +162,46 @@ int pts_ebpf_start(int rate_hz, struct pts_task_events *tasks, struct pts_stacks
 	ebpf->ring = ring_buffer__new(ebpf->ring_fd, take_record, ebpf, NULL);
 	if (!ebpf->ring)
 		return pts_fail(err, -errno, "cannot map the BPF ring buffer: %m; raise ulimit -v");
-	*out = PTS_MOVE(ebpf);
-	return 0;
+	return pts_sampler_wake_on(context, ebpf->ring_fd, err);
 }
 
-void pts_ebpf_free(struct pts_ebpf *ebpf)
+static void stop(void *self)
 {
-	if (!ebpf)
-		return;
+	struct pts_ebpf *ebpf = self;
+
 	ring_buffer__free(ebpf->ring);
 	pts_drop_fd(&ebpf->ring_fd);
 	pts_drop_fd(&ebpf->loader);
 	free(ebpf);
 }
 
-int pts_ebpf_fd(const struct pts_ebpf *ebpf)
-{
-	return ebpf->ring_fd;
-}
-
-int pts_ebpf_follow(struct pts_ebpf *ebpf, int pidfd, int64_t state_tls_offset, struct pts_err *err)
+static int follow(void *self, const struct pts_followed *followed, struct pts_err *err)
 {
 	struct pts_loader_request request = { .verb = PTS_LOADER_FOLLOW,
-					      .follow = { state_tls_offset } };
+					      .follow = { followed->state_tls_offset } };
 	struct pts_loader_reply reply;
-	int rc = ask_loader(ebpf, &request, pidfd, &reply, NULL);
+	int rc = ask_loader(self, &request, followed->pidfd, &reply, NULL);
 
 	return rc ? pts_fail(err, rc, "%s", reply.err.text) : 0;
 }
 
-void pts_ebpf_drain(struct pts_ebpf *ebpf)
+static void drain(void *self, int64_t now)
 {
+	struct pts_ebpf *ebpf = self;
+
+	(void)now;
 	ebpf->records_left = MAX_RECORDS_PER_DRAIN;
 	ring_buffer__consume(ebpf->ring);
 }
 
-void pts_ebpf_count_losses(struct pts_ebpf *ebpf)
+static void count_losses(void *self, int64_t now)
 {
+	struct pts_ebpf *ebpf = self;
 	struct pts_loader_request request = { .verb = PTS_LOADER_COUNT_LOSSES };
 	struct pts_loader_reply reply;
 	struct pts_node_log *log = ebpf->stacks->log;
 
+	(void)now;
 	if (ask_loader(ebpf, &request, -1, &reply, NULL)) {
 		note_failure(ebpf, &reply.err);
 		return;
@@ -220,3 +213,6 @@ void pts_ebpf_count_losses(struct pts_ebpf *ebpf)
 				  "compute; use a lower --rate.");
 	ebpf->losses = reply.losses;
 }
+
+const struct pts_sampler_kind pts_ebpf_sampler = { "ebpf", false, start,       stop,
+						   follow, drain, count_losses };

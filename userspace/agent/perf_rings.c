@@ -14,7 +14,7 @@ static int open_event(struct perf_event_attr *event, pid_t tid, int cpu)
 	event->size = sizeof(*event);
 	event->use_clockid = 1;
 	event->clockid = CLOCK_MONOTONIC;
-	event->exclude_kernel = event->exclude_hv = 1; /* As an ordinary user must. */
+	event->exclude_hv = 1;
 	return syscall(SYS_perf_event_open, event, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -26,13 +26,22 @@ static int refuse(struct pts_err *err, int code)
 			"cannot open perf events: %m; set kernel.perf_event_paranoid to 2 or less");
 }
 
-int pts_perf_rings_open(struct pts_perf_rings *rings, size_t data_size, struct pts_err *err)
+int pts_perf_event_try(struct perf_event_attr event, pid_t tid, struct pts_err *err)
+{
+	PTS_AUTO(fd) int fd = open_event(&event, tid, -1);
+
+	return fd < 0 ? refuse(err, -errno) : 0;
+}
+
+/* Fails with -ENOBUFS if smaller rings might do. */
+static int open_rings(struct pts_perf_rings *rings, size_t data_size, struct pts_err *err)
 {
 	rings->data_size = data_size;
 	for (int cpu = 0, cpus = sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
 		/* An idle event of our own holds the ring: it outlives every process of the job. */
 		struct perf_event_attr holder = { .type = PERF_TYPE_SOFTWARE,
 						  .config = PERF_COUNT_SW_DUMMY,
+						  .exclude_kernel = 1,
 						  .watermark = 1,
 						  .wakeup_watermark = data_size / 2 };
 		PTS_AUTO(fd) int fd = open_event(&holder, 0, cpu);
@@ -48,11 +57,26 @@ int pts_perf_rings_open(struct pts_perf_rings *rings, size_t data_size, struct p
 
 		if (memory == MAP_FAILED) {
 			rings->rings.count--;
-			return pts_fail(err, -errno, "cannot map perf events: %m; raise ulimit -l");
+			return pts_fail(
+				err, -ENOBUFS,
+				"too little locked memory for perf events; raise ulimit -l");
 		}
 		*ring = (struct pts_perf_ring){ cpu, pts_move_fd(&fd), memory };
 	}
 	return 0;
+}
+
+int pts_perf_rings_open(struct pts_perf_rings *rings, size_t largest, size_t smallest,
+			struct pts_err *err)
+{
+	int rc = -ENOBUFS;
+
+	for (size_t size = largest; rc == -ENOBUFS && size >= smallest; size /= 2) {
+		rc = open_rings(rings, size, err);
+		if (rc)
+			pts_perf_rings_release(rings);
+	}
+	return rc;
 }
 
 void pts_perf_rings_release(struct pts_perf_rings *rings)
@@ -86,30 +110,83 @@ int pts_perf_rings_follow(struct pts_perf_rings *rings, struct perf_event_attr e
 	return 0;
 }
 
-void pts_perf_rings_drain(struct pts_perf_rings *rings,
-			  void (*take)(void *context, const struct perf_event_header *record),
-			  void *context)
+/* Acquire: the records below the head are complete. */
+static uint64_t head_of(const struct pts_perf_ring *ring)
 {
-	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
 
-	PTS_EACH(ring, &rings->rings) {
-		const char *data = (const char *)ring->control + getpagesize();
-		/* Acquire: the records below the head are complete. */
-		uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+/* What lies so far into the ring's first record. No aligned word wraps around. */
+static const void *peek(const struct pts_perf_rings *rings, const struct pts_perf_ring *ring,
+			size_t offset)
+{
+	return (const char *)ring->control + ring->control->data_offset +
+	       ((ring->control->data_tail + offset) & (rings->data_size - 1));
+}
 
-		for (uint64_t tail = ring->control->data_tail; tail < head;) {
-			size_t at = tail & (rings->data_size - 1), room = rings->data_size - at;
-			const struct perf_event_header *record = (const void *)(data + at);
+static void take_first(const struct pts_perf_rings *rings, struct pts_perf_ring *ring,
+		       pts_perf_taker *take, void *context)
+{
+	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)], tail = ring->control->data_tail;
+	const struct perf_event_header *record = peek(rings, ring, 0);
+	size_t room = rings->data_size - (tail & (rings->data_size - 1));
 
-			tail += record->size;
-			if (record->size > room) {
-				memcpy(mempcpy(unwrapped, record, room), data, record->size - room);
-				record = (const void *)unwrapped;
-			}
-			take(context, record);
-			/* Release: we are done with the record before the kernel reuses its place.
-			 */
-			__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
-		}
+	if (record->size > room) {
+		memcpy(mempcpy(unwrapped, record, room), peek(rings, ring, room),
+		       record->size - room);
+		record = (const void *)unwrapped;
+	}
+	take(context, ring->cpu, record);
+	/* Release: we are done with the record before the kernel reuses its place. */
+	__atomic_store_n(&ring->control->data_tail, tail + record->size, __ATOMIC_RELEASE);
+}
+
+void pts_perf_rings_drain(struct pts_perf_rings *rings, pts_perf_taker *take, void *context)
+{
+	PTS_EACH(ring, &rings->rings)
+		for (uint64_t head = head_of(ring); ring->control->data_tail < head;)
+			take_first(rings, ring, take, context);
+}
+
+static int64_t first_time(const struct pts_perf_rings *rings, const struct pts_perf_ring *ring)
+{
+	if (ring->control->data_tail >= head_of(ring))
+		return INT64_MAX;
+	const struct perf_event_header *record = peek(rings, ring, 0);
+	size_t offset = record->type == PERF_RECORD_SAMPLE ? sizeof(*record) + 2 * sizeof(uint32_t)
+							   : record->size - sizeof(int64_t);
+
+	return *(const int64_t *)peek(rings, ring, offset);
+}
+
+/* Restores a heap with the earliest on top, in which the ring at index may be too late. */
+static void sift_down(struct pts_perf_rings *rings, size_t index)
+{
+	struct pts_perf_ring *heap = rings->rings.items, sinking = heap[index];
+
+	for (size_t child; (child = 2 * index + 1) < rings->rings.count; index = child) {
+		if (child + 1 < rings->rings.count &&
+		    heap[child + 1].next_time < heap[child].next_time)
+			child++;
+		if (sinking.next_time <= heap[child].next_time)
+			break;
+		heap[index] = heap[child];
+	}
+	heap[index] = sinking;
+}
+
+void pts_perf_rings_drain_in_order(struct pts_perf_rings *rings, int64_t until,
+				   pts_perf_taker *take, void *context)
+{
+	struct pts_perf_ring *top = rings->rings.items;
+
+	for (size_t i = rings->rings.count; i-- > 0;) {
+		top[i].next_time = first_time(rings, &top[i]);
+		sift_down(rings, i);
+	}
+	while (top && top->next_time < until) {
+		take_first(rings, top, take, context);
+		top->next_time = first_time(rings, top);
+		sift_down(rings, 0);
 	}
 }

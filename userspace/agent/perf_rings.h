@@ -11,6 +11,7 @@
 struct pts_perf_ring {
 	int cpu, fd;
 	struct perf_event_mmap_page *control;
+	int64_t next_time; /* Of its first record, while it is drained in order. */
 };
 
 /* All zeros is a set without rings, on which nothing happens. */
@@ -20,17 +21,30 @@ struct pts_perf_rings {
 	size_t data_size;
 };
 
-/* data_size is a power of two. Each ring's fd is readable when it is half full. */
-PTS_MUST_CHECK int pts_perf_rings_open(struct pts_perf_rings *rings, size_t data_size,
-				       struct pts_err *err);
+/*
+ * The sizes are powers of two; the rings get the largest that the limit on locked memory allows.
+ * Each ring's fd is readable when it is half full.
+ */
+PTS_MUST_CHECK int pts_perf_rings_open(struct pts_perf_rings *rings, size_t largest,
+				       size_t smallest, struct pts_err *err);
 void pts_perf_rings_release(struct pts_perf_rings *rings);
 
 /* Opens the event on a thread and on all that the thread starts, stamped with CLOCK_MONOTONIC. */
 PTS_MUST_CHECK int pts_perf_rings_follow(struct pts_perf_rings *rings, struct perf_event_attr event,
 					 pid_t tid, struct pts_err *err);
-/* Consumes all records, ring by ring. Each is valid during its call only. */
-void pts_perf_rings_drain(struct pts_perf_rings *rings,
-			  void (*take)(void *context, const struct perf_event_header *record),
-			  void *context);
+/* Opens the event on a thread, 0 for the caller, and closes it again. */
+int pts_perf_event_try(struct perf_event_attr event, pid_t tid, struct pts_err *err);
+
+/* The record is valid during the call only. */
+typedef void pts_perf_taker(void *context, int cpu, const struct perf_event_header *record);
+
+/* Consumes all records, ring by ring. */
+void pts_perf_rings_drain(struct pts_perf_rings *rings, pts_perf_taker *take, void *context);
+/*
+ * Consumes the records before until, on the kernel's clock, in the order of time. A sample must
+ * start with its ids and time, and any other record must end with its time.
+ */
+void pts_perf_rings_drain_in_order(struct pts_perf_rings *rings, int64_t until,
+				   pts_perf_taker *take, void *context);
 
 #endif

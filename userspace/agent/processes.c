@@ -1,5 +1,7 @@
 #include "agent/processes.h"
 
+#include "mpi-shim/state.h"
+
 static void note_lack_of_memory(struct pts_processes *all)
 {
 	pts_node_log_note(all->log, "The agent ran out of memory, so parts of the job are missing; "
@@ -70,6 +72,7 @@ static void drop(struct pts_process *process)
 	if (latest && *latest == process)
 		pts_table_remove(&all->by_pid, latest);
 	pts_rank_reader_free(process->rank);
+	pts_call_history_release(&process->calls);
 	pts_address_space_release(&process->space);
 	pts_table_clear(&process->threads);
 	pts_table_remove(&all->by_number, process);
@@ -172,6 +175,14 @@ void pts_process_end(struct pts_process *process, int64_t time)
 {
 	PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
 		pts_process_end_thread(process, thread->tid, time);
+}
+
+void pts_process_log_off_cpu(const struct pts_process *process, pid_t tid, int64_t end,
+			     int64_t duration_ns, uint32_t state, bool preempted)
+{
+	log_row(process, PTS_KIND_OFF_CPU,
+		&(struct pts_off_cpu_row){ end, tid, duration_ns, state & PTS_STATE_SITE_MASK,
+					   !!(state & PTS_STATE_TIMED), preempted });
 }
 
 bool pts_process_locate(const struct pts_process *process, uint64_t address, int64_t time,

@@ -28,6 +28,7 @@ struct pts_process {
 	struct pts_table threads;     /* The living ones, by tid. */
 	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
 	struct pts_rank_context rank_context;
+	struct pts_call_history calls; /* Empty unless the sampler needs it. */
 };
 
 struct pts_processes {
@@ -58,6 +59,10 @@ void pts_process_name_thread(struct pts_process *process, pid_t tid, const char 
 const char *pts_process_thread_name(const struct pts_process *process, pid_t tid);
 void pts_process_end_thread(struct pts_process *process, pid_t tid, int64_t time);
 void pts_process_end(struct pts_process *process, int64_t time);
+
+/* state is the low half of the thread's MPI state word. */
+void pts_process_log_off_cpu(const struct pts_process *process, pid_t tid, int64_t end,
+			     int64_t duration_ns, uint32_t state, bool preempted);
 
 /* out->owner is the struct pts_object, or NULL for code in no file. */
 bool pts_process_locate(const struct pts_process *process, uint64_t address, int64_t time,

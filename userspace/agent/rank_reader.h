@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "agent/call_history.h"
 #include "agent/timebase.h"
 #include "recording/writer.h"
 
@@ -19,6 +20,7 @@ struct pts_rank_context {
 	/* Gives the log's id for a thread, from the id that it has in its own PID namespace. */
 	uint32_t (*translate_tid)(void *owner, uint32_t own_tid);
 	void *owner;
+	struct pts_call_history *calls; /* If not NULL, each drain adds to it. */
 };
 
 /* Does not take memory_fd. The rank can scribble on the memory, so nothing in it is trusted. */

@@ -7,14 +7,20 @@
 /* More than a thread can lose between two drains, and small enough to add up. */
 #define MOST_LOST (INT64_C(1) << 40)
 
-static void log_event(struct pts_rank_reader *reader, struct pts_rank_ring *ring, uint32_t own_tid,
-		      const struct pts_event_row *row)
+static uint32_t tid_of(struct pts_rank_reader *reader, struct pts_rank_ring *ring, uint32_t own_tid)
 {
 	if (own_tid != ring->own_tid) {
 		ring->own_tid = own_tid;
 		ring->tid = reader->context.translate_tid(reader->context.owner, own_tid);
 	}
-	struct pts_stream stream = { PTS_KIND_EVENT, reader->context.process, ring->tid };
+	return ring->tid;
+}
+
+static void log_event(struct pts_rank_reader *reader, struct pts_rank_ring *ring, uint32_t own_tid,
+		      const struct pts_event_row *row)
+{
+	struct pts_stream stream = { PTS_KIND_EVENT, reader->context.process,
+				     tid_of(reader, ring, own_tid) };
 
 	pts_writer_append(reader->context.writer, stream, row);
 }
@@ -71,6 +77,27 @@ static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *
 	if (event->op != PTS_OP_GAP)
 		ring->last_start = event->start;
 	log_event(reader, ring, event->tid, &row);
+	if (reader->context.calls && row.site && row.duration_ns && !row.flags &&
+	    row.op != PTS_OP_POLLS)
+		pts_call_history_add(reader->context.calls, ring->tid, event->site, start, end);
+}
+
+/* Before the ring is read, so that a call is seen either here or there. */
+static void peek_at_state(struct pts_rank_reader *reader, size_t index)
+{
+	const struct pts_shared_thread *shared = reader->rings.items[index].shared;
+	uint32_t state = (uint32_t)PTS_ACQUIRE(shared->state), own_tid = PTS_LOAD(shared->tid);
+	uint64_t entered = PTS_LOAD(shared->entered);
+
+	pts_rank_reader_scan(reader);
+
+	struct pts_rank_ring *ring = &reader->rings.items[index];
+	bool timed = state & PTS_STATE_TIMED;
+
+	if (!is_site(reader, state & PTS_STATE_SITE_MASK) || (timed && entered == ring->last_start))
+		state = 0;
+	pts_call_history_peek(reader->context.calls, tid_of(reader, ring, own_tid), state,
+			      timed ? pts_rank_reader_time(reader, entered) : 0);
 }
 
 static int64_t newly_lost(struct pts_rank_reader *reader, struct pts_rank_ring *ring)
@@ -86,6 +113,9 @@ static int64_t newly_lost(struct pts_rank_reader *reader, struct pts_rank_ring *
 
 int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 {
+	if (reader->context.calls)
+		peek_at_state(reader, index);
+
 	uint64_t head = PTS_ACQUIRE(reader->rings.items[index].shared->head);
 
 	pts_rank_reader_scan(reader); /* Now the sites of all events before head are known. */

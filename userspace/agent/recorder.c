@@ -1,42 +1,18 @@
 #include "agent/recorder.h"
 
-#include <sys/epoll.h>
-
 #include "agent/procfs.h"
 #include "base/clock.h"
 #include "base/system.h"
 
 /* How long a record may be on its way to us, after what it speaks of has gone. */
 #define GRACE_NS PTS_NS_PER_S
-
-static int start_sampler(struct pts_recorder *recorder, int rate_hz, struct pts_err *err)
-{
-	struct pts_err tasks_err;
-	int tasks_rc = pts_task_events_open(&recorder->tasks, &tasks_err);
-	int rc = pts_ebpf_start(rate_hz, &recorder->tasks, &recorder->stacks, &recorder->ebpf, err);
-
-	if (rc || !tasks_rc)
-		return rc;
-	pts_ebpf_free(PTS_MOVE(recorder->ebpf));
-	*err = tasks_err;
-	return tasks_rc;
-}
-
-static int wake_on(int epoll, int fd, struct pts_err *err)
-{
-	/* Edge-triggered: a ring is readable whenever it holds anything, which is nearly always. */
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-
-	if (epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event))
-		return pts_fail(err, -errno, "cannot watch the sampler: %m");
-	return 0;
-}
+/* How long a sample may take to be written, after it got its time. */
+#define IN_FLIGHT_NS (10 * PTS_NS_PER_MS)
 
 int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 		       struct pts_recorder **out, struct pts_err *err)
 {
 	PTS_AUTO(recorder) struct pts_recorder *recorder = calloc(1, sizeof(*recorder));
-	struct pts_err why_not;
 
 	if (!recorder)
 		return pts_fail_memory(err);
@@ -44,31 +20,26 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	recorder->tasks.processes = &recorder->processes;
 	pts_timebase_init(&recorder->timebase);
 
-	int rc = start_sampler(recorder, settings->rate_hz, &why_not);
+	const struct pts_sampler_context context = { settings->job, settings->rate_hz, wake_epoll,
+						     &recorder->tasks, &recorder->stacks };
+	int rc = pts_sampler_start(settings->sampler, &context, &recorder->sampler, err);
 
-	if (rc && settings->sampler != PTS_SAMPLER_AUTO)
-		return pts_fail(err, rc, "%s", why_not.text);
-	rc = pts_node_log_create(&recorder->log, settings->folder, recorder->ebpf ? "ebpf" : "none",
+	if (rc)
+		return rc;
+	rc = pts_node_log_create(&recorder->log, settings->folder, recorder->sampler.kind->name,
 				 settings->rate_hz, err);
 	if (rc)
 		return rc;
 	recorder->processes.objects.writer = recorder->log.writer;
-	if (recorder->ebpf)
-		rc = wake_on(wake_epoll, pts_ebpf_fd(recorder->ebpf), err);
-	else
-		pts_node_log_note(&recorder->log, "Nothing was sampled: %s.", why_not.text);
-	PTS_EACH(ring, &recorder->tasks.rings.rings)
-		rc = rc ?: wake_on(wake_epoll, ring->fd, err);
-	if (!rc)
-		*out = PTS_MOVE(recorder);
-	return rc;
+	*out = PTS_MOVE(recorder);
+	return 0;
 }
 
 void pts_recorder_free(struct pts_recorder *recorder)
 {
 	if (!recorder)
 		return;
-	pts_ebpf_free(recorder->ebpf);
+	pts_sampler_stop(&recorder->sampler);
 	pts_task_events_release(&recorder->tasks);
 	pts_stacks_release(&recorder->stacks);
 	pts_processes_release(&recorder->processes);
@@ -77,30 +48,31 @@ void pts_recorder_free(struct pts_recorder *recorder)
 }
 
 /* Finds a process that is known to be alive, or takes it in as it is now. */
-static int obtain_process(struct pts_recorder *recorder, pid_t pid, struct pts_process **out,
+static int obtain_process(struct pts_recorder *recorder, pid_t pid, struct pts_followed *out,
 			  struct pts_err *err)
 {
 	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
 	char name[PTS_TASK_NAME_SIZE + 1];
 
 	pts_task_events_catch_up(&recorder->tasks, now);
-	*out = pts_processes_find(&recorder->processes, pid);
-	if (*out && !(*out)->ended)
+	out->process = pts_processes_find(&recorder->processes, pid);
+	out->is_new = !out->process || out->process->ended;
+	if (!out->is_new)
 		return 0;
 	pts_read_line(name, sizeof(name), "/proc/%d/comm", pid);
-	*out = pts_processes_add(&recorder->processes, pid, NULL, name, now);
-	if (!*out)
+	out->process = pts_processes_add(&recorder->processes, pid, NULL, name, now);
+	if (!out->process)
 		return pts_fail_memory(err);
-	pts_procfs_refresh(*out, now);
-	return pts_task_events_follow(&recorder->tasks, *out, err);
+	pts_procfs_refresh(out->process, now);
+	return pts_task_events_follow(&recorder->tasks, out->process, err);
 }
 
 int pts_recorder_follow(struct pts_recorder *recorder, pid_t pid, int pidfd, struct pts_err *err)
 {
-	struct pts_process *process;
-	int rc = obtain_process(recorder, pid, &process, err);
+	struct pts_followed followed = { .pidfd = pidfd };
 
-	return rc || !recorder->ebpf ? rc : pts_ebpf_follow(recorder->ebpf, pidfd, 0, err);
+	return obtain_process(recorder, pid, &followed, err)
+		       ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }
 
 static void locate_site(void *owner, uint64_t pc, int64_t time, int64_t *object, int64_t *address)
@@ -132,11 +104,12 @@ static void close_rank(struct pts_recorder *recorder, struct pts_process *proces
 int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, int memory_fd,
 			  int64_t state_tls_offset, struct pts_err *err)
 {
-	struct pts_process *process;
-	int rc = obtain_process(recorder, pid, &process, err);
+	struct pts_followed followed = { .pidfd = pidfd, .state_tls_offset = state_tls_offset };
+	int rc = obtain_process(recorder, pid, &followed, err);
 
 	if (rc)
 		return rc;
+	struct pts_process *process = followed.process;
 	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
 
 	if (process->rank) {
@@ -153,10 +126,11 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 		recorder->log.writer, process->number, &recorder->timebase,
 		locate_site,	      translate_tid,   process,
 	};
+	if (recorder->sampler.kind->needs_call_history)
+		process->rank_context.calls = &process->calls;
+	followed.process = process;
 	rc = pts_rank_reader_open(memory_fd, &process->rank_context, &process->rank, err);
-	if (rc || !recorder->ebpf)
-		return rc;
-	return pts_ebpf_follow(recorder->ebpf, pidfd, state_tls_offset, err);
+	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }
 
 void pts_recorder_end(struct pts_recorder *recorder, pid_t pid)
@@ -179,11 +153,12 @@ void pts_recorder_drain(struct pts_recorder *recorder)
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
 		if (process->rank)
 			recorder->log.lost_events += pts_rank_reader_drain(process->rank);
-	if (recorder->ebpf)
-		pts_ebpf_drain(recorder->ebpf);
-	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+	recorder->sampler.kind->drain(recorder->sampler.self, start);
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
+		pts_call_history_forget_before(&process->calls, start - IN_FLIGHT_NS);
 		if (process->rank && process->ended && process->end <= start)
 			close_rank(recorder, process);
+	}
 }
 
 int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
@@ -194,8 +169,8 @@ int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err 
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
 		if (process->rank)
 			pts_rank_reader_count(process->rank, pts_clock_ns(CLOCK_MONOTONIC));
-	if (recorder->ebpf)
-		pts_ebpf_count_losses(recorder->ebpf);
+	if (recorder->sampler.kind->tidy)
+		recorder->sampler.kind->tidy(recorder->sampler.self, start);
 	pts_processes_forget_before(&recorder->processes, start - GRACE_NS);
 	return pts_node_log_flush(&recorder->log, last, err);
 }

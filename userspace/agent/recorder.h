@@ -2,8 +2,7 @@
 #ifndef PTS_AGENT_RECORDER_H
 #define PTS_AGENT_RECORDER_H
 
-#include "agent/ebpf.h"
-#include "agent/settings.h"
+#include "agent/sampler.h"
 
 struct pts_recorder {
 	struct pts_node_log log;
@@ -11,7 +10,7 @@ struct pts_recorder {
 	struct pts_processes processes;
 	struct pts_task_events tasks;
 	struct pts_stacks stacks;
-	struct pts_ebpf *ebpf; /* NULL if nothing samples. */
+	struct pts_sampler sampler;
 };
 
 /* Adds to wake_epoll what is readable when a drain is due ahead of time, with NULL as its data. */

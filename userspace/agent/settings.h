@@ -11,7 +11,8 @@
 
 enum pts_sampler_choice {
 	PTS_SAMPLER_AUTO,
-	PTS_SAMPLER_EBPF
+	PTS_SAMPLER_EBPF,
+	PTS_SAMPLER_PERF,
 };
 
 /* Indexed by the enums, and ended by NULL. */

@@ -79,6 +79,21 @@ static size_t caller_of_shim(const struct pts_unwound *unwound)
 	return 0;
 }
 
+/* The innermost call site outside a frame of the shim; a Fortran binding may lie between. */
+static size_t site_in_stack(const struct pts_unwound *unwound, const struct pts_rank_reader *rank,
+			    uint32_t *site)
+{
+	bool past_shim = false;
+
+	for (size_t i = 0; i < unwound->count; i++) {
+		*site = past_shim ? pts_rank_reader_site_at(rank, unwound->frames[i].pc) : 0;
+		if (*site)
+			return i;
+		past_shim |= is_in_shim(&unwound->frames[i]);
+	}
+	return 0;
+}
+
 /*
  * Returns the frame of the call site, inside which all is the MPI call's own. The shim sets the
  * state a few instructions after its entry, and in a tight polling loop those add up: a sample
@@ -88,12 +103,10 @@ static size_t find_call_site(struct pts_unwound *unwound, const struct pts_sampl
 			     uint32_t *site)
 {
 	struct pts_rank_reader *rank = sample->process->rank;
-	size_t caller = caller_of_shim(unwound);
 
-	if (!*site) {
-		*site = caller ? pts_rank_reader_site_at(rank, unwound->frames[caller].pc) : 0;
-		return *site ? caller : 0;
-	}
+	if (!*site)
+		return site_in_stack(unwound, rank, site);
+	size_t caller = caller_of_shim(unwound);
 	uint64_t pc = pts_rank_reader_site_pc(rank, *site);
 
 	for (size_t i = 0; i < unwound->count; i++)
@@ -133,7 +146,7 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, const struct pts_sample *s
 			innermost = find_call_site(&stacks->unwound, sample, &site);
 		row.stack = intern_user_stack(stacks, sample, innermost);
 	}
-	row.site = site;
+	row.site = stacks->last_site = site;
 	pts_writer_append(stacks->log->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);
 	return missing;

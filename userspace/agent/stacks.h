@@ -9,6 +9,7 @@ struct pts_stacks {
 	struct pts_node_log *log;
 	struct pts_table frames;
 	struct pts_unwound unwound;
+	uint32_t last_site; /* Of the latest sample, which may have got it from its stack. */
 };
 
 /* The one kind of sample that any sampler gives. */

@@ -4,7 +4,8 @@
 #include "base/clock.h"
 #include "base/system.h"
 
-#define RING_BYTES (256 << 10)
+#define LARGEST_RING (256 << 10)
+#define SMALLEST_RING (32 << 10)
 
 /* The layouts of perf_event_open(2). Each record ends with its time, as sample_type asks. */
 struct task_record {
@@ -30,12 +31,8 @@ struct mmap2_record {
 
 int pts_task_events_open(struct pts_task_events *events, struct pts_err *err)
 {
-	int rc = pts_perf_rings_open(&events->rings, RING_BYTES, err);
-
 	events->kernel_clock_offset = pts_time_namespace_offset();
-	if (rc)
-		pts_perf_rings_release(&events->rings);
-	return rc;
+	return pts_perf_rings_open(&events->rings, LARGEST_RING, SMALLEST_RING, err);
 }
 
 void pts_task_events_release(struct pts_task_events *events)
@@ -44,6 +41,7 @@ void pts_task_events_release(struct pts_task_events *events)
 		free(event->record);
 	free(events->pending.items);
 	pts_perf_rings_release(&events->rings);
+	*events = (struct pts_task_events){ .processes = events->processes };
 }
 
 int pts_task_events_follow(struct pts_task_events *events, const struct pts_process *process,
@@ -53,6 +51,7 @@ int pts_task_events_follow(struct pts_task_events *events, const struct pts_proc
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TIME,
+		.exclude_kernel = 1, /* As an ordinary user must. */
 		.sample_id_all = 1,
 		.task = 1,
 		.comm = 1,
@@ -70,12 +69,13 @@ int pts_task_events_follow(struct pts_task_events *events, const struct pts_proc
 	return 0;
 }
 
-static void collect(void *context, const struct perf_event_header *record)
+static void collect(void *context, int cpu, const struct perf_event_header *record)
 {
 	struct pts_task_events *events = context;
 	PTS_AUTO(memory) struct perf_event_header *copy = malloc(record->size);
 	struct pts_task_event *event = copy ? PTS_PUSH(&events->pending) : NULL;
 
+	(void)cpu;
 	events->lost |= !event || record->type == PERF_RECORD_LOST;
 	if (!event)
 		return;

@@ -57,6 +57,7 @@ struct pts_stacks *pts_stacks_create(const struct pts_model *model, struct pts_n
 	stacks->nodes = calloc(model->nodes.count + 1, sizeof(*stacks->nodes));
 	stacks->cut.path = extend(stacks, NULL, made_up(namer, "[cut stack]"));
 	stacks->system.path = extend(stacks, NULL, made_up(namer, "[system]"));
+	stacks->system.whole = true; /* No walk was cut short. */
 	stacks->unknown = made_up(namer, PTS_UNKNOWN_CODE);
 	if (stacks->nodes && stacks->cut.path && stacks->system.path && stacks->unknown)
 		return stacks;
@@ -221,11 +222,9 @@ static int resolve(struct pts_stacks *stacks, const struct pts_node *node, int64
 int pts_stacks_resolve(struct pts_stacks *stacks, const struct pts_rank *rank, int64_t id,
 		       int64_t site_id, struct pts_stack *out, struct pts_err *err)
 {
-	if (!id && !site_id) {
-		*out = stacks->system;
-		return 0;
-	}
-	int rc = resolve(stacks, rank->node, id, out, err);
+	*out = stacks->system;
+
+	int rc = id ? resolve(stacks, rank->node, id, out, err) : 0;
 
 	if (rc || !site_id)
 		return rc;

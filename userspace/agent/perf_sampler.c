@@ -1,0 +1,183 @@
+/* The perf sampler: task-clock samples and context switches, which any user may have. */
+#include <asm/perf_regs.h>
+
+#include "agent/perf_threads.h"
+#include "agent/sampler.h"
+#include "base/clock.h"
+
+/* The kernel's limit, less room for the rest of the record. */
+#define LARGEST_STACK_COPY (63 << 10)
+#define SMALLEST_RING (128 << 10)
+#define LARGEST_RING (16 << 20)
+/* A sample takes its full size in the ring, however little stack is in use. */
+#define LEAST_SAMPLES_IN_RING 16
+#define RINGS_PER_S 4
+
+/* In DWARF's order. The kernel writes them in the order of these numbers. */
+static const int perf_registers[PTS_REG_COUNT] = {
+	PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,	PERF_REG_X86_SI,
+	PERF_REG_X86_DI,  PERF_REG_X86_BP,  PERF_REG_X86_SP,  PERF_REG_X86_R8,	PERF_REG_X86_R9,
+	PERF_REG_X86_R10, PERF_REG_X86_R11, PERF_REG_X86_R12, PERF_REG_X86_R13, PERF_REG_X86_R14,
+	PERF_REG_X86_R15, PERF_REG_X86_IP,
+};
+
+/* Starts a sample, and ends every other record. */
+struct identity {
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
+struct sample_record {
+	struct perf_event_header header;
+	struct identity identity;
+	uint64_t abi; /* If 0, neither registers nor stack follow. */
+	uint64_t registers[PTS_REG_COUNT];
+	uint64_t stack_room;
+	uint8_t stack[]; /* After its room comes the number of bytes that were copied. */
+};
+
+struct lost_record {
+	struct perf_event_header header;
+	uint64_t id, count;
+};
+
+struct perf {
+	struct pts_sampler_context context;
+	struct pts_perf_rings rings;
+	struct perf_event_attr event;
+	struct pts_perf_threads threads;
+};
+
+static struct perf_event_attr sampling_event(int rate_hz, size_t ring_size)
+{
+	size_t share = ring_size / LEAST_SAMPLES_IN_RING;
+	struct perf_event_attr event = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.sample_period = PTS_NS_PER_S / rate_hz,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
+		.sample_stack_user = share < LARGEST_STACK_COPY ? share : LARGEST_STACK_COPY,
+		.sample_id_all = 1,
+		.context_switch = 1,
+		.task = 1,
+	};
+
+	for (size_t i = 0; i < PTS_REG_COUNT; i++)
+		event.sample_regs_user |= UINT64_C(1) << perf_registers[i];
+	return event;
+}
+
+static size_t wanted_ring_size(int rate_hz)
+{
+	size_t size = (size_t)LEAST_SAMPLES_IN_RING << 16;
+
+	while (size < LARGEST_RING && size < (size_t)rate_hz * LARGEST_STACK_COPY / RINGS_PER_S)
+		size *= 2;
+	return size;
+}
+
+static int start(const struct pts_sampler_context *context, void **self, struct pts_err *err)
+{
+	struct perf *perf = *self = calloc(1, sizeof(*perf));
+
+	if (!perf)
+		return pts_fail_memory(err);
+	perf->context = *context;
+	int rc = pts_perf_rings_open(&perf->rings, wanted_ring_size(context->rate_hz),
+				     SMALLEST_RING, err);
+
+	if (rc)
+		return rc;
+	perf->event = sampling_event(context->rate_hz, perf->rings.data_size);
+	/* Where samples in the kernel are allowed, its time goes to the function that caused it. */
+	if (pts_perf_event_try(perf->event, 0, err)) {
+		perf->event.exclude_kernel = 1;
+		rc = pts_perf_event_try(perf->event, 0, err);
+	}
+	perf->threads.stacks = context->stacks;
+	perf->threads.processes = context->tasks->processes;
+	perf->threads.period_ns = (int64_t)perf->event.sample_period;
+	PTS_EACH(ring, &perf->rings.rings)
+		rc = rc ?: pts_sampler_wake_on(context, ring->fd, err);
+	return rc;
+}
+
+static void stop(void *self)
+{
+	struct perf *perf = self;
+
+	pts_perf_rings_release(&perf->rings);
+	pts_perf_threads_release(&perf->threads);
+	free(perf);
+}
+
+static int follow(void *self, const struct pts_followed *followed, struct pts_err *err)
+{
+	struct perf *perf = self;
+	int rc = 0;
+
+	if (followed->is_new)
+		PTS_TABLE_EACH(struct pts_thread, thread, &followed->process->threads)
+			rc = rc
+				     ?: pts_perf_rings_follow(&perf->rings, perf->event,
+							      thread->tid, err);
+	return rc;
+}
+
+static void take_sample(struct perf *perf, const struct sample_record *record,
+			const struct pts_perf_place *place)
+{
+	struct pts_sample sample = { 0 };
+	struct pts_stack_piece piece = { .bytes = record->stack };
+
+	for (size_t i = 0; record->abi && i < PTS_REG_COUNT; i++) {
+		uint64_t earlier = (UINT64_C(1) << perf_registers[i]) - 1;
+
+		sample.registers.value[i] = record->registers[__builtin_popcountll(
+			perf->event.sample_regs_user & earlier)];
+	}
+	if (record->abi && record->stack_room) {
+		piece.address = sample.registers.value[PTS_REG_SP];
+		memcpy(&piece.size, record->stack + record->stack_room, sizeof(piece.size));
+		sample.pieces = &piece;
+		sample.piece_count = 1;
+	}
+	pts_perf_threads_sample(&perf->threads, place, &sample);
+}
+
+static void take_record(void *context, int cpu, const struct perf_event_header *record)
+{
+	struct perf *perf = context;
+	const struct identity *identity =
+		record->type == PERF_RECORD_SAMPLE
+			? &((const struct sample_record *)record)->identity
+			: (const struct identity *)((const char *)record + record->size) - 1;
+	const struct pts_perf_place place = { (pid_t)identity->pid, (pid_t)identity->tid, cpu,
+					      (int64_t)identity->time +
+						      perf->context.tasks->kernel_clock_offset };
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		take_sample(perf, (const void *)record, &place);
+	else if (record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+		pts_perf_threads_leave(&perf->threads, &place,
+				       record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	else if (record->type == PERF_RECORD_SWITCH)
+		pts_perf_threads_arrive(&perf->threads, &place);
+	else if (record->type == PERF_RECORD_EXIT)
+		pts_perf_threads_end(&perf->threads, &place);
+	else if (record->type == PERF_RECORD_LOST)
+		pts_perf_threads_lose(&perf->threads, &place,
+				      (int64_t)((const struct lost_record *)record)->count);
+}
+
+static void drain(void *self, int64_t now)
+{
+	struct perf *perf = self;
+	int64_t until = now - perf->context.tasks->kernel_clock_offset;
+
+	pts_perf_rings_drain_in_order(&perf->rings, until, take_record, perf);
+	pts_perf_threads_peek(&perf->threads, now);
+}
+
+const struct pts_sampler_kind pts_perf_sampler = { "perf", true, start, stop, follow, drain };

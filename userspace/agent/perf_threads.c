@@ -1,0 +1,238 @@
+#include "agent/perf_threads.h"
+
+#include "agent/perf_rings.h"
+#include "base/clock.h"
+#include "mpi-shim/state.h"
+
+/* A rank that yields can switch a million times a second; shorter intervals are pooled. */
+#define LEAST_OFF_CPU_NS PTS_NS_PER_MS
+
+enum activity {
+	OUTSIDE_MPI,
+	IN_TIMED_CALL,
+	IN_UNTIMED_CALL,
+	ACTIVITIES
+};
+
+struct thread {
+	struct pts_perf_place last; /* It is accounted for up to this time. */
+	bool running, preempted;
+	uint32_t guess;			  /* The untimed call that it was last seen in, or 0. */
+	int64_t pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet logged, by preempted. */
+	/* By CPU, as it has a clock on each: its time there that no sample stands for yet. */
+	PTS_ARRAY(int64_t) unsampled_ns;
+};
+
+static uint32_t timed_state(const struct pts_process *process, pid_t tid, int64_t time)
+{
+	return pts_call_history_at(&process->calls, tid, time).state;
+}
+
+/*
+ * Between threads whose events are clones, the kernel hands the running clock on at a switch, and
+ * a thread's samples no longer match its time. Opening any event on a thread ends that.
+ */
+static void give_own_clocks(pid_t tid)
+{
+	const struct perf_event_attr idle = { .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_DUMMY,
+					      .exclude_kernel = 1 };
+	struct pts_err ignored; /* The thread has ended already. */
+
+	pts_perf_event_try(idle, tid, &ignored);
+}
+
+static struct thread *obtain(struct pts_perf_threads *all, const struct pts_perf_place *place)
+{
+	bool is_new;
+	struct thread *thread = pts_table_obtain(&all->by_tid, &place->tid, sizeof(place->tid),
+						 sizeof(*thread), &is_new);
+
+	if (!thread)
+		return NULL;
+	if (is_new) {
+		thread->last = *place;
+		give_own_clocks(place->tid);
+	}
+	size_t cpus = thread->unsampled_ns.count, needed = (size_t)place->cpu + 1;
+
+	return needed <= cpus || PTS_EXTEND(&thread->unsampled_ns, needed - cpus) ? thread : NULL;
+}
+
+static void forget(struct pts_perf_threads *all, struct thread *thread)
+{
+	free(thread->unsampled_ns.items);
+	pts_table_remove(&all->by_tid, thread);
+}
+
+static void log_system_time(struct pts_perf_threads *all, const struct thread *thread, int64_t time,
+			    int64_t ns)
+{
+	struct pts_sample sample = { pts_processes_find(all->processes, thread->last.pid),
+				     thread->last.tid, thread->last.cpu, time, ns };
+
+	if (!sample.process)
+		return;
+	sample.state = timed_state(sample.process, sample.tid, time) ?: thread->guess;
+	pts_stacks_record(all->stacks, &sample);
+}
+
+/* A tick that is half a period overdue found the thread in the kernel. */
+static void run_until(struct pts_perf_threads *all, struct thread *thread, int64_t time)
+{
+	if (!thread->running || time <= thread->last.time)
+		return;
+	int64_t *unsampled = &thread->unsampled_ns.items[thread->last.cpu];
+
+	*unsampled += time - thread->last.time;
+	while (*unsampled >= all->period_ns + all->period_ns / 2) {
+		*unsampled -= all->period_ns;
+		/* Where the thread's clock stood at the time of noticing, so that order is kept. */
+		log_system_time(all, thread, time - (*unsampled - all->period_ns / 2),
+				all->period_ns);
+	}
+	thread->last.time = time;
+}
+
+/* Also for a thread whose arrival was lost, or came before we followed it. */
+static struct thread *run_to(struct pts_perf_threads *all, const struct pts_perf_place *place)
+{
+	struct thread *thread = obtain(all, place);
+
+	if (!thread)
+		return NULL;
+	if (thread->last.cpu == place->cpu)
+		run_until(all, thread, place->time);
+	thread->last = *place;
+	thread->running = true;
+	return thread;
+}
+
+static void log_absence(struct pts_perf_threads *all, struct thread *thread, int64_t end)
+{
+	const struct pts_process *process = pts_processes_find(all->processes, thread->last.pid);
+	int64_t duration = end - thread->last.time;
+
+	if (!process || duration <= 0)
+		return;
+	uint32_t state =
+		timed_state(process, thread->last.tid, end - duration / 2) ?: thread->guess;
+	enum activity activity = state & PTS_STATE_TIMED ? IN_TIMED_CALL
+				 : state		 ? IN_UNTIMED_CALL
+							 : OUTSIDE_MPI;
+	int64_t *pool = &thread->pooled_ns[activity][thread->preempted];
+
+	*pool += duration;
+	if (*pool < LEAST_OFF_CPU_NS)
+		return;
+	pts_process_log_off_cpu(process, thread->last.tid, end, *pool, state, thread->preempted);
+	*pool = 0;
+}
+
+void pts_perf_threads_arrive(struct pts_perf_threads *all, const struct pts_perf_place *place)
+{
+	struct thread *thread = obtain(all, place);
+
+	if (!thread)
+		return;
+	if (!thread->running)
+		log_absence(all, thread, place->time);
+	thread->last = *place;
+	thread->running = true;
+}
+
+void pts_perf_threads_leave(struct pts_perf_threads *all, const struct pts_perf_place *place,
+			    bool preempted)
+{
+	struct thread *thread = run_to(all, place);
+
+	if (!thread)
+		return;
+	thread->running = false;
+	thread->preempted = preempted;
+	/* Untimed calls spin or yield. What the thread was seen in is no guide to where it sleeps.
+	 */
+	if (!preempted)
+		thread->guess = 0;
+}
+
+void pts_perf_threads_end(struct pts_perf_threads *all, const struct pts_perf_place *place)
+{
+	struct thread *thread = run_to(all, place);
+	int64_t rest = 0;
+
+	if (!thread)
+		return;
+	/* A thread that lives for less than a period is never sampled; many such add up. */
+	PTS_EACH(unsampled, &thread->unsampled_ns)
+		rest += *unsampled;
+	if (rest > 0)
+		log_system_time(all, thread, place->time, rest);
+	forget(all, thread);
+}
+
+void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf_place *place,
+			     struct pts_sample *sample)
+{
+	struct thread *thread = run_to(all, place);
+
+	sample->process = pts_processes_find(all->processes, place->pid);
+	if (!thread || !sample->process) {
+		all->stacks->log->lost_samples++;
+		return;
+	}
+	sample->tid = place->tid;
+	sample->cpu = place->cpu;
+	sample->time = place->time;
+	sample->weight_ns = all->period_ns;
+	sample->state = timed_state(sample->process, place->tid, place->time);
+	thread->unsampled_ns.items[place->cpu] -= all->period_ns;
+	pts_stacks_record(all->stacks, sample);
+	thread->guess = sample->state ? 0 : all->stacks->last_site;
+}
+
+void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place,
+			   int64_t records)
+{
+	int64_t since = 0;
+
+	/* Nothing is known of the gap, so none of it is given to the kernel. */
+	PTS_TABLE_EACH(struct thread, thread, &all->by_tid) {
+		if (thread->last.cpu != place->cpu)
+			continue;
+		since = thread->last.time > since ? thread->last.time : since;
+		if (thread->running)
+			thread->last.time = place->time;
+	}
+	int64_t ticks = (place->time - since) / all->period_ns + 1;
+
+	all->stacks->log->lost_samples += records < ticks ? records : ticks;
+	if (records > ticks)
+		pts_node_log_note(all->stacks->log,
+				  "The agent missed context switches, so some time off the CPU is "
+				  "misjudged; raise ulimit -l, or use a lower --rate.");
+}
+
+void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now)
+{
+	PTS_TABLE_EACH(struct thread, thread, &all->by_tid) {
+		const struct pts_process *process =
+			pts_processes_find(all->processes, thread->last.pid);
+
+		if (!process) {
+			forget(all, thread);
+			continue;
+		}
+		uint32_t state =
+			pts_call_history_at(&process->calls, thread->last.tid, now).latest_state;
+
+		run_until(all, thread, now);
+		thread->guess = state & PTS_STATE_TIMED ? 0 : state;
+	}
+}
+
+void pts_perf_threads_release(struct pts_perf_threads *all)
+{
+	PTS_TABLE_EACH(struct thread, thread, &all->by_tid)
+		forget(all, thread);
+}

@@ -1,0 +1,57 @@
+/* What the recorder asks of a sampler, and the choice of one. */
+#ifndef PTS_AGENT_SAMPLER_H
+#define PTS_AGENT_SAMPLER_H
+
+#include "agent/settings.h"
+#include "agent/stacks.h"
+#include "agent/task_events.h"
+
+/* What the pointers lead to outlives the sampler. */
+struct pts_sampler_context {
+	const char *job;
+	int rate_hz;
+	int wake_epoll;
+	struct pts_task_events *tasks;
+	struct pts_stacks *stacks; /* Its log cannot be written before the first drain. */
+};
+
+/* A process that is to be sampled with all that it starts. */
+struct pts_followed {
+	struct pts_process *process;
+	bool is_new; /* Else it has been followed before, or descends from one that has. */
+	int pidfd;
+	int64_t state_tls_offset; /* 0 for a process that is no rank. */
+};
+
+struct pts_sampler_kind {
+	const char *name;
+	bool needs_call_history;
+	/* Gives its state in *self, which stop() must get even after a failure. */
+	int (*start)(const struct pts_sampler_context *context, void **self, struct pts_err *err);
+	void (*stop)(void *self);
+	int (*follow)(void *self, const struct pts_followed *followed, struct pts_err *err);
+	/* The ranks have been drained since the instant now. */
+	void (*drain)(void *self, int64_t now);
+	/* About once a second, after a drain. May be NULL. */
+	void (*tidy)(void *self, int64_t now);
+};
+
+extern const struct pts_sampler_kind pts_ebpf_sampler, pts_perf_sampler, pts_timer_sampler;
+
+/* All zeros is a stopped one. */
+struct pts_sampler {
+	const struct pts_sampler_kind *kind;
+	void *self;
+};
+
+/* Opens context->tasks too, if the kernel allows. "auto" takes the best sampler that starts. */
+PTS_MUST_CHECK int pts_sampler_start(enum pts_sampler_choice choice,
+				     const struct pts_sampler_context *context,
+				     struct pts_sampler *out, struct pts_err *err);
+void pts_sampler_stop(struct pts_sampler *sampler);
+
+/* Has a drain come ahead of time whenever fd becomes readable. */
+PTS_MUST_CHECK int pts_sampler_wake_on(const struct pts_sampler_context *context, int fd,
+				       struct pts_err *err);
+
+#endif
