@@ -1,5 +1,6 @@
 #include "merge/profile.h"
 
+#include "merge/event_tables.h"
 #include "merge/reduce.h"
 #include "merge/samples_table.h"
 #include "merge/site_labels.h"
@@ -15,6 +16,7 @@ struct pts_profile {
 	sqlite3 *windowed; /* NULL without a window. */
 	struct pts_window window;
 	struct pts_samples_source samples;
+	struct pts_events_source events;
 };
 
 static int load(struct pts_profile *profile, const char *dir, struct pts_err *err)
@@ -99,8 +101,12 @@ static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
 
 	profile->samples = (struct pts_samples_source){ profile->model, profile->stacks,
 							pts_window_span(&profile->window) };
+	profile->events = (struct pts_events_source){ profile->model, profile->samples.window };
 
-	return pts_samples_table_add(db, &profile->samples, err);
+	int rc = pts_samples_table_add(db, &profile->samples, err);
+
+	rc = rc ?: pts_calls_table_add(db, &profile->events, err);
+	return rc ?: pts_messages_table_add(db, &profile->events, err);
 }
 
 int pts_profile_open(const char *dir, const struct pts_window *window, struct pts_profile **out,

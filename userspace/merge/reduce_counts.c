@@ -3,6 +3,7 @@
  * second. So a window takes a figure from the events if, over the whole run, they add up to its
  * counter; and otherwise from the increments that were logged within it.
  */
+#include "merge/events.h"
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
@@ -182,20 +183,6 @@ static void add_polls(struct counting *counting, const struct pts_event_row *row
 	counting->is_approximate |= until > before && until - before < polls;
 }
 
-static bool moves_bytes(int64_t op)
-{
-	return op == PTS_OP_SEND || op == PTS_OP_RECEIVE || op == PTS_OP_COLLECTIVE ||
-	       op == PTS_OP_PUT || op == PTS_OP_GET || op == PTS_OP_WRITE || op == PTS_OP_READ;
-}
-
-/* The root of a gather counts what it gets, as do the others in a broadcast or scatter. */
-static int64_t bytes_of(const struct pts_event_row *row)
-{
-	bool has_root = row->op == PTS_OP_COLLECTIVE && row->peer != PTS_PEER_NONE;
-
-	return has_root ? pts_max(row->bytes, row->bytes_in) : row->bytes;
-}
-
 /* As in the counters, the bytes of a receive belong to the call that posted it. */
 static int add_operation(struct counting *counting, const struct pts_event_row *row,
 			 struct pts_err *err)
@@ -211,11 +198,11 @@ static int add_operation(struct counting *counting, const struct pts_event_row *
 		*post = *call;
 		return 0;
 	}
-	if (moves_bytes(row->op) && row->request) {
-		add_transfer(counting, post ?: call, bytes_of(row));
-	} else if (moves_bytes(row->op)) {
+	if (pts_event_moves_bytes(row) && row->request) {
+		add_transfer(counting, post ?: call, pts_event_bytes(row));
+	} else if (pts_event_moves_bytes(row)) {
 		call->has_transfer = true;
-		pts_accumulate(&call->bytes, bytes_of(row));
+		pts_accumulate(&call->bytes, pts_event_bytes(row));
 	}
 	if (post)
 		pts_table_remove(&counting->posts, post);

@@ -1,0 +1,56 @@
+/* The event cursor: the traced calls of one rank or of all, streamed from the logs in job time. */
+#ifndef PTS_MERGE_EVENTS_H
+#define PTS_MERGE_EVENTS_H
+
+#include "merge/model.h"
+
+/*
+ * Rows lost to damage appear as PTS_OP_GAP too, with 0 bytes. Every gap spans the time in which
+ * its thread's calls are missing, so it comes before what other threads did meanwhile.
+ */
+struct pts_event {
+	const struct pts_rank *rank;
+	int64_t tid;
+	int64_t start_ns, end_ns;	 /* Since the job started. */
+	const struct pts_event_row *row; /* Its time is still on the node's clock. */
+};
+
+struct pts_events;
+
+/* rank is one of the model's, or NULL for all. The cursor holds one chunk for each thread. */
+PTS_MUST_CHECK int pts_events_open(const struct pts_model *model, const struct pts_rank *rank,
+				   struct pts_events **out, struct pts_err *err);
+void pts_events_free(struct pts_events *events); /* Accepts NULL. */
+PTS_DEFINE_DROP(events, struct pts_events, pts_events_free)
+
+/*
+ * Returns 1 and an event that is valid until the next call, 0 at the end, or -errno. Threads are
+ * merged by start_ns, and each keeps the order of its log: a call from which MPI called back into
+ * the program follows the calls made inside it. A rank's events come in the same order whether it
+ * is read alone or with the others.
+ */
+PTS_MUST_CHECK int pts_events_next(struct pts_events *events, const struct pts_event **event,
+				   struct pts_err *err);
+
+/* The rank in the recording that the row's peer names; -1 for none, any, or another world's. */
+static inline int pts_event_peer(const struct pts_rank *rank, int64_t peer)
+{
+	return peer >= 0 && peer < rank->world_size ? rank->world_base + (int)peer : -1;
+}
+
+static inline bool pts_event_moves_bytes(const struct pts_event_row *row)
+{
+	return row->op == PTS_OP_SEND || row->op == PTS_OP_RECEIVE ||
+	       row->op == PTS_OP_COLLECTIVE || row->op == PTS_OP_PUT || row->op == PTS_OP_GET ||
+	       row->op == PTS_OP_WRITE || row->op == PTS_OP_READ;
+}
+
+/* The root of a gather counts what it gets, as do the others in a broadcast or scatter. */
+static inline int64_t pts_event_bytes(const struct pts_event_row *row)
+{
+	if (row->op == PTS_OP_COLLECTIVE && row->peer != PTS_PEER_NONE)
+		return pts_max(row->bytes, row->bytes_in);
+	return pts_event_moves_bytes(row) ? row->bytes : 0;
+}
+
+#endif
