@@ -6,8 +6,9 @@
 #include "mpi-shim/link.h"
 
 #define PTS_AGENT_FILE "ptsample-agent"
-#define PTS_DEFAULT_RATE_HZ 199 /* A prime, so that samples do not keep step with periodic work.   \
-				 */
+#define PTS_DEFAULT_RATE_HZ                                                                        \
+	199 /* A prime, so that samples do not keep step with periodic work.                       \
+	     */
 
 enum pts_sampler_choice {
 	PTS_SAMPLER_AUTO,
