@@ -251,6 +251,31 @@ static void a_killed_rank_shows_its_last_call_and_its_world_s_peers(void **state
 	assert_rows(profile, "SELECT src, dst FROM pairs", "1|2");
 }
 
+static void a_log_cut_short_shows_the_calls_of_its_last_flush(void **state)
+{
+	fake_begin(*state);
+	for (int process = 1; process <= 3; process++) {
+		fake_rank(*state, process, 9, process - 1, 3, FAKE_MS(100), FAKE_NEVER);
+		fake_site(*state, process, SEND, "MPI_Send");
+		FAKE_ROW(*state, OPEN_CALL, open_call, process, FAKE_MS(500), FAKE_TID(process),
+			 SEND, FAKE_MS(200));
+	}
+	/* Rank 0 stays in the call, rank 1 leaves it, and rank 2 does so just after the flush. */
+	FAKE_ROW(*state, OPEN_CALL, open_call, 1, FAKE_MS(1100), MAIN, SEND, FAKE_MS(800));
+	sample(*state, MAIN, 700, SEND, true);
+	FAKE_EVENT(*state, 2, FAKE_TID(2), FAKE_MS(300), FAKE_MS(250), SEND);
+	FAKE_ROW(*state, OPEN_CALL, open_call, 2, FAKE_MS(1100));
+	FAKE_ROW(*state, OPEN_CALL, open_call, 3, FAKE_MS(1100), FAKE_TID(3), SEND, FAKE_MS(800));
+	FAKE_EVENT(*state, 3, FAKE_TID(3), FAKE_MS(300), FAKE_MS(850), SEND);
+	fake_tick(*state, FAKE_MS(1100), false);
+
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, "SELECT wall_s, mpi_s, last_call FROM ranks",
+		    "1000|800|MPI_Send\n1000|250|-\n1000|800|MPI_Send");
+	assert_rows(profile, "SELECT time_s FROM mpi_calls ORDER BY rank", "800\n250\n850");
+}
+
 static void a_plain_command_is_one_rank_of_all_its_processes(void **state)
 {
 	fake_begin(*state);
@@ -309,6 +334,7 @@ int main(void)
 		cmocka_unit_test(coverage_stays_exact_past_its_depth),
 		FAKE_TEST(without_a_sampler_its_figures_are_null),
 		FAKE_TEST(a_killed_rank_shows_its_last_call_and_its_world_s_peers),
+		FAKE_TEST(a_log_cut_short_shows_the_calls_of_its_last_flush),
 		FAKE_TEST(a_plain_command_is_one_rank_of_all_its_processes),
 		FAKE_TEST(extreme_values_do_no_harm),
 	};

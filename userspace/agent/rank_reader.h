@@ -32,6 +32,8 @@ void pts_rank_reader_free(struct pts_rank_reader *reader); /* Accepts NULL. */
 int64_t pts_rank_reader_drain(struct pts_rank_reader *reader);
 /* Logs the increase of counts, sizes and pairs. Call it after a drain. */
 void pts_rank_reader_count(struct pts_rank_reader *reader, int64_t now);
+/* Logs the calls that a living rank is in. Call it after a drain. */
+void pts_rank_reader_open_calls(struct pts_rank_reader *reader, int64_t now);
 /* After the last drain and count of a process that has ended: logs the calls that it was in. */
 void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end);
 

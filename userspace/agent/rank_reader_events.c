@@ -211,3 +211,23 @@ void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end)
 	PTS_EACH(ring, &reader->rings)
 		finish_thread(reader, ring, end);
 }
+
+void pts_rank_reader_open_calls(struct pts_rank_reader *reader, int64_t now)
+{
+	struct pts_open_call_row row = { now };
+
+	PTS_EACH(ring, &reader->rings) {
+		struct pts_shared_thread thread = { .state = PTS_ACQUIRE(ring->shared->state) };
+		struct pts_event_row call;
+
+		thread.entered = PTS_LOAD(ring->shared->entered);
+		if (!open_call(reader, ring, &thread, now, &call))
+			continue;
+		row = (struct pts_open_call_row){ now,
+						  tid_of(reader, ring, PTS_LOAD(ring->shared->tid)),
+						  call.site, call.duration_ns, call.peer };
+		pts_rank_reader_log(reader, PTS_KIND_OPEN_CALL, &row);
+	}
+	if (!row.site)
+		pts_rank_reader_log(reader, PTS_KIND_OPEN_CALL, &row);
+}

@@ -166,9 +166,14 @@ int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err 
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
 
 	pts_recorder_drain(recorder);
-	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
-		if (process->rank)
-			pts_rank_reader_count(process->rank, pts_clock_ns(CLOCK_MONOTONIC));
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
+		if (!process->rank)
+			continue;
+		int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+		pts_rank_reader_open_calls(process->rank, now);
+		pts_rank_reader_count(process->rank, now);
+	}
 	if (recorder->sampler.kind->tidy)
 		recorder->sampler.kind->tidy(recorder->sampler.self, start);
 	pts_processes_forget_before(&recorder->processes, start - GRACE_NS);

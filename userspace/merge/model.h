@@ -31,6 +31,8 @@ struct pts_thread {
 	int64_t tid, start_ns;
 	bool first; /* Its process began with it. */
 	char name[64];
+	struct pts_event_row
+		open_call; /* Where a log that was cut short left it; else site is 0. */
 };
 
 /* An MPI process; or, in a job without MPI, all of the command's processes on a node. */
@@ -70,6 +72,13 @@ struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank);
 struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id);
 /* 0 for the main thread, then by order of start. -1 for a thread that the log does not list. */
 int pts_rank_thread(const struct pts_rank *rank, int64_t tid);
+/*
+ * The event that a log which was cut short lacks: the call that the thread was in at the last
+ * flush. NULL if there is none, or if the thread's logged events, which end at logged_ns, reach
+ * into it.
+ */
+const struct pts_event_row *pts_rank_open_call(const struct pts_rank *rank, int64_t tid,
+					       int64_t logged_ns);
 
 /* Adds to notes, once. */
 PTS_MUST_CHECK PTS_PRINTF(3, 4) int pts_model_note(struct pts_model *model, struct pts_err *err,

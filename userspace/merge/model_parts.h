@@ -12,6 +12,8 @@ PTS_MUST_CHECK int pts_model_find_ranks(struct pts_model *model, struct pts_err 
 /* Numbers worlds and ranks, and notes the ranks that are missing or ended early. */
 PTS_MUST_CHECK int pts_model_number_ranks(struct pts_model *model, struct pts_err *err);
 
+/* Gives the threads of a rank whose end is not in the log their open_call. */
+PTS_MUST_CHECK int pts_rank_read_open_calls(struct pts_rank *rank, struct pts_err *err);
 void pts_rank_release(struct pts_rank *rank);
 
 #endif

@@ -206,6 +206,8 @@ static int add_mpi_rank(struct pts_model *model, struct pts_node *node, uint32_t
 		rank->end_ns = process.has_ended ? process.end_ns : PTS_TIME_LIMIT;
 	rc = pts_visit(node->log, pts_stream_of(PTS_KIND_SITE, number), on_site, rank, err);
 	rc = rc ?: add_calling_threads(rank, number, err);
+	if (!rc && !process.has_ended && !rank->node->ended)
+		rc = pts_rank_read_open_calls(rank, err);
 	return rc ?: number_threads(rank, err);
 }
 

@@ -151,6 +151,31 @@ static int reduce_events(struct pts_rank_totals *totals, struct pts_stream strea
 	return rc;
 }
 
+/* Later events may have been logged already, but the rank's figures stop at that flush. */
+static int reduce_open_call(struct pts_rank_totals *totals, const struct pts_thread *listed,
+			    struct pts_err *err)
+{
+	const struct pts_rank *rank = totals->rank;
+	struct pts_thread_totals *thread = pts_totals_thread(totals, listed->tid);
+	struct pts_site_totals *site = pts_totals_site(totals, listed->open_call.site);
+
+	if (!thread || !site)
+		return pts_fail_memory(err);
+	if (listed->tid == rank->main_tid && !totals->last_call)
+		totals->last_call = pts_rank_site(rank, listed->open_call.site)->function;
+	if (!pts_rank_open_call(rank, listed->tid, thread->last_return_ns))
+		return 0;
+	int64_t start = pts_node_time(rank->node, listed->open_call.time);
+	const struct pts_span call = { start, start + listed->open_call.duration_ns };
+
+	site->has_events = true;
+	if (listed->open_call.duration_ns)
+		thread->last_return_ns = call.to;
+	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
+	pts_accumulate(&thread->mpi_ns, pts_span_overlap(call, totals->span));
+	return 0;
+}
+
 static int reduce_process(struct pts_rank_totals *totals, uint32_t process, struct pts_err *err)
 {
 	struct pts_log *log = totals->rank->node->log;
@@ -160,6 +185,9 @@ static int reduce_process(struct pts_rank_totals *totals, uint32_t process, stru
 
 	for (size_t i = 0; !rc && totals->rank->is_mpi && i < count; i++)
 		rc = reduce_events(totals, streams[i], err);
+	PTS_TABLE_EACH(struct pts_thread, thread, &totals->rank->threads)
+		if (!rc && thread->open_call.site)
+			rc = reduce_open_call(totals, thread, err);
 	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_SAMPLE, process), on_sample, totals, err);
 	return rc
 		       ?: pts_visit(log, pts_stream_of(PTS_KIND_OFF_CPU, process), on_off_cpu,

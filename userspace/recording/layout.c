@@ -119,6 +119,10 @@ static const struct pts_column tick_columns[] = {
 	DELTA(tick, time),	  PLAIN(tick, realtime), PLAIN(tick, lost_samples),
 	PLAIN(tick, lost_events), PLAIN(tick, last),
 };
+static const struct pts_column open_call_columns[] = {
+	DELTA(open_call, time),	       DELTA(open_call, tid),  PLAIN(open_call, site),
+	PLAIN(open_call, duration_ns), PLAIN(open_call, peer),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -140,6 +144,7 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_EVENT] = LAYOUT(event),
 	[PTS_KIND_NOTE] = LAYOUT(note),
 	[PTS_KIND_TICK] = LAYOUT(tick),
+	[PTS_KIND_OPEN_CALL] = LAYOUT(open_call),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

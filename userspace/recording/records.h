@@ -39,6 +39,7 @@ enum pts_kind {
 	/* Node logs, for the node as a whole, after the rows that they speak of. */
 	PTS_KIND_NOTE,
 	PTS_KIND_TICK,
+	PTS_KIND_OPEN_CALL, /* For one process. */
 	PTS_KIND_LIMIT
 };
 
@@ -270,6 +271,18 @@ struct pts_tick_row {
 	int64_t realtime;
 	int64_t lost_samples, lost_events;
 	int64_t last; /* 1 if the agent ended in good order: the log's end marker. */
+};
+
+/*
+ * The call that a thread is in during a flush, in case no other flush follows. A flush gives each
+ * living rank at least one row, all with the same time, and they replace the rank's earlier ones.
+ */
+struct pts_open_call_row {
+	int64_t time;
+	int64_t tid;
+	int64_t site;	     /* 0 if no thread is in a call. */
+	int64_t duration_ns; /* Since its entry; 0 for a call that reads no clock. */
+	int64_t peer;	     /* As in an event. */
 };
 
 #endif
