@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "agent/job_signals.h"
 #include "agent/server.h"
 #include "base/message.h"
 
@@ -29,10 +30,9 @@ static int leave_the_job(struct pts_err *err)
 	if (child)
 		_exit(0);
 
-	sigset_t none;
+	sigset_t meant_for_the_job = pts_job_signals();
 
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigprocmask(SIG_SETMASK, &meant_for_the_job, NULL); /* The loader inherits this. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_IGN);
 	getrlimit(RLIMIT_NOFILE, &files);

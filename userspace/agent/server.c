@@ -1,8 +1,10 @@
 #include "agent/server.h"
 
 #include <sys/epoll.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 
+#include "agent/job_signals.h"
 #include "agent/recorder.h"
 #include "base/clock.h"
 #include "base/message.h"
@@ -14,6 +16,7 @@
 struct watch {
 	enum {
 		LISTENER,
+		SIGNALS,
 		NEWCOMER,
 		MEMBER,
 		PROCESS
@@ -28,7 +31,7 @@ struct pts_server {
 	struct pts_recorder *recorder;
 	struct pts_welcome welcome;
 	size_t living; /* Processes that were admitted and have not ended. */
-	bool has_admitted, drain_wanted;
+	bool has_admitted, drain_wanted, flush_wanted;
 };
 
 /* Takes the descriptor, even on failure. */
@@ -71,6 +74,16 @@ static int listen_for_job(struct pts_server *server, const char *job, struct pts
 	return add_watch(server, (struct watch){ LISTENER, pts_move_fd(&fd) }, err);
 }
 
+static int listen_for_signals(struct pts_server *server, struct pts_err *err)
+{
+	sigset_t blocked = pts_job_signals();
+	int fd = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
+
+	if (fd < 0)
+		return pts_fail(err, -errno, "cannot start the agent: %m");
+	return add_watch(server, (struct watch){ SIGNALS, fd }, err);
+}
+
 int pts_server_start(const struct pts_settings *settings, struct pts_server **out,
 		     struct pts_err *err)
 {
@@ -84,6 +97,7 @@ int pts_server_start(const struct pts_settings *settings, struct pts_server **ou
 	int rc = listen_for_job(server, settings->job, err)
 			 ?: pts_recorder_start(settings, server->epoll, &server->recorder, err);
 
+	rc = rc ?: listen_for_signals(server, err);
 	if (rc)
 		return rc;
 	server->welcome.trace_mode = settings->trace;
@@ -181,6 +195,10 @@ static int handle(struct pts_server *server, struct watch *watch, struct pts_err
 		server->drain_wanted = true;
 	} else if (watch->role == LISTENER) {
 		return accept_newcomer(server, watch->fd, err);
+	} else if (watch->role == SIGNALS) {
+		struct signalfd_siginfo received;
+
+		server->flush_wanted |= read(watch->fd, &received, sizeof(received)) > 0;
 	} else if (watch->role == NEWCOMER) {
 		greet(server, watch);
 	} else if (watch->role == MEMBER) {
@@ -220,13 +238,13 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 
 		int64_t drain = current_drain(&timeout_ms);
 
-		if (rc || drain / DRAINS_PER_S != previous / DRAINS_PER_S)
+		if (rc || server->flush_wanted || drain / DRAINS_PER_S != previous / DRAINS_PER_S)
 			rc = pts_recorder_flush(server->recorder, false, err) ?: rc;
 		else if (drain != previous || server->drain_wanted)
 			pts_recorder_drain(server->recorder);
 		if (rc)
 			return rc;
-		server->drain_wanted = false;
+		server->drain_wanted = server->flush_wanted = false;
 		previous = drain;
 	}
 	return pts_recorder_flush(server->recorder, true, err);
