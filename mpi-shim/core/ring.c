@@ -5,10 +5,15 @@
 #include "mpi-shim/errno_guard.h"
 #include "recording/records.h"
 
-/* Without the link, an agent that has not drained for this long is taken for dead. */
-#define SILENCE_NS (5 * PTS_NS_PER_S)
+#define PAUSE_NS (PTS_NS_PER_MS / 5)
+/*
+ * An agent that has not drained for this long is dead, stopped, or stuck in a file system. Pauses
+ * are counted, since the clock runs on while a whole job is suspended.
+ */
+#define SILENCE_NS (4 * PTS_NS_PER_S)
 
-static bool agent_is_gone;
+/* 1 more than the agent's count of drains when we gave up on it. It may yet come back. */
+static uint64_t gave_up_at;
 
 /* Once for each tail, so that a full ring costs no system call. */
 static void ask_for_drain(struct pts_thread *thread, uint64_t tail)
@@ -23,20 +28,18 @@ static void ask_for_drain(struct pts_thread *thread, uint64_t tail)
 }
 
 /* False if the agent is gone. */
-static bool await_drain(const struct pts_thread *thread, uint64_t tail)
+static bool await_drain(const struct pts_thread *thread, uint64_t tail, uint64_t drains)
 {
 	PTS_KEEP_ERRNO;
-	const struct timespec pause = { .tv_nsec = PTS_NS_PER_MS / 5 };
-	uint64_t drains = PTS_LOAD(pts_process.header->drains);
-	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + SILENCE_NS;
+	const struct timespec pause = { .tv_nsec = PAUSE_NS };
 
-	while (PTS_LOAD(thread->shared->tail) == tail) {
+	for (int64_t waited = 0; PTS_LOAD(thread->shared->tail) == tail; waited += PAUSE_NS) {
 		bool linked = pts_descriptor_is_ours(&pts_process.link);
 		struct pollfd hangup = { .fd = linked ? pts_process.link.fd : -1 };
 
 		if (ppoll(&hangup, 1, &pause, NULL) > 0 && (hangup.revents & POLLHUP))
 			return false;
-		if (!linked && pts_clock_ns(CLOCK_MONOTONIC) > deadline)
+		if (waited > SILENCE_NS)
 			return PTS_LOAD(pts_process.header->drains) != drains;
 	}
 	return true;
@@ -58,10 +61,14 @@ bool pts_ring_make_room(struct pts_thread *thread, unsigned events)
 			thread->limit = wanted; /* Look again next time: the tail may have moved. */
 			return true;
 		}
-		if (pts_process.trace_mode != PTS_TRACE_ALL || PTS_LOAD(agent_is_gone))
+		if (pts_process.trace_mode != PTS_TRACE_ALL)
 			return false;
-		if (!await_drain(thread, tail))
-			PTS_STORE(agent_is_gone, true);
+		uint64_t drains = PTS_LOAD(pts_process.header->drains);
+
+		if (PTS_LOAD(gave_up_at) == drains + 1)
+			return false;
+		if (!await_drain(thread, tail, drains))
+			PTS_STORE(gave_up_at, drains + 1);
 	}
 }
 

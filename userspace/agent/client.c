@@ -65,7 +65,8 @@ int pts_agent_wait(int reports, struct pts_err *err)
 	if (!becomes_readable(reports, END_TIMEOUT_MS))
 		return pts_fail(
 			err, -ETIMEDOUT,
-			"ranks have outlived the command; run ptsample report when they end");
+			"the agent has not finished: ranks have outlived the command, or it is "
+			"stopped; run ptsample report once it has ended");
 	int rc = read_report(reports, err);
 
 	return rc ? pts_wrap(err, rc, "the recording stopped early") : 0;
