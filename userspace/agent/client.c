@@ -69,5 +69,5 @@ int pts_agent_wait(int reports, struct pts_err *err)
 			"stopped; run ptsample report once it has ended");
 	int rc = read_report(reports, err);
 
-	return rc ? pts_wrap(err, rc, "the recording stopped early") : 0;
+	return rc ? pts_wrap(err, rc, "the recording is incomplete") : 0;
 }

@@ -1,5 +1,6 @@
 /* The eBPF sampler: starts the loader, and turns the kernel's records into rows. */
 #include <bpf/libbpf.h>
+#include <sys/socket.h>
 
 #include "agent/sampler.h"
 #include "agent/wanted_pages.h"
@@ -11,6 +12,7 @@
 
 /* A drain that cannot keep up must still let the agent flush and answer. */
 #define MAX_RECORDS_PER_DRAIN 200000
+#define LOADER_PATIENCE_S 3
 
 _Static_assert(PTS_BPF_REGISTERS == PTS_REG_COUNT, "both sides use DWARF's numbering");
 
@@ -23,15 +25,29 @@ struct pts_ebpf {
 	int records_left;
 };
 
-static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
-		      struct pts_loader_reply *reply, int *reply_fd)
+static int exchange(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
+		    struct pts_loader_reply *reply, int *reply_fd)
 {
-	int rc = pts_message_send(ebpf->loader, request, sizeof(*request), fd)
-			 ?: pts_message_receive(ebpf->loader, reply, sizeof(*reply), reply_fd);
+	return pts_message_send(ebpf->loader, request, sizeof(*request), fd)
+		       ?: pts_message_receive(ebpf->loader, reply, sizeof(*reply), reply_fd);
+}
 
-	if (rc)
-		return pts_fail(&reply->err, rc, "the loader of the BPF programs has ended");
-	return reply->status;
+/* Ranks may be waiting for us. Once the loader is lost, requests succeed and do nothing. */
+static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
+		      struct pts_loader_reply *reply)
+{
+	const struct timeval patience = { LOADER_PATIENCE_S };
+
+	if (!setsockopt(ebpf->loader, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
+	    !exchange(ebpf, request, fd, reply, NULL))
+		return reply->status;
+	pts_drop_fd(&ebpf->loader);
+	ebpf->loader = -1;
+	pts_node_log_fall_short(ebpf->stacks->log,
+				"the loader of the BPF programs died or stopped, so samples are "
+				"missing from then on; if the kernel killed it, dmesg says why");
+	*reply = (struct pts_loader_reply){ .losses = ebpf->losses };
+	return 0;
 }
 
 static void note_failure(struct pts_ebpf *ebpf, const struct pts_err *err)
@@ -61,7 +77,7 @@ static void want_more_stack(struct pts_ebpf *ebpf, const struct pts_sample *samp
 	};
 	struct pts_loader_reply reply;
 
-	if (ask_loader(ebpf, &request, -1, &reply, NULL))
+	if (ask_loader(ebpf, &request, -1, &reply))
 		note_failure(ebpf, &reply.err);
 }
 
@@ -155,9 +171,11 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 
 	if (rc)
 		return rc;
-	rc = ask_loader(ebpf, &request, -1, &reply, &ebpf->ring_fd);
+	rc = exchange(ebpf, &request, -1, &reply, &ebpf->ring_fd);
 	if (rc)
-		return pts_fail(err, rc, "%s", reply.err.text);
+		return pts_fail(err, rc, "the loader of the BPF programs has ended");
+	if (reply.status)
+		return pts_fail(err, reply.status, "%s", reply.err.text);
 	libbpf_set_print(NULL);
 	ebpf->ring = ring_buffer__new(ebpf->ring_fd, take_record, ebpf, NULL);
 	if (!ebpf->ring)
@@ -180,7 +198,7 @@ static int follow(void *self, const struct pts_followed *followed, struct pts_er
 	struct pts_loader_request request = { .verb = PTS_LOADER_FOLLOW,
 					      .follow = { followed->state_tls_offset } };
 	struct pts_loader_reply reply;
-	int rc = ask_loader(self, &request, followed->pidfd, &reply, NULL);
+	int rc = ask_loader(self, &request, followed->pidfd, &reply);
 
 	return rc ? pts_fail(err, rc, "%s", reply.err.text) : 0;
 }
@@ -202,7 +220,7 @@ static void count_losses(void *self, int64_t now)
 	struct pts_node_log *log = ebpf->stacks->log;
 
 	(void)now;
-	if (ask_loader(ebpf, &request, -1, &reply, NULL)) {
+	if (ask_loader(ebpf, &request, -1, &reply)) {
 		note_failure(ebpf, &reply.err);
 		return;
 	}

@@ -83,6 +83,19 @@ void pts_node_log_note(struct pts_node_log *log, const char *format, ...)
 	pts_writer_append(log->writer, pts_stream_of(PTS_KIND_NOTE, 0), &row);
 }
 
+void pts_node_log_fall_short(struct pts_node_log *log, const char *why)
+{
+	char text[sizeof(struct pts_err)];
+
+	if (log->shortfall)
+		return;
+	log->shortfall = why;
+	snprintf(text, sizeof(text), "The recording is incomplete: %s.", why);
+	struct pts_note_row row = { pts_clock_ns(CLOCK_MONOTONIC), pts_text(text), true };
+
+	pts_writer_append(log->writer, pts_stream_of(PTS_KIND_NOTE, 0), &row);
+}
+
 int pts_node_log_flush(struct pts_node_log *log, bool last, struct pts_err *err)
 {
 	struct pts_tick_row tick = { pts_clock_ns(CLOCK_MONOTONIC), pts_clock_ns(CLOCK_REALTIME),
@@ -90,5 +103,7 @@ int pts_node_log_flush(struct pts_node_log *log, bool last, struct pts_err *err)
 
 	log->lost_samples = log->lost_events = 0;
 	pts_writer_append(log->writer, pts_stream_of(PTS_KIND_TICK, 0), &tick);
-	return pts_writer_flush(log->writer, err);
+	int rc = pts_writer_flush(log->writer, err);
+
+	return !rc && last && log->shortfall ? pts_fail(err, -EIO, "%s", log->shortfall) : rc;
 }

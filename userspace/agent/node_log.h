@@ -9,6 +9,7 @@ struct pts_node_log {
 	struct pts_writer *writer;
 	struct pts_table notes;		   /* Those already written. */
 	int64_t lost_samples, lost_events; /* Since the last tick. */
+	const char *shortfall;
 };
 
 PTS_MUST_CHECK int pts_node_log_create(struct pts_node_log *log, const char *folder,
@@ -17,7 +18,9 @@ void pts_node_log_release(struct pts_node_log *log);
 
 /* Tells the user something, once however often it happens. */
 PTS_PRINTF(2, 3) void pts_node_log_note(struct pts_node_log *log, const char *format, ...);
-/* Writes all rows so far. last marks the log as ended in good order. */
+/* Notes, with a string literal, that the recording goes on but is incomplete. */
+void pts_node_log_fall_short(struct pts_node_log *log, const char *why);
+/* Writes all rows so far. last marks the log as ended in good order, and fails for a shortfall. */
 PTS_MUST_CHECK int pts_node_log_flush(struct pts_node_log *log, bool last, struct pts_err *err);
 
 #endif

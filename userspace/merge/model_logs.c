@@ -96,6 +96,7 @@ static int on_note(void *context, const void *data, struct pts_err *err)
 	const struct loader *loader = context;
 	const struct pts_note_row *row = data;
 
+	loader->model->complete &= !row->incomplete;
 	return pts_model_note(loader->model, err, "%s", row->text.data);
 }
 

@@ -114,6 +114,7 @@ static const struct pts_column event_columns[] = {
 static const struct pts_column note_columns[] = {
 	DELTA(note, time),
 	BYTES(note, text),
+	PLAIN(note, incomplete),
 };
 static const struct pts_column tick_columns[] = {
 	DELTA(tick, time),	  PLAIN(tick, realtime), PLAIN(tick, lost_samples),

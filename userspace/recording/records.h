@@ -263,6 +263,7 @@ struct pts_event_row {
 struct pts_note_row {
 	int64_t time;
 	struct pts_bytes text;
+	int64_t incomplete; /* 1 if it tells of a failure that left the recording incomplete. */
 };
 
 /* Closes each flush. Losses are the increase since the tick before. */
