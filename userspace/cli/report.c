@@ -19,6 +19,7 @@ static const struct view {
 	{ "source", pts_view_source },
 	{ "mpi", pts_view_mpi },
 	{ "matrix", pts_view_matrix },
+	{ "timeline", pts_view_timeline },
 };
 
 enum {

@@ -1,0 +1,373 @@
+#include "merge/timeline.h"
+
+#include "merge/coverage.h"
+#include "merge/events.h"
+#include "merge/matching_survey.h"
+#include "merge/visit.h"
+
+struct reducer {
+	const struct pts_rank *rank;
+	const struct pts_time_axis *axis;
+	struct pts_timeline *timeline;
+	struct pts_span span; /* The rank's, within the axis. */
+	struct pts_survey survey;
+	struct pts_coverage coverage;
+	int64_t last_return_ns;
+	bool has_untimed_calls;
+	struct {
+		struct pts_span latest; /* What the count rows read last cover. */
+		bool untraced;
+	} counts;
+	struct pts_table sites; /* int64_t id to an int64_t of ns for each bin. */
+	/* Each has the ns of every bin. cpu_ns is off the CPU; or, without MPI, on it. */
+	int64_t *mpi_ns, *cpu_ns;
+};
+
+struct pts_time_axis pts_time_axis_of(struct pts_span span, size_t most_bins)
+{
+	int64_t length = pts_max(span.to - span.from, 0);
+	int64_t bin_ns = pts_max((length + (int64_t)most_bins - 1) / (int64_t)most_bins, 1);
+
+	return (struct pts_time_axis){ span, bin_ns, (length + bin_ns - 1) / bin_ns };
+}
+
+static size_t bin_of(const struct pts_time_axis *axis, int64_t ns)
+{
+	return (pts_clamp(ns, axis->span.from, axis->span.to - 1) - axis->span.from) / axis->bin_ns;
+}
+
+/* Adds amount over part, which is within the axis. Its first bin gets what the others do not. */
+static void spread(const struct pts_time_axis *axis, int64_t *bins, struct pts_span part,
+		   int64_t amount)
+{
+	size_t first = bin_of(axis, part.from);
+
+	for (size_t bin = bin_of(axis, part.to - 1); bin > first; bin--) {
+		int64_t share = pts_span_overlap(pts_time_axis_bin(axis, bin), part);
+
+		pts_accumulate(&bins[bin], share);
+		amount -= share;
+	}
+	pts_accumulate(&bins[first], amount);
+}
+
+static int charge_site(struct reducer *reducer, int64_t site, struct pts_span part, int64_t amount,
+		       struct pts_err *err)
+{
+	int64_t *bins = pts_table_obtain(&reducer->sites, &site, sizeof(site),
+					 reducer->axis->bins * sizeof(*bins), NULL);
+
+	if (!bins)
+		return pts_fail_memory(err);
+	spread(reducer->axis, bins, part, amount);
+	return 0;
+}
+
+/* Calls made inside this one came before it, and are all that its later bins hold so far. */
+static int add_call(struct reducer *reducer, const struct pts_event *event, struct pts_err *err)
+{
+	const struct pts_time_axis *axis = reducer->axis;
+	struct pts_span part =
+		pts_span_within((struct pts_span){ event->start_ns, event->end_ns }, reducer->span);
+	int64_t amount = -reducer->coverage.total;
+
+	reducer->last_return_ns = pts_max(reducer->last_return_ns, event->end_ns);
+	if (part.from == part.to)
+		return 0;
+	pts_coverage_add(&reducer->coverage, part);
+	amount += reducer->coverage.total;
+	for (size_t bin = bin_of(axis, part.to - 1); bin > bin_of(axis, part.from); bin--) {
+		amount = pts_add(amount, reducer->mpi_ns[bin]);
+		reducer->mpi_ns[bin] = 0;
+	}
+	spread(axis, reducer->mpi_ns, part, amount);
+	return charge_site(reducer, event->row->site, part, part.to - part.from, err);
+}
+
+static void mark_lacking(const struct reducer *reducer, struct pts_span span)
+{
+	struct pts_span part = pts_span_within(span, reducer->span);
+
+	if (part.from == part.to)
+		return;
+	for (size_t bin = bin_of(reducer->axis, part.from);
+	     bin <= bin_of(reducer->axis, part.to - 1); bin++)
+		reducer->timeline->bins[bin].lacks_events = true;
+}
+
+static void add_message(const struct reducer *reducer, const struct pts_event *event)
+{
+	const struct pts_event_row *row = event->row;
+	bool is_send = row->op == PTS_OP_SEND;
+	int64_t ns = is_send ? event->start_ns : event->end_ns;
+
+	if (pts_event_peer(reducer->rank, row->peer) < 0 ||
+	    !pts_span_has(reducer->axis->span, ns) ||
+	    pts_table_find(&reducer->survey.cancelled_sends, &row->request, sizeof(row->request)))
+		return;
+
+	struct pts_time_bin *bin = &reducer->timeline->bins[bin_of(reducer->axis, ns)];
+	struct pts_traffic *traffic = is_send ? &bin->sent : &bin->received;
+
+	traffic->messages++;
+	pts_accumulate(&traffic->bytes, row->bytes);
+}
+
+static int on_event(struct reducer *reducer, const struct pts_event *event, struct pts_err *err)
+{
+	const struct pts_event_row *row = event->row;
+
+	if (row->op == PTS_OP_SEND || row->op == PTS_OP_RECEIVE)
+		add_message(reducer, event);
+	if (row->op == PTS_OP_GAP)
+		mark_lacking(reducer, (struct pts_span){ event->start_ns, event->end_ns });
+	if (event->tid != reducer->rank->main_tid || row->flags & PTS_EVENT_SAME_CALL)
+		return 0;
+	if (row->op != PTS_OP_GAP && row->op != PTS_OP_POLLS)
+		return add_call(reducer, event, err);
+	reducer->has_untimed_calls = true;
+	return 0;
+}
+
+/*
+ * Counts come about once a second. A call counted as untraced was entered since the counts before,
+ * and may return as late as those after.
+ */
+static int on_count(void *context, const void *data, struct pts_err *err)
+{
+	struct reducer *reducer = context;
+	const struct pts_count_row *row = data;
+	int64_t ns = pts_node_time(reducer->rank->node, row->time);
+
+	(void)err;
+	if (ns > reducer->counts.latest.to) {
+		reducer->counts.latest = (struct pts_span){ reducer->counts.latest.to, ns };
+		if (reducer->counts.untraced)
+			mark_lacking(reducer, reducer->counts.latest);
+		reducer->counts.untraced = false;
+	}
+	if (row->untraced) {
+		mark_lacking(reducer, reducer->counts.latest);
+		reducer->has_untimed_calls = reducer->counts.untraced = true;
+	}
+	return 0;
+}
+
+static int reduce_calls(const struct pts_model *model, struct reducer *reducer, struct pts_err *err)
+{
+	const struct pts_rank *rank = reducer->rank;
+	struct pts_stream counts = pts_stream_of(PTS_KIND_COUNT, rank->processes.items[0]);
+	PTS_AUTO(events) struct pts_events *events = NULL;
+	const struct pts_event *event;
+	int rc = pts_survey_rank(model, rank, &reducer->survey, err);
+
+	rc = rc ?: pts_events_open(model, rank, &events, err);
+	while (!rc && (rc = pts_events_next(events, &event, err)) > 0)
+		rc = on_event(reducer, event, err);
+	reducer->counts.latest.to = rank->start_ns;
+	rc = rc ?: pts_visit(rank->node->log, counts, on_count, reducer, err);
+	if (reducer->counts.untraced)
+		mark_lacking(reducer, (struct pts_span){ reducer->counts.latest.to, rank->end_ns });
+	if (model->trace_off) {
+		mark_lacking(reducer, reducer->span);
+		reducer->has_untimed_calls = true;
+	}
+	return rc;
+}
+
+/* A log that is live or torn lacks the event of the call that the thread is still in. */
+static bool is_in_an_event(const struct reducer *reducer, int64_t ns, bool timed)
+{
+	return timed && (reducer->rank->node->ended || ns < reducer->last_return_ns);
+}
+
+static int add_untimed(struct reducer *reducer, int64_t site, struct pts_span part, int64_t amount,
+		       struct pts_err *err)
+{
+	spread(reducer->axis, reducer->mpi_ns, part, amount);
+	return charge_site(reducer, site, part, amount, err);
+}
+
+static bool is_first_thread(const struct pts_rank *rank, int64_t tid)
+{
+	const struct pts_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+
+	return thread && thread->first;
+}
+
+/* A sample stands for the time before it. */
+static int on_sample(void *context, const void *data, struct pts_err *err)
+{
+	struct reducer *reducer = context;
+	const struct pts_rank *rank = reducer->rank;
+	const struct pts_sample_row *row = data;
+	int64_t ns = pts_node_time(rank->node, row->time), weight = pts_duration(row->weight_ns);
+	struct pts_span part = pts_span_within((struct pts_span){ ns - weight, ns }, reducer->span);
+
+	if (!pts_span_has(reducer->span, ns))
+		return 0;
+	if (!rank->is_mpi && is_first_thread(rank, row->tid))
+		spread(reducer->axis, reducer->cpu_ns, part, weight);
+	if (!rank->is_mpi || row->tid != rank->main_tid || !row->site ||
+	    is_in_an_event(reducer, ns, row->timed))
+		return 0;
+	return add_untimed(reducer, row->site, part, weight, err);
+}
+
+static int on_off_cpu(void *context, const void *data, struct pts_err *err)
+{
+	struct reducer *reducer = context;
+	const struct pts_off_cpu_row *row = data;
+	int64_t end = pts_node_time(reducer->rank->node, row->time);
+	const struct pts_span off = { end - pts_duration(row->duration_ns), end };
+	struct pts_span part = pts_span_within(off, reducer->span);
+
+	if (row->tid != reducer->rank->main_tid || part.from == part.to)
+		return 0;
+	if (!row->site)
+		spread(reducer->axis, reducer->cpu_ns, part, part.to - part.from);
+	else if (!is_in_an_event(reducer, off.from, row->timed))
+		return add_untimed(reducer, row->site, part, part.to - part.from, err);
+	return 0;
+}
+
+/*
+ * Samples and pooled intervals can overfill a bin. Passing the excess to the bins after, and then
+ * to those before, keeps the total. Takes from each bin's compute_ns, which is the room left.
+ */
+static void fit(struct pts_time_bin *bins, size_t count, int64_t *amounts)
+{
+	int64_t excess = 0;
+
+	for (size_t step = 0; step < 2 * count; step++) {
+		size_t bin = step < count ? step : 2 * count - 1 - step;
+		int64_t wanted = pts_add(amounts[bin], excess);
+
+		amounts[bin] = pts_min(wanted, bins[bin].compute_ns);
+		excess = wanted - amounts[bin];
+	}
+	for (size_t bin = 0; bin < count; bin++)
+		bins[bin].compute_ns -= amounts[bin];
+}
+
+static void divide_time(const struct reducer *reducer)
+{
+	struct pts_time_bin *bins = reducer->timeline->bins;
+	size_t count = reducer->axis->bins;
+
+	for (size_t i = 0; i < count; i++)
+		bins[i].compute_ns = bins[i].wall_ns =
+			pts_span_overlap(pts_time_axis_bin(reducer->axis, i), reducer->span);
+	fit(bins, count, reducer->mpi_ns);
+	fit(bins, count, reducer->cpu_ns);
+	for (size_t i = 0; i < count; i++) {
+		bins[i].mpi_ns = reducer->mpi_ns[i];
+		bins[i].off_cpu_ns = reducer->cpu_ns[i];
+		if (!reducer->rank->is_mpi && reducer->timeline->knows_cpu) {
+			bins[i].off_cpu_ns = bins[i].compute_ns;
+			bins[i].compute_ns = reducer->cpu_ns[i];
+		}
+	}
+}
+
+struct function_time {
+	const char *name;
+	int64_t bins[];
+};
+
+static bool sum_by_function(const struct reducer *reducer, struct pts_table *functions)
+{
+	size_t size = sizeof(struct function_time) + reducer->axis->bins * sizeof(int64_t);
+
+	PTS_TABLE_EACH(int64_t, site_ns, &reducer->sites) {
+		const int64_t *id = pts_table_key(site_ns);
+		const struct pts_site *site = pts_rank_site(reducer->rank, *id);
+
+		if (!site)
+			continue;
+		struct function_time *function = pts_table_obtain(
+			functions, site->function, strlen(site->function), size, NULL);
+
+		if (!function)
+			return false;
+		function->name = site->function;
+		for (size_t i = 0; i < reducer->axis->bins; i++)
+			pts_accumulate(&function->bins[i], site_ns[i]);
+	}
+	return true;
+}
+
+static int name_bins(const struct reducer *reducer, struct pts_err *err)
+{
+	__attribute__((cleanup(pts_table_clear))) struct pts_table functions = { 0 };
+
+	if (!sum_by_function(reducer, &functions))
+		return pts_fail_memory(err);
+	for (size_t i = 0; i < reducer->axis->bins; i++) {
+		struct pts_time_bin *bin = &reducer->timeline->bins[i];
+		int64_t most = 0;
+
+		if (!bin->mpi_ns)
+			continue;
+		bin->function = i ? bin[-1].function : NULL; /* Stays if all is its excess. */
+		PTS_TABLE_EACH(struct function_time, function, &functions) {
+			if (function->bins[i] > most) {
+				most = function->bins[i];
+				bin->function = function->name;
+			}
+		}
+	}
+	return 0;
+}
+
+static int reduce(const struct pts_model *model, struct reducer *reducer, struct pts_err *err)
+{
+	const struct pts_rank *rank = reducer->rank;
+	struct pts_timeline *timeline = reducer->timeline;
+	struct pts_log *log = rank->node->log;
+	int rc = rank->is_mpi ? reduce_calls(model, reducer, err) : 0;
+
+	PTS_EACH(process, &rank->processes) {
+		struct pts_stream samples = pts_stream_of(PTS_KIND_SAMPLE, *process);
+		struct pts_stream off_cpu = pts_stream_of(PTS_KIND_OFF_CPU, *process);
+
+		rc = rc ?: pts_visit(log, samples, on_sample, reducer, err);
+		if (rank->is_mpi)
+			rc = rc ?: pts_visit(log, off_cpu, on_off_cpu, reducer, err);
+	}
+	if (rc)
+		return rc;
+	timeline->knows_mpi = timeline->knows_cpu || !reducer->has_untimed_calls;
+	timeline->is_estimated =
+		timeline->knows_cpu && (reducer->has_untimed_calls || !rank->is_mpi);
+	divide_time(reducer);
+	return name_bins(reducer, err);
+}
+
+int pts_timeline_reduce(const struct pts_model *model, const struct pts_rank *rank,
+			const struct pts_time_axis *axis, struct pts_timeline *timeline,
+			struct pts_err *err)
+{
+	*timeline = (struct pts_timeline){ timeline->bins, .knows_cpu = rank->node->sampled };
+	if (!axis->bins)
+		return 0;
+
+	PTS_AUTO(memory) struct reducer *reducer = calloc(1, sizeof(*reducer));
+	PTS_AUTO(memory) int64_t *amounts = calloc(2 * axis->bins, sizeof(*amounts));
+
+	if (!reducer || !amounts)
+		return pts_fail_memory(err);
+	memset(timeline->bins, 0, axis->bins * sizeof(*timeline->bins));
+	reducer->rank = rank;
+	reducer->axis = axis;
+	reducer->timeline = timeline;
+	reducer->span = pts_rank_span(rank, axis->span);
+	reducer->mpi_ns = amounts;
+	reducer->cpu_ns = amounts + axis->bins;
+
+	int rc = reduce(model, reducer, err);
+
+	pts_survey_clear(&reducer->survey);
+	pts_table_clear(&reducer->sites);
+	return rc;
+}

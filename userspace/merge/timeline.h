@@ -1,0 +1,48 @@
+/* One rank against time: what its main thread did, and its messages, in bins of equal length. */
+#ifndef PTS_MERGE_TIMELINE_H
+#define PTS_MERGE_TIMELINE_H
+
+#include "merge/span.h"
+
+struct pts_time_axis {
+	struct pts_span span;
+	int64_t bin_ns; /* The last bin may be shorter. */
+	size_t bins;
+};
+
+struct pts_traffic {
+	int64_t messages, bytes;
+};
+
+struct pts_time_bin {
+	int64_t wall_ns; /* The part within the rank's span, which the next three add up to. */
+	int64_t compute_ns, mpi_ns, off_cpu_ns;
+	const char *function; /* With the most of mpi_ns, or NULL. The model owns it. */
+	/* Of all threads: by the entry of the send, and the return of the completing call. */
+	struct pts_traffic sent, received;
+	bool lacks_events; /* So sent and received are too low. */
+};
+
+struct pts_timeline {
+	struct pts_time_bin *bins; /* The caller's, one for each of the axis. */
+	bool knows_mpi;		   /* Else no time but wall_ns was measured. */
+	bool knows_cpu;		   /* Else compute_ns is all the time outside MPI. */
+	bool is_estimated;	   /* Samples gave some of it, and they are coarser than events. */
+};
+
+/* Cuts span into at most most_bins, which is above 0. An empty span has none. */
+struct pts_time_axis pts_time_axis_of(struct pts_span span, size_t most_bins);
+
+static inline struct pts_span pts_time_axis_bin(const struct pts_time_axis *axis, size_t bin)
+{
+	int64_t from = axis->span.from + (int64_t)bin * axis->bin_ns;
+
+	return (struct pts_span){ from, pts_min(from + axis->bin_ns, axis->span.to) };
+}
+
+/* Overwrites the timeline and its bins. They add up to the rank's row in ranks, for that span. */
+PTS_MUST_CHECK int pts_timeline_reduce(const struct pts_model *model, const struct pts_rank *rank,
+				       const struct pts_time_axis *axis,
+				       struct pts_timeline *timeline, struct pts_err *err);
+
+#endif
