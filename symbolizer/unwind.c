@@ -35,6 +35,7 @@ struct unwinder {
 
 struct search {
 	const struct pts_walk *bare;
+	const struct pts_image *only_image; /* If not NULL, where the caller must be. */
 	uint64_t missing; /* What the first candidate that could not be judged lacked. */
 };
 
@@ -51,12 +52,13 @@ static bool locate(const struct unwinder *unwinder, uint64_t pc, struct pts_code
 	return false;
 }
 
-static bool may_return_from_bare_code(const struct unwinder *unwinder, uint64_t word)
+static bool may_return_from_bare_code(const struct unwinder *unwinder, const struct search *search,
+				      uint64_t word)
 {
 	struct pts_code code;
 
 	if (word < PAGE || word >= USER_ADDRESS_END || !locate(unwinder, word - 1, &code) ||
-	    !code.image)
+	    !code.image || (search->only_image && code.image != search->only_image))
 		return false;
 
 	const struct pts_frame_rule *rule = pts_frame_rules_find(code.image, code.address);
@@ -116,7 +118,7 @@ static bool try_saved_values(struct unwinder *unwinder, struct search *search,
 
 static bool try_slot(struct unwinder *unwinder, struct search *search, uint64_t slot, uint64_t word)
 {
-	if (!may_return_from_bare_code(unwinder, word))
+	if (!may_return_from_bare_code(unwinder, search, word))
 		return false;
 
 	struct pts_walk caller = *search->bare;
@@ -169,20 +171,27 @@ static bool scan(struct unwinder *unwinder, struct search *search, uint64_t from
 }
 
 /*
- * A function that rounds the stack pointer down to make a buffer keeps the old one in a register.
- * Starting there skips the buffer, where earlier calls have left return addresses. 0 if none.
+ * A function that rounds the stack pointer down to make a buffer keeps the old one in a register:
+ * in OpenBLAS rbx, the first that is tried. Starting there skips the buffer, where earlier calls
+ * have left return addresses. Some remain above it too, but such kernels are called from their
+ * own library.
  */
-static uint64_t pointer_before_realignment(struct pts_walk walk)
+static bool scan_above_buffer(struct unwinder *unwinder, struct search *search)
 {
-	uint64_t sp = walk.value[PTS_REG_SP], lowest = 0, value;
+	const struct pts_unwound *out = unwinder->out;
+	struct pts_walk walk = *search->bare;
+	uint64_t sp = walk.value[PTS_REG_SP], from;
+	bool whole = false;
 
 	if (sp % REALIGNMENT)
-		return 0;
-	for (size_t i = 0; i < PTS_PRESERVED_COUNT; i++)
-		if (pts_walk_register(&walk, preserved[i], &value) && value > sp &&
-		    value - sp < COPIED_SPAN && (!lowest || value < lowest))
-			lowest = value;
-	return lowest;
+		return false;
+	search->only_image = out->frames[out->count - 1].code.image;
+	for (size_t i = 0; i < PTS_PRESERVED_COUNT && !whole; i++)
+		if (pts_walk_register(&walk, preserved[i], &from) && from > sp &&
+		    from - sp < COPIED_SPAN)
+			whole = scan(unwinder, search, from, SAVE_AREA);
+	search->only_image = NULL;
+	return whole;
 }
 
 static bool cross_bare_frame(struct unwinder *unwinder, struct pts_walk *walk)
@@ -190,12 +199,11 @@ static bool cross_bare_frame(struct unwinder *unwinder, struct pts_walk *walk)
 	if (unwinder->depth == SEARCH_DEPTH)
 		return false;
 
-	uint64_t old_sp = pointer_before_realignment(*walk);
 	struct search search = { .bare = walk };
 
 	unwinder->depth++;
 
-	bool whole = (old_sp && scan(unwinder, &search, old_sp, SAVE_AREA)) ||
+	bool whole = scan_above_buffer(unwinder, &search) ||
 		     scan(unwinder, &search, walk->value[PTS_REG_SP], LARGEST_STACK);
 
 	unwinder->depth--;
