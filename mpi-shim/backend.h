@@ -36,6 +36,9 @@ struct pts_thread_local {
 extern PTS_EXPORT __thread struct pts_thread_local pts_shim_tls
 	__attribute__((tls_model("initial-exec")));
 
+/* In the front. The node may have had no agent when the process started, to ask for the timer. */
+PTS_EXPORT void pts_shim_agent_joined(void);
+
 struct pts_backend {
 	uint64_t numbering; /* Differs between builds that number the functions differently. */
 	/* library is a handle from dlopen(). False if it lacks a function that the shim needs. */

@@ -2,12 +2,14 @@
 #ifndef PTS_SHIM_LINK_H
 #define PTS_SHIM_LINK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include "mpi-shim/state.h"
 
@@ -56,6 +58,14 @@ static inline socklen_t pts_link_address(const char *job, struct sockaddr_un *ad
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "ptsample-%.64s", job);
 	return offsetof(struct sockaddr_un, sun_path) + 1 + strlen(address->sun_path + 1);
+}
+
+/* Gives the other end of a connection. False if it is another user's. */
+static inline bool pts_link_peer(int fd, struct ucred *peer)
+{
+	socklen_t size = sizeof(*peer);
+
+	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) && peer->uid == geteuid();
 }
 
 #endif

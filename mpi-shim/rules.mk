@@ -49,6 +49,13 @@ $(BUILD)/shim/%.o: mpi-shim/%.S
 	$(SHIM_COMPILE)
 
 SHIM_FRONT := $(call shim_objects,,mpi-shim/front/*.[cS] mpi-shim/launchers/*.c)
+SHIM_TIMER := $(call shim_objects,,mpi-shim/timer/*.c) $(BUILD)/shim/message.o
+SHIM_FRONT += $(SHIM_TIMER)
+# Lazy binding would take kilobytes of a signal handler's stack.
+$(SHIM_TIMER): override CFLAGS += -fno-plt
+$(BUILD)/shim/message.o: userspace/base/message.c
+	@mkdir -p $(@D)
+	$(SHIM_COMPILE)
 $(SHIM_FRONT): $(SHIM_NUMBERING)
 all: $(PRIVATE)/libptsample-mpi.so
 $(PRIVATE)/libptsample-mpi.so: $(SHIM_FRONT) $(SHIM_COMMON) mpi-shim/front/exports.map

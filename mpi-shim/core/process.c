@@ -2,17 +2,16 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "mpi-shim/affordable.h"
 #include "mpi-shim/backend.h"
 #include "mpi-shim/errno_guard.h"
 
 /* Address space only: pages are touched as they are used. */
 #define LARGEST_MEMORY ((size_t)256 << 20)
 #define SMALLEST_MEMORY ((size_t)64 << 10)
-#define SHARE_OF_ADDRESS_LIMIT 64
 
 #define UNSTARTED                                                                                  \
 	{                                                                                          \
@@ -44,24 +43,11 @@ __attribute__((constructor)) static void watch_forks(void)
 	pthread_atfork(NULL, NULL, leave_parents_recording);
 }
 
-/* Growing a file past ulimit -f raises SIGXFSZ, and what ulimit -v allows is meant for the job. */
-static size_t affordable_size(void)
-{
-	struct rlimit file = { RLIM_INFINITY }, space = { RLIM_INFINITY };
-	size_t size = LARGEST_MEMORY;
-
-	getrlimit(RLIMIT_FSIZE, &file);
-	getrlimit(RLIMIT_AS, &space);
-	while (size > file.rlim_cur || size > space.rlim_cur / SHARE_OF_ADDRESS_LIMIT)
-		size /= 2;
-	return size;
-}
-
 bool pts_process_map_memory(void)
 {
 	if (pts_process.header)
 		return true;
-	size_t size = affordable_size();
+	size_t size = pts_affordable_size(LARGEST_MEMORY);
 	if (size < SMALLEST_MEMORY)
 		return false;
 	PTS_AUTO(fd) int fd = memfd_create("ptsample", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -124,6 +110,7 @@ static bool introduce(void)
 	}
 	if (!pts_connect_rank(pts_process.memory.fd, &pts_process.link, &welcome))
 		return false;
+	pts_shim_agent_joined();
 	pts_process.use_cycle_counter = welcome.use_cycle_counter;
 	pts_process.trace_mode = welcome.trace_mode;
 	return true;

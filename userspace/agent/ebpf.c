@@ -2,6 +2,7 @@
 #include <bpf/libbpf.h>
 #include <sys/socket.h>
 
+#include "agent/process_polling.h"
 #include "agent/sampler.h"
 #include "agent/wanted_pages.h"
 #include "base/clock.h"
@@ -59,8 +60,16 @@ static struct pts_process *process_of(struct pts_ebpf *ebpf, const struct pts_bp
 				      int64_t *time)
 {
 	*time = (int64_t)head->time + ebpf->tasks->kernel_clock_offset;
-	pts_task_events_catch_up(ebpf->tasks, *time);
-	return pts_processes_find(ebpf->tasks->processes, (pid_t)head->pid);
+	if (pts_task_events_are_open(ebpf->tasks)) {
+		pts_task_events_catch_up(ebpf->tasks, *time);
+		return pts_processes_find(ebpf->tasks->processes, (pid_t)head->pid);
+	}
+	struct pts_process *process =
+		pts_polling_find(ebpf->tasks->processes, (pid_t)head->pid, *time);
+
+	if (process)
+		pts_polling_meet_thread(process, (pid_t)head->tid, *time);
+	return process;
 }
 
 static void want_more_stack(struct pts_ebpf *ebpf, const struct pts_sample *sample,

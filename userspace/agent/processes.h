@@ -17,17 +17,31 @@ struct pts_thread {
 	struct pts_wanted_pages wanted_pages;
 };
 
+/* From a thread's stat file in procfs. */
+struct pts_task_status {
+	char name[PTS_TASK_NAME_SIZE];
+	char state;
+	pid_t parent;
+	int threads;
+	int64_t cpu_ns, started_ns; /* In steps of 10 ms. The start is on CLOCK_BOOTTIME. */
+	uint64_t address_space_bytes, stack_top;
+};
+
 struct pts_process {
 	struct pts_processes *all;
 	uint32_t number, parent; /* In the log. */
 	pid_t pid;
-	pid_t own_pid; /* In its own PID namespace; known for ranks. */
+	pid_t own_pid; /* In its own PID namespace; known for ranks and polled ones. */
 	bool ended;
 	int64_t start, end;
 	struct pts_address_space space;
 	struct pts_table threads;     /* The living ones, by tid. */
 	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
 	struct pts_rank_context rank_context;
+	bool has_timer; /* The timer sampler has started in it. */
+	/* Only where procfs is polled. */
+	int64_t polled_at;
+	struct pts_task_status polled;
 	struct pts_call_history calls; /* Empty unless the sampler needs it. */
 };
 

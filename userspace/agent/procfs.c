@@ -95,3 +95,38 @@ pid_t pts_procfs_own_pid(pid_t pid)
 {
 	return own_tid_of(pid, pid);
 }
+
+bool pts_procfs_status(pid_t pid, pid_t tid, struct pts_task_status *out)
+{
+	const int64_t tick_ns = PTS_NS_PER_S / sysconf(_SC_CLK_TCK);
+	int64_t user, system, started;
+	char text[1024];
+
+	snprintf(text, sizeof(text), "/proc/%d/task/%d/stat", pid, tid);
+	PTS_AUTO(file) FILE *in = fopen(text, "re");
+
+	/* Not by line: the name may hold any byte. */
+	text[in ? fread(text, 1, sizeof(text) - 1, in) : 0] = '\0';
+
+	const char *name = strchr(text, '('), *rest = strrchr(text, ')');
+
+	if (!name || !rest ||
+	    sscanf(rest,
+		   ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %" SCNd64
+		   " %*s %*s %*s %*s %d %*s %" SCNd64 " %" SCNu64 " %*s %*s %*s %*s %" SCNu64,
+		   &out->state, &out->parent, &user, &system, &out->threads, &started,
+		   &out->address_space_bytes, &out->stack_top) != 8)
+		return false;
+	snprintf(out->name, sizeof(out->name), "%.*s", (int)(rest - name - 1), name + 1);
+	out->cpu_ns = (user + system) * tick_ns;
+	out->started_ns = started * tick_ns;
+	return true;
+}
+
+int64_t pts_procfs_cpu_clock(pid_t pid, pid_t tid)
+{
+	char line[128];
+
+	pts_read_line(line, sizeof(line), "/proc/%d/task/%d/schedstat", pid, tid);
+	return strtoll(line, NULL, 10);
+}

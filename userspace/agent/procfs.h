@@ -9,5 +9,9 @@ void pts_procfs_refresh(struct pts_process *process, int64_t time);
 /* The id that we know a thread by, from the one that it has in its own PID namespace. */
 pid_t pts_procfs_translate_tid(const struct pts_process *process, pid_t own_tid);
 pid_t pts_procfs_own_pid(pid_t pid);
+/* False if the thread has gone. */
+bool pts_procfs_status(pid_t pid, pid_t tid, struct pts_task_status *out);
+/* A thread's CPU time, or 0 if the kernel does not tell it to the nanosecond. */
+int64_t pts_procfs_cpu_clock(pid_t pid, pid_t tid);
 
 #endif

@@ -1,5 +1,6 @@
 #include "agent/recorder.h"
 
+#include "agent/process_polling.h"
 #include "agent/procfs.h"
 #include "base/clock.h"
 #include "base/system.h"
@@ -174,6 +175,8 @@ int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err 
 		pts_rank_reader_open_calls(process->rank, now);
 		pts_rank_reader_count(process->rank, now);
 	}
+	if (!pts_task_events_are_open(&recorder->tasks))
+		pts_polling_look_at_all(&recorder->processes);
 	if (recorder->sampler.kind->tidy)
 		recorder->sampler.kind->tidy(recorder->sampler.self, start);
 	pts_processes_forget_before(&recorder->processes, start - GRACE_NS);

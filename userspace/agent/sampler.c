@@ -6,6 +6,7 @@
 static const struct pts_sampler_kind *const kinds[] = {
 	[PTS_SAMPLER_EBPF] = &pts_ebpf_sampler,
 	[PTS_SAMPLER_PERF] = &pts_perf_sampler,
+	[PTS_SAMPLER_TIMER] = &pts_timer_sampler,
 };
 
 int pts_sampler_wake_on(const struct pts_sampler_context *context, int fd, struct pts_err *err)
@@ -30,11 +31,10 @@ static int open_tasks(const struct pts_sampler_context *context, struct pts_err 
 static int start_kind(enum pts_sampler_choice choice, const struct pts_sampler_context *context,
 		      struct pts_sampler *out, struct pts_err *err)
 {
-	int rc = 0;
+	int rc = choice == PTS_SAMPLER_TIMER ? 0 : open_tasks(context, err);
 
 	*out = (struct pts_sampler){ kinds[choice] };
 	/* eBPF can do without: its loader may have privileges that we lack. */
-	rc = open_tasks(context, err);
 	if (!rc || choice == PTS_SAMPLER_EBPF)
 		rc = out->kind->start(context, &out->self, err);
 	if (rc) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-const char *const pts_sampler_names[] = { "auto", "ebpf", "perf", NULL };
+const char *const pts_sampler_names[] = { "auto", "ebpf", "perf", "timer", NULL };
 const char *const pts_trace_names[] = { "auto", "all", "off", NULL };
 
 int pts_settings_export(const struct pts_settings *settings, struct pts_err *err)

@@ -13,6 +13,7 @@ enum pts_sampler_choice {
 	PTS_SAMPLER_AUTO,
 	PTS_SAMPLER_EBPF,
 	PTS_SAMPLER_PERF,
+	PTS_SAMPLER_TIMER,
 };
 
 /* Indexed by the enums, and ended by NULL. */

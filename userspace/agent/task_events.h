@@ -25,6 +25,12 @@ struct pts_task_events {
 PTS_MUST_CHECK int pts_task_events_open(struct pts_task_events *events, struct pts_err *err);
 void pts_task_events_release(struct pts_task_events *events);
 
+/* Without the kernel's records, procfs has to be polled. */
+static inline bool pts_task_events_are_open(const struct pts_task_events *events)
+{
+	return events->rings.rings.count;
+}
+
 /* Follows each thread that the process has, and whatever they start. */
 PTS_MUST_CHECK int pts_task_events_follow(struct pts_task_events *events,
 					  const struct pts_process *process, struct pts_err *err);

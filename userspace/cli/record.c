@@ -72,7 +72,7 @@ static int take_option(void *context, int key, const char *value, struct pts_err
 static const struct argp_option options[] = {
 	{ "output", 'o', "DIR", 0,
 	  "Record into this new or empty folder (default: ptsample-NAME-N)" },
-	{ "sampler", OPTION_SAMPLER, "NAME", 0, "auto (default), ebpf or perf" },
+	{ "sampler", OPTION_SAMPLER, "NAME", 0, "auto (default), ebpf, perf or timer" },
 	{ "rate", OPTION_RATE, "HZ", 0, "Samples a second on each CPU (default: 199)" },
 	{ "trace", OPTION_TRACE, "MODE", 0,
 	  "Timed MPI events: auto (default; never waits for the agent), all or off" },

@@ -1,0 +1,17 @@
+/* Copies a sample into the memory that the agent reads. */
+#ifndef PTS_TIMER_CAPTURE_H
+#define PTS_TIMER_CAPTURE_H
+
+#include <stdbool.h>
+#include <ucontext.h>
+
+/* Gives new memory to the node's agent. False, at once, unless that agent has the timer sampler. */
+bool pts_capture_open(const char *job);
+/* False also in a child, which does not inherit the memory. */
+bool pts_capture_is_open(void);
+
+/* Both are safe in a signal handler, and need little stack. Neither keeps errno. */
+void pts_capture_sample(const ucontext_t *context, long long weight_ns);
+void pts_capture_end_of_thread(void);
+
+#endif

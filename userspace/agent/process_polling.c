@@ -1,0 +1,105 @@
+#include "agent/process_polling.h"
+
+#include "agent/procfs.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+
+/* Reading the mappings is slow, and holds the process up; these figures tell when it is due. */
+static bool looks_the_same(const struct pts_task_status *a, const struct pts_task_status *b)
+{
+	return a->address_space_bytes == b->address_space_bytes && a->threads == b->threads &&
+	       a->stack_top == b->stack_top && !strcmp(a->name, b->name);
+}
+
+static void look(struct pts_process *process, bool closely)
+{
+	const struct pts_task_status *seen = &process->polled;
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+	struct pts_task_status status;
+
+	if (!pts_procfs_status(process->pid, process->pid, &status) ||
+	    (status.state == 'Z' && status.threads <= 1) ||
+	    (process->polled_at && status.started_ns != seen->started_ns)) {
+		pts_process_end(process, now);
+		return;
+	}
+	if (!status.stack_top) /* It is on its way into another program, or out. */
+		status.stack_top = seen->stack_top;
+	if (seen->stack_top && status.stack_top != seen->stack_top)
+		pts_process_exec(process, status.name, now);
+	if (closely || !looks_the_same(&status, seen))
+		pts_procfs_refresh(process, process->polled_at ?: process->start);
+	process->polled = status;
+	process->polled_at = now;
+}
+
+static struct pts_process *take_in(struct pts_processes *all, pid_t pid, int64_t time)
+{
+	const struct pts_process *first = pts_table_first(&all->by_number);
+	struct pts_task_status status = { 0 };
+
+	if (pts_procfs_status(pid, pid, &status))
+		time = pts_clock_ns(CLOCK_MONOTONIC) -
+		       (pts_clock_ns(CLOCK_BOOTTIME) - status.started_ns);
+	/* That time is coarse, and the command must stay the earliest. */
+	if (first && time <= first->start)
+		time = first->start + 1;
+
+	struct pts_process *process = pts_processes_add(
+		all, pid, pts_processes_find(all, status.parent), status.name, time);
+
+	if (process)
+		process->own_pid = pts_procfs_own_pid(pid);
+	return process;
+}
+
+struct pts_process *pts_polling_find(struct pts_processes *all, pid_t pid, int64_t time)
+{
+	struct pts_process *process = pts_processes_find(all, pid);
+
+	if (!process || (process->ended && process->end < time))
+		process = take_in(all, pid, time);
+	if (process && !process->ended && process->polled_at <= time)
+		look(process, false);
+	return process;
+}
+
+void pts_polling_meet_thread(struct pts_process *process, pid_t tid, int64_t time)
+{
+	char name[PTS_TASK_NAME_SIZE];
+
+	if (pts_table_find(&process->threads, &tid, sizeof(tid)) ||
+	    (process->ended && tid == process->pid))
+		return;
+	snprintf(name, sizeof(name), "%s", pts_process_thread_name(process, process->pid));
+	pts_process_name_thread(process, tid, name, time);
+	if (process->ended)
+		pts_process_end_thread(process, tid, process->end);
+}
+
+static void take_in_children(struct pts_process *process, pid_t tid)
+{
+	char path[64];
+	pid_t child;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", process->pid, tid);
+	PTS_AUTO(file) FILE *children = fopen(path, "re");
+
+	while (children && fscanf(children, "%d", &child) == 1) {
+		struct pts_task_status status;
+
+		if (!pts_processes_find(process->all, child) &&
+		    pts_procfs_status(child, child, &status) && status.state != 'Z')
+			pts_polling_find(process->all, child, pts_clock_ns(CLOCK_MONOTONIC));
+	}
+}
+
+void pts_polling_look_at_all(struct pts_processes *all)
+{
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
+		if (!process->ended)
+			look(process, true);
+		PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
+			take_in_children(process, thread->tid);
+	}
+}
