@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -166,6 +167,7 @@ static pid_t describe_thread(struct pts_timer_sample *sample, int64_t weight_ns)
 	pid_t tid = (pid_t)syscall(SYS_gettid);
 	struct rusage usage = { 0 };
 
+	prctl(PR_GET_NAME, sample->name);
 	getrusage(RUSAGE_THREAD, &usage);
 	/* Reading the CPU clock may cost the thread its turn, so the wall clock is read first. */
 	sample->time = pts_clock_ns(CLOCK_MONOTONIC);

@@ -35,6 +35,7 @@ struct pts_timer_sample {
 	int32_t cpu;
 	uint32_t state; /* The low half of the thread's MPI state word. */
 	uint32_t piece_count;
+	char name[16];
 	struct pts_registers registers;
 	struct pts_timer_piece pieces[1 + PTS_TIMER_FAR_PAGES];
 };

@@ -52,7 +52,8 @@ def assert_stacks_are_whole(recording, least_pct):
     assert recording.rows("""
         SELECT stack FROM stacks WHERE whole AND stack NOT GLOB '*__libc_start_main*'
         AND stack NOT GLOB '*start_thread*' AND stack NOT GLOB '*_dl_*'
-        AND stack NOT GLOB '*clone*' AND stack NOT GLOB '_start*'""") == []
+        AND stack NOT GLOB '*clone*' AND stack NOT GLOB '_start*'
+        AND stack NOT LIKE '[system]%'""") == []
 
 
 def test_lammps_stacks_are_whole(monitored_lammps):

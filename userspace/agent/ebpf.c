@@ -68,7 +68,7 @@ static struct pts_process *process_of(struct pts_ebpf *ebpf, const struct pts_bp
 		pts_polling_find(ebpf->tasks->processes, (pid_t)head->pid, *time);
 
 	if (process)
-		pts_polling_meet_thread(process, (pid_t)head->tid, *time);
+		pts_polling_meet_thread(process, (pid_t)head->tid, NULL, *time);
 	return process;
 }
 

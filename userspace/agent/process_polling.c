@@ -64,15 +64,13 @@ struct pts_process *pts_polling_find(struct pts_processes *all, pid_t pid, int64
 	return process;
 }
 
-void pts_polling_meet_thread(struct pts_process *process, pid_t tid, int64_t time)
+void pts_polling_meet_thread(struct pts_process *process, pid_t tid, const char *name, int64_t time)
 {
-	char name[PTS_TASK_NAME_SIZE];
+	bool is_listed = pts_table_find(&process->threads, &tid, sizeof(tid));
 
-	if (pts_table_find(&process->threads, &tid, sizeof(tid)) ||
-	    (process->ended && tid == process->pid))
+	if ((is_listed && !name) || (process->ended && tid == process->pid))
 		return;
-	snprintf(name, sizeof(name), "%s", pts_process_thread_name(process, process->pid));
-	pts_process_name_thread(process, tid, name, time);
+	pts_process_name_thread(process, tid, name ?: "", time);
 	if (process->ended)
 		pts_process_end_thread(process, tid, process->end);
 }

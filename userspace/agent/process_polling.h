@@ -7,8 +7,10 @@
 
 /* The process as of time, which is taken in if it is new. NULL without memory. */
 struct pts_process *pts_polling_find(struct pts_processes *all, pid_t pid, int64_t time);
-/* Lists a thread that has been sampled, even if it has ended before we could look. */
-void pts_polling_meet_thread(struct pts_process *process, pid_t tid, int64_t time);
+/* Lists a thread that has been sampled, even if it has ended before we could look. name may be
+ * NULL. */
+void pts_polling_meet_thread(struct pts_process *process, pid_t tid, const char *name,
+			     int64_t time);
 /* Looks closely at every process, and takes in their children. */
 void pts_polling_look_at_all(struct pts_processes *all);
 

@@ -124,7 +124,7 @@ static void take_cell(struct timer *timer, const struct source *source, struct p
 		      const struct full_cell *full)
 {
 	const struct pts_timer_cell *cell = &source->memory->cells[full->index];
-	const struct pts_timer_sample copy = cell->sample;
+	struct pts_timer_sample copy = cell->sample;
 	struct pts_stack_piece pieces[PTS_COUNT(copy.pieces)];
 	struct pts_sample sample = {
 		.process = process,
@@ -139,7 +139,8 @@ static void take_cell(struct timer *timer, const struct source *source, struct p
 	};
 	int64_t cpu_clock_ns = MIN(MAX(copy.cpu_clock_ns, 0), LONGEST_CLOCK_NS);
 
-	pts_polling_meet_thread(process, sample.tid, sample.time);
+	copy.name[sizeof(copy.name) - 1] = '\0';
+	pts_polling_meet_thread(process, sample.tid, copy.name, sample.time);
 
 	uint64_t missing =
 		pts_timer_threads_sample(&timer->threads, &sample, cpu_clock_ns, copy.sleeps);
