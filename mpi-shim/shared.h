@@ -80,7 +80,7 @@ struct pts_shared_pairs {
 	struct pts_shared_pair to[PTS_PEERS_PER_BLOCK];
 };
 
-/* Not an event: it describes comm, whose key is in request and whose size is in bytes. */
+/* Not an event: it describes comm, with its key in request, size in bytes, inter in bytes_in. */
 #define PTS_SHARED_OP_COMM 0xffff
 
 /* The fields are those of pts_event_row. */

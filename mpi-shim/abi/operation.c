@@ -12,6 +12,7 @@ static void announce(struct pts_call *call, struct pts_comm *comm)
 	*slot = (struct pts_shared_event){
 		.start = call->start,
 		.bytes = comm->local_size + (comm->inter ? comm->peers : 0),
+		.bytes_in = comm->inter,
 		.request = comm->key,
 		.comm = comm->id,
 		.op = PTS_SHARED_OP_COMM,

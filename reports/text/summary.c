@@ -32,7 +32,9 @@
 	X(lost_samples, "lost_samples")                                                            \
 	X(lost_events, "lost_events")                                                              \
 	X(whole_stacks_pct, "100.0 * whole / samples")                                             \
-	X(traced_pct, "100 * traced_fraction")
+	X(traced_pct, "100 * traced_fraction")                                                     \
+	X(clock_method, "clock_method")                                                            \
+	X(clock_error_s, "clock_error_s")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql) { #key },
@@ -152,10 +154,22 @@ static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_er
 		       ?: show_top(scope, "MPI call site (elapsed time)", sites, 3, err);
 }
 
+static void describe_clocks(sqlite3_stmt *figures, char *text, size_t size)
+{
+	const char *method = TEXT(clock_method) ?: "";
+
+	if (NUMBER(clock_error_s) > 0)
+		snprintf(text, size, ", clocks within %s", SHOWN(DURATION, clock_error_s));
+	else if (!strcmp(method, "messages"))
+		snprintf(text, size, ", clock error unknown");
+	else if (*method && !TEXT(clock_error_s))
+		snprintf(text, size, ", nodes aligned by %s only", method);
+}
+
 static void show_quality(const struct pts_request *request, sqlite3_stmt *figures)
 {
 	const char *sampler = TEXT(sampler) ?: "no sampler";
-	char lost[160] = "none lost", whole[96] = "", traced[96] = "";
+	char lost[160] = "none lost", whole[96] = "", traced[96] = "", clocks[96] = "";
 
 	if (NUMBER(lost_samples) != 0 || NUMBER(lost_events) > 0)
 		snprintf(lost, sizeof(lost), "lost samples %s, lost events %s",
@@ -166,9 +180,10 @@ static void show_quality(const struct pts_request *request, sqlite3_stmt *figure
 	if (NUMBER(is_mpi))
 		snprintf(traced, sizeof(traced), ", %s traced",
 			 percent(NUMBER(traced_pct), 1).text);
-	pts_prose(request, "Quality   ", "%s, %s sample%s, %s%s%s",
+	describe_clocks(figures, clocks, sizeof(clocks));
+	pts_prose(request, "Quality   ", "%s, %s sample%s, %s%s%s%s",
 		  strcmp(sampler, "ebpf") ? sampler : "eBPF", SHOWN(COUNT, samples),
-		  pts_plural(NUMBER(samples)), lost, whole, traced);
+		  pts_plural(NUMBER(samples)), lost, whole, traced, clocks);
 }
 
 static int show_last_calls(const struct pts_scope *scope, struct pts_err *err)

@@ -90,10 +90,10 @@ void fake_node(struct fake_recording *recording, const char *host, const char *s
 
 	snprintf(file, sizeof(file), PTS_NODE_LOG_PREFIX "%s" PTS_LOG_SUFFIX, host);
 	create(recording, file, &recording->node);
-	recording->node_clock = remote ? REMOTE_CLOCK : JOB_CLOCK;
-	FAKE_ROW(recording, NODE, node, 0, .realtime = JOB_REALTIME, .cpus = 4, .rate_hz = 100,
-		 .host = pts_text(host), .boot_id = pts_text(remote ? host : "local"),
-		 .sampler = pts_text(sampler));
+	recording->node_clock = remote ? REMOTE_CLOCK + recording->skew : JOB_CLOCK;
+	FAKE_ROW(recording, NODE, node, 0, .realtime = JOB_REALTIME + recording->wall_error,
+		 .cpus = 4, .rate_hz = 100, .host = pts_text(host),
+		 .boot_id = pts_text(remote ? host : "local"), .sampler = pts_text(sampler));
 }
 
 void fake_begin(struct fake_recording *recording)
@@ -151,8 +151,8 @@ void fake_site(struct fake_recording *recording, uint32_t process, int64_t id, c
 
 void fake_tick(struct fake_recording *recording, int64_t time, bool last)
 {
-	FAKE_ROW(recording, TICK, tick, 0, .time = time, .realtime = JOB_REALTIME + time,
-		 .last = last);
+	FAKE_ROW(recording, TICK, tick, 0, .time = time,
+		 .realtime = JOB_REALTIME + time + recording->wall_error, .last = last);
 	flush(recording->node);
 }
 

@@ -19,6 +19,8 @@ struct fake_recording {
 	char dir[64];
 	struct pts_writer *job, *node;
 	int64_t node_clock; /* The node's CLOCK_MONOTONIC when the job started. */
+	/* A test may set how far the next remote node's clock is ahead, and any wall clock. */
+	int64_t skew, wall_error;
 };
 
 /* cmocka fixtures: *state is a recording in a new temporary folder, with no log yet. */

@@ -64,7 +64,6 @@ static void a_remote_node_is_aligned_by_its_wall_clock(void **state)
 	PTS_AUTO(model) struct pts_model *model = load(recording);
 
 	assert_int_equal(pts_model_rank(model, 0)->start_ns, FAKE_MS(10));
-	assert_true(has_note(model, "wall clocks"));
 }
 
 static void threads_are_numbered_by_start_after_the_main_one(void **state)

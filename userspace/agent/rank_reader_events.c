@@ -50,6 +50,7 @@ static void log_comm(struct pts_rank_reader *reader, const struct pts_shared_eve
 		.id = event->comm,
 		.key = (int64_t)(event->request & INT64_MAX),
 		.size = (int64_t)(event->bytes & UINT32_MAX),
+		.inter = event->bytes_in != 0,
 	};
 
 	pts_rank_reader_log(reader, PTS_KIND_COMM, &row);

@@ -1,6 +1,7 @@
 /* Fills an empty database: the ranks one by one, then what concerns the run as a whole. */
 #include <inttypes.h>
 
+#include "merge/clocks.h"
 #include "merge/reduce.h"
 #include "merge/store.h"
 #include "merge/visit.h"
@@ -64,7 +65,8 @@ static void write_run(struct pts_reduction *reduction)
 	}
 	int rate_hz = sampled ? sampled->rate_hz : 0;
 
-	PTS_DB_RUN(&reduction->db, "INSERT INTO run VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?)",
+	PTS_DB_RUN(&reduction->db,
+		   "INSERT INTO run VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, NULL, NULL)",
 		   pts_db_text(sampler ?: "none"),
 		   pts_db_if(model->has_exit_status, pts_db_int(model->exit_status)),
 		   pts_db_int(model->complete), pts_db_if(sampled, pts_db_int(lost_samples)),
@@ -108,6 +110,7 @@ static int fill_tables(struct pts_reduction *reduction, struct pts_err *err)
 	if (rc)
 		return rc;
 	write_run(reduction);
+	pts_clocks_write(&reduction->db, model);
 	write_notes(reduction);
 	if (!reduction->is_window) {
 		pts_namer_save(reduction->namer, &reduction->db);

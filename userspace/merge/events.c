@@ -53,7 +53,7 @@ static int advance(struct thread *thread, struct pts_err *err)
 		show_gap(event, row, start_ns);
 	} else {
 		event->start_ns = start_ns;
-		event->end_ns = start_ns + pts_duration(row->duration_ns);
+		event->end_ns = pts_node_end_time(event->rank->node, row->time, row->duration_ns);
 		event->row = row;
 	}
 	return 1;

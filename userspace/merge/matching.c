@@ -82,6 +82,15 @@ static bool push_message(struct pts_queue *queue, const struct pts_message *mess
 	return slot;
 }
 
+/* What aligning the clocks has left of disorder. On one clock there is none to hide. */
+static void move_receive(const struct pts_model *model, struct pts_message *message)
+{
+	if (message->receive.end_ns < message->send.start_ns && model->clocks_aligned &&
+	    pts_model_rank(model, message->src)->node->clock !=
+		    pts_model_rank(model, message->dst)->node->clock)
+		message->receive.end_ns = message->send.start_ns;
+}
+
 /* Sizes differ if threads raced for one envelope, in an order that their clocks do not show. */
 static bool join(struct pts_matching *matching, const struct pts_message *send,
 		 const struct pts_message *receive)
@@ -92,6 +101,7 @@ static bool join(struct pts_matching *matching, const struct pts_message *send,
 		message.matched = true;
 		message.post_ns = receive->post_ns;
 		message.receive = receive->receive;
+		move_receive(matching->model, &message);
 	}
 	return push_message(&matching->ready, &message);
 }

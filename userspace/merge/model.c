@@ -2,9 +2,15 @@
 
 #include <stdarg.h>
 
+#include "merge/clocks.h"
 #include "merge/model_parts.h"
 
 int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err)
+{
+	return pts_model_reload(dir, NULL, out, err);
+}
+
+int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, struct pts_err *err)
 {
 	PTS_AUTO(model) struct pts_model *model = calloc(1, sizeof(*model));
 
@@ -14,8 +20,10 @@ int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err)
 
 	int rc = pts_model_read_logs(model, dir, err);
 
+	rc = rc ?: pts_clocks_align(model, saved, err);
 	rc = rc ?: pts_model_find_ranks(model, err);
 	rc = rc ?: pts_model_number_ranks(model, err);
+	rc = rc ?: pts_clocks_note(model, err);
 	if (!rc)
 		*out = PTS_MOVE(model);
 	return rc;
@@ -43,6 +51,7 @@ void pts_model_free(struct pts_model *model)
 		free(node->file);
 		free(node->host);
 		free(node->sampler);
+		free(node->map.knots.items);
 	}
 	pts_log_free(model->job_log);
 	pts_table_clear(&model->notes);

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "merge/clock_map.h"
 #include "merge/numbers.h"
 #include "recording/reader.h"
 
@@ -12,8 +13,10 @@ struct pts_node {
 	struct pts_log *log;
 	char *host, *sampler;
 	int cpus, rate_hz;
-	int64_t clock_offset; /* Added to a time in the log, it gives ns since the job started. */
-	int64_t last_ns;      /* Its last record, since the job started. */
+	int clock;		       /* The index of the first node that shares its clock. */
+	struct pts_clock_map map;      /* Use pts_node_time(). */
+	int64_t first_tick, last_tick; /* On its own clock. */
+	int64_t last_ns;	       /* Its last record, since the job started. */
 	int64_t lost_samples, lost_events;
 	bool ended;   /* The log has its end marker. */
 	bool sampled; /* A sampler ran. */
@@ -59,11 +62,17 @@ struct pts_model {
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
 	struct pts_log *job_log;
 	bool trace_off;
+	bool clocks_aligned;	/* There are several, and their maps are final. */
 	bool complete;		/* But for damage, which shows only as the logs are read. */
 	struct pts_table notes; /* The keys are sentences for the user. */
 };
 
+struct sqlite3;
+
 PTS_MUST_CHECK int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err);
+/* The same, but spares aligning the clocks if saved, which may be NULL, is a fresh profile. */
+PTS_MUST_CHECK int pts_model_reload(const char *dir, struct sqlite3 *saved, struct pts_model **out,
+				    struct pts_err *err);
 void pts_model_free(struct pts_model *model); /* Accepts NULL. */
 PTS_DEFINE_DROP(model, struct pts_model, pts_model_free)
 
@@ -87,7 +96,13 @@ PTS_MUST_CHECK PTS_PRINTF(3, 4) int pts_model_note(struct pts_model *model, stru
 /* A time in the node's log as ns since the job started, within +-PTS_TIME_LIMIT. */
 static inline int64_t pts_node_time(const struct pts_node *node, int64_t time)
 {
-	return pts_clamp(pts_add(time, node->clock_offset), -PTS_TIME_LIMIT, PTS_TIME_LIMIT);
+	return pts_clock_map_apply(&node->map, time);
+}
+
+/* The same for the end of what began at time: a clock that drifts is wrong about durations too. */
+static inline int64_t pts_node_end_time(const struct pts_node *node, int64_t time, int64_t duration)
+{
+	return pts_node_time(node, pts_add(time, pts_duration(duration)));
 }
 
 #endif

@@ -23,7 +23,8 @@ struct loader {
 	struct clock_reading job_start;
 	struct pts_node *node;
 	struct clock_reading node_start;
-	int64_t last_time; /* On the node's clock. */
+	int64_t last_time;	 /* On the node's clock. */
+	struct pts_table clocks; /* A boot ID to the int index of its first node. */
 };
 
 static int64_t difference(int64_t a, int64_t b)
@@ -147,7 +148,30 @@ static int describe_by_file(struct pts_node *node, struct pts_err *err)
 	return node->host && node->sampler ? 0 : pts_fail_memory(err);
 }
 
-static int align_clock(struct loader *loader, struct pts_err *err)
+/* Logs with one boot ID share a clock. */
+static int identify_clock(struct loader *loader, struct pts_err *err)
+{
+	const char *boot_id = loader->node_start.boot_id;
+	struct pts_node *node = loader->node;
+	bool created;
+
+	node->clock = node - loader->model->nodes.items;
+	if (!*boot_id)
+		return 0;
+
+	int *first = pts_table_obtain(&loader->clocks, boot_id, strlen(boot_id), sizeof(*first),
+				      &created);
+
+	if (!first)
+		return pts_fail_memory(err);
+	if (created)
+		*first = node->clock;
+	node->clock = *first;
+	return 0;
+}
+
+/* A wall clock runs as the monotonic one does, so later readings could add only its steps. */
+static void place_by_wall_clock(struct loader *loader)
 {
 	const struct clock_reading *start = &loader->node_start;
 	struct clock_reading *job = &loader->job_start;
@@ -155,14 +179,15 @@ static int align_clock(struct loader *loader, struct pts_err *err)
 
 	if (!job->known)
 		*job = *start;
-	if (!start->known || (*job->boot_id && !strcmp(job->boot_id, start->boot_id))) {
-		node->clock_offset = difference(0, job->time);
-		return 0;
-	}
-	node->clock_offset = difference(difference(start->realtime, job->realtime), start->time);
-	return pts_model_note(loader->model, err,
-			      "Hosts were aligned by their wall clocks: times compare across hosts "
-			      "only as well as those agree.");
+	bool is_local = *job->boot_id && !strcmp(job->boot_id, start->boot_id);
+
+	node->first_tick = start->known ? start->time : job->time;
+	node->last_tick = loader->last_time;
+	node->map.method = is_local ? PTS_CLOCK_REFERENCE : PTS_CLOCK_WALL;
+	node->map.offset =
+		is_local || !start->known
+			? difference(0, job->time)
+			: difference(difference(start->realtime, job->realtime), start->time);
 }
 
 static int read_node(struct loader *loader, struct pts_node *node, struct pts_err *err)
@@ -177,9 +202,8 @@ static int read_node(struct loader *loader, struct pts_node *node, struct pts_er
 	rc = rc ?: pts_visit(node->log, pts_stream_of(PTS_KIND_NOTE, 0), on_note, loader, err);
 	if (!rc && !node->host)
 		rc = describe_by_file(node, err);
-	rc = rc ?: align_clock(loader, err);
-	node->last_ns = pts_max(0, pts_node_time(node, loader->last_time));
-	return rc;
+	place_by_wall_clock(loader);
+	return rc ?: identify_clock(loader, err);
 }
 
 static int open_log(const char *dir, const char *file, struct pts_log **out, struct pts_err *err)
@@ -307,6 +331,7 @@ int pts_model_read_logs(struct pts_model *model, const char *dir, struct pts_err
 
 		rc = open_log(dir, node->file, &node->log, err) ?: read_node(&loader, node, err);
 	}
+	pts_table_clear(&loader.clocks);
 	if (rc)
 		return rc;
 	if (!loader.job_start.known)

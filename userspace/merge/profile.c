@@ -19,13 +19,14 @@ struct pts_profile {
 	struct pts_events_source events;
 };
 
-static int load(struct pts_profile *profile, const char *dir, struct pts_err *err)
+static int load(struct pts_profile *profile, const char *dir, bool anew, struct pts_err *err)
 {
-	int rc = pts_model_load(dir, &profile->model, err);
+	profile->whole = pts_store_open(dir);
+
+	int rc = pts_model_reload(dir, anew ? NULL : profile->whole, &profile->model, err);
 
 	if (rc)
 		return rc;
-	profile->whole = pts_store_open(dir);
 	profile->namer = pts_namer_create(profile->model);
 	if (profile->namer)
 		profile->stacks = pts_stacks_create(profile->model, profile->namer);
@@ -118,7 +119,7 @@ int pts_profile_open(const char *dir, const struct pts_window *window, struct pt
 		return pts_fail_memory(err);
 	profile->window = window ? *window : whole_run;
 
-	int rc = load(profile, dir, err) ?: bring_up_to_date(profile, dir, err);
+	int rc = load(profile, dir, false, err) ?: bring_up_to_date(profile, dir, err);
 
 	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY) {
 		rc = rc ?: pts_store_open_scratch(&profile->windowed, err);
@@ -138,7 +139,7 @@ int pts_profile_merge(const char *dir, struct pts_err *err)
 	if (!profile)
 		return pts_fail_memory(err);
 
-	int rc = load(profile, dir, err) ?: name_sites(profile, true, err);
+	int rc = load(profile, dir, true, err) ?: name_sites(profile, true, err);
 
 	return rc ?: merge_into_folder(profile, dir, err);
 }

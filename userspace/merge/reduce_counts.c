@@ -168,7 +168,8 @@ static void add_polls(struct counting *counting, const struct pts_event_row *row
 	const struct pts_rank_totals *totals = counting->totals;
 	struct source *events = events_of(counting, (struct figure_key){ SITE_CALLS, row->site });
 	int64_t start = pts_node_time(totals->rank->node, row->time);
-	int64_t length = pts_max(pts_duration(row->duration_ns), 1);
+	int64_t end = pts_node_end_time(totals->rank->node, row->time, row->duration_ns);
+	int64_t length = pts_max(end - start, 1);
 	int64_t polls = pts_clamp(row->bytes, 0, INT64_MAX);
 	struct pts_span part = pts_span_within((struct pts_span){ start, start + length },
 					       totals->reduction->window);

@@ -81,8 +81,9 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 {
 	struct pts_rank_totals *totals = context;
 	const struct pts_off_cpu_row *row = data;
+	int64_t began = pts_add(row->time, -pts_duration(row->duration_ns));
 	int64_t end = pts_node_time(totals->rank->node, row->time);
-	const struct pts_span off = { end - pts_duration(row->duration_ns), end };
+	const struct pts_span off = { pts_node_time(totals->rank->node, began), end };
 
 	if (row->site && is_in_an_event(totals, row->tid, off.from, row->timed))
 		return 0;
@@ -124,7 +125,8 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 		return 0;
 	}
 	int64_t start = pts_node_time(totals->rank->node, row->time);
-	const struct pts_span call = { start, start + pts_duration(row->duration_ns) };
+	const struct pts_span call = { start, pts_node_end_time(totals->rank->node, row->time,
+								row->duration_ns) };
 
 	site->has_events = true;
 	scan->thread->last_return_ns = pts_max(scan->thread->last_return_ns, call.to);

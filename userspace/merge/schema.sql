@@ -4,7 +4,8 @@
 CREATE TABLE run (
 	sampler TEXT, exit_status INTEGER, complete INTEGER, lost_samples INTEGER,
 	lost_events INTEGER, traced_fraction REAL, overhead_pct REAL,
-	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER
+	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER,
+	clock_method TEXT, clock_error_s REAL -- the worst of any node; a bound between any two
 );
 CREATE TABLE ranks (
 	rank INTEGER PRIMARY KEY, world INTEGER, world_rank INTEGER, host TEXT,
@@ -65,7 +66,8 @@ CREATE TABLE pairs (
 );
 CREATE TABLE nodes (
 	host TEXT PRIMARY KEY, sampler TEXT, cpus INTEGER, cpu_busy_pct REAL,
-	net_tx_bytes INTEGER, net_rx_bytes INTEGER, retransmits INTEGER
+	net_tx_bytes INTEGER, net_rx_bytes INTEGER, retransmits INTEGER,
+	clock_method TEXT, clock_error_s REAL -- a bound, against the reference node
 );
 -- What a reader should know before trusting the figures: damage, missing files, what was not on.
 CREATE TABLE notes (text TEXT PRIMARY KEY);
@@ -92,6 +94,14 @@ CREATE TABLE findings (
 
 -- The logs as they were when this file was built.
 CREATE TABLE _logs (file TEXT PRIMARY KEY, length INTEGER);
+-- How each clock's times become job time, if there are several. clock is its first log's index.
+CREATE TABLE _clocks (
+	clock INTEGER PRIMARY KEY, offset_ns INTEGER, method INTEGER, error_ns INTEGER, knots INTEGER
+);
+CREATE TABLE _clock_knots (
+	clock INTEGER, time_ns INTEGER, shift_ns INTEGER,
+	PRIMARY KEY (clock, time_ns)
+) WITHOUT ROWID;
 -- What each address was called, innermost first, for when its object is no longer at hand.
 CREATE TABLE _names (
 	object TEXT, address INTEGER, depth INTEGER,

@@ -59,10 +59,7 @@ static const struct pts_column site_columns[] = {
 	PLAIN(site, address), BYTES(site, function),
 };
 static const struct pts_column comm_columns[] = {
-	DELTA(comm, time),
-	DELTA(comm, id),
-	PLAIN(comm, key),
-	PLAIN(comm, size),
+	DELTA(comm, time), DELTA(comm, id), PLAIN(comm, key), PLAIN(comm, size), PLAIN(comm, inter),
 };
 static const struct pts_column count_columns[] = {
 	DELTA(count, time),  PLAIN(count, site),     PLAIN(count, calls),

@@ -163,8 +163,9 @@ struct pts_site_row {
 struct pts_comm_row {
 	int64_t time;
 	int64_t id;
-	int64_t key;  /* Equal in all members, and for no other communicator of theirs. */
-	int64_t size; /* Of both groups together, for an inter-communicator. */
+	int64_t key;   /* Equal in all members, and for no other communicator of theirs. */
+	int64_t size;  /* Of both groups together, for an inter-communicator. */
+	int64_t inter; /* 1 for an inter-communicator. */
 };
 
 /* Counts, sizes and pairs are exact, and give the increase since the row before. */
