@@ -48,10 +48,10 @@ static __always_inline __u32 introduce_kernel_address(__u64 address)
 	static const char format[] = "%ps";
 	struct pts_bpf_kernel_symbol record = { .kind = PTS_BPF_KERNEL_SYMBOL };
 
-	if (pts_last_symbol_id >= MAX_KERNEL_SYMBOLS)
+	if (pts_settings.gaps & PTS_BPF_NO_KERNEL_NAMES || pts_last_symbol_id >= MAX_KERNEL_SYMBOLS)
 		return 0;
 	bpf_snprintf(record.name, sizeof(record.name), format, &address, sizeof(address));
-	if (record.name[0] == '0')
+	if (!record.name[0] || record.name[0] == '0')
 		return 0; /* No symbol: the text is the address itself. */
 	record.id = __sync_fetch_and_add(&pts_last_symbol_id, 1) + 1;
 	if (!emit(&record, sizeof(record)))
@@ -83,7 +83,7 @@ static __always_inline void copy_piece(struct scratch *scratch, __u64 from, __u6
 		return;
 	struct pts_bpf_piece *piece = (void *)&scratch->stack[used];
 
-	if (bpf_probe_read_user(piece + 1, size, (void *)from))
+	if (!read_user(piece + 1, size, from))
 		return;
 	piece->address = from;
 	piece->size = size;
@@ -137,11 +137,49 @@ static __always_inline void copy_user_stack(struct walk *walk, struct task_struc
 	walk->low = (sp - PTS_BPF_RED_ZONE) & ~7ULL;
 	walk->near_end = page_of(walk->low) + PTS_BPF_NEAR_PAGES * PTS_BPF_PAGE;
 	walk->top = stack_top(task, sp);
+	if (pts_settings.gaps & PTS_BPF_NO_LOOP) {
+#pragma unroll /* Linux 6.1 refuses a loop that the compiler happens to close without a jump. */
+		for (__u64 i = 0; i < PTS_BPF_NEAR_PAGES; i++)
+			copy_near_page(i, walk);
+		return;
+	}
 	bpf_loop(PTS_BPF_NEAR_PAGES, copy_near_page, walk, 0);
 	if (walk->top <= walk->near_end)
 		return;
 	walk->wanted = bpf_map_lookup_elem(&pts_wanted, &sample->head.tid);
 	bpf_loop(PTS_BPF_WANTED_PAGES, copy_wanted_page, walk, 0);
+}
+
+/* A stack that cannot be had is one frame without a name, which still tells the mode. */
+static __always_inline void name_kernel_stack(struct walk *walk,
+					      struct bpf_perf_event_data *context)
+{
+	struct scratch *scratch = walk->scratch;
+
+	scratch->sample.kernel_depth = 1;
+	if (pts_settings.gaps & (PTS_BPF_NO_KERNEL_STACKS | PTS_BPF_NO_LOOP))
+		return;
+	long size = bpf_get_stack(context, scratch->kernel_addresses,
+				  sizeof(scratch->kernel_addresses), 0);
+
+	if (size <= 0)
+		return;
+	scratch->sample.kernel_depth = (__u64)size / sizeof(__u64);
+	bpf_loop(scratch->sample.kernel_depth, name_kernel_frame, walk, 0);
+}
+
+static __always_inline void look_inside(struct scratch *scratch, struct task_struct *task,
+					struct bpf_perf_event_data *context)
+{
+	struct walk walk = { .scratch = scratch };
+
+	scratch->sample.head.state = read_mpi_state(task);
+	if (in_kernel_mode(context))
+		name_kernel_stack(&walk, context);
+	if (task->mm) {
+		read_user_registers(task, scratch->sample.registers);
+		copy_user_stack(&walk, task);
+	}
 }
 
 /* Ticks are skipped while a hypervisor has the CPU or interrupts are off: they count here. */
@@ -171,25 +209,18 @@ int pts_on_tick(struct bpf_perf_event_data *context)
 		return 0;
 
 	struct pts_bpf_sample *sample = &scratch->sample;
-	struct walk walk = { .scratch = scratch };
+	enum access access = access_to_current();
 
 	__builtin_memset(sample, 0, sizeof(*sample));
-	sample->head = (struct pts_bpf_head){ PTS_BPF_SAMPLE, read_mpi_state(task), thread->pid,
-					      thread->tid, now };
+	sample->head = (struct pts_bpf_head){ PTS_BPF_SAMPLE, 0, thread->pid, thread->tid, now };
 	sample->weight_ns = weigh(thread, previous_tick, now);
 	sample->cpu = cpu;
-	if (in_kernel_mode(context)) {
-		long size = bpf_get_stack(context, scratch->kernel_addresses,
-					  sizeof(scratch->kernel_addresses), 0);
-
-		sample->kernel_depth = size > 0 ? (__u64)size / sizeof(__u64) : 1;
-		if (size > 0)
-			bpf_loop(sample->kernel_depth, name_kernel_frame, &walk, 0);
-	}
 	scratch->stack_size = 0;
-	if (task->mm) {
-		read_user_registers(task, sample->registers);
-		copy_user_stack(&walk, task);
+	if (access == READABLE) {
+		look_inside(scratch, task, context);
+	} else if (access == FORBIDDEN) {
+		sample->withheld = true;
+		BPF_CORE_READ_STR_INTO(&sample->name, task, group_leader, comm);
 	}
 
 	__u64 stack_size = scratch->stack_size;

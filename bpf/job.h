@@ -2,7 +2,7 @@
 #ifndef PTS_BPF_JOB_H
 #define PTS_BPF_JOB_H
 
-#include "bpf/x86_64.h"
+#include "bpf/access.h"
 
 #define MAX_PID_LEVELS 33 /* The kernel nests PID namespaces at most 32 deep. */
 
@@ -22,7 +22,6 @@ struct thread {
 	__u64 pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet emitted, by preempted. */
 };
 
-const volatile struct pts_bpf_settings pts_settings SEC(".rodata.settings");
 struct pts_bpf_losses pts_losses SEC(".data.losses");
 
 struct {
@@ -100,16 +99,13 @@ static __always_inline struct thread *find_or_admit_thread(struct task_struct *t
 static __always_inline __u32 read_mpi_state(struct task_struct *task)
 {
 	struct pts_bpf_process *process = find_process(task);
-	void *word = NULL;
+	__u64 word = 0;
 	__u32 state = 0;
 
-	if (!process || !process->state_tls_offset)
+	if (!process || !process->state_tls_offset ||
+	    !read_user(&word, sizeof(word), thread_pointer(task) + process->state_tls_offset))
 		return 0;
-	bpf_probe_read_user(&word, sizeof(word),
-			    (void *)(thread_pointer(task) + process->state_tls_offset));
-	if (word)
-		bpf_probe_read_user(&state, sizeof(state), word);
-	return state;
+	return word && read_user(&state, sizeof(state), word) ? state : 0;
 }
 
 /* The agent wakes on its own schedule, and early only if the ring is filling up. */

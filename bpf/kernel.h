@@ -32,8 +32,44 @@ struct pid {
 	struct upid numbers[1];
 };
 
+typedef struct {
+	unsigned int val;
+} kuid_t, kgid_t;
+
+struct user_namespace {
+	struct user_namespace *parent;
+	int level;
+	kuid_t owner;
+};
+
+struct cred {
+	kuid_t uid, euid, suid, fsuid;
+	kgid_t gid, egid, sgid, fsgid;
+	struct {
+		unsigned long long val;
+	} cap_permitted;
+	struct user_namespace *user_ns;
+};
+
 struct mm_struct {
 	unsigned long start_stack;
+	unsigned long flags;
+	struct user_namespace *user_ns;
+};
+
+/* libbpf ignores a name's end from the three underscores on. */
+struct mm_struct___bitmap {
+	struct {
+		unsigned long __mm_flags[1];
+	} flags;
+};
+
+enum task_dumpable {
+	TASK_DUMPABLE_OFF
+};
+
+struct task_exec_state {
+	enum task_dumpable dumpable;
 };
 
 struct thread_struct {
@@ -42,7 +78,11 @@ struct thread_struct {
 
 struct task_struct {
 	unsigned int __state;
+	unsigned int in_execve : 1;
 	int pid, tgid;
+	char comm[16];
+	const struct cred *real_cred;
+	struct task_exec_state *exec_state;
 	struct mm_struct *mm;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

@@ -11,11 +11,25 @@
 #define PTS_BPF_WANTED_PAGES 48
 #define PTS_BPF_MAX_PIECES (PTS_BPF_NEAR_PAGES + PTS_BPF_WANTED_PAGES)
 
+/* What is turned off because the kernel lacks a tracepoint or a helper. */
+enum pts_bpf_gap {
+	PTS_BPF_NO_OFF_CPU = 1,
+	PTS_BPF_NO_FORKS = 2,
+	PTS_BPF_NO_EXECS = 4,
+	PTS_BPF_NO_KERNEL_NAMES = 8,
+	PTS_BPF_NO_KERNEL_STACKS = 16,
+	PTS_BPF_NO_LOOP =
+		32, /* Leaves the stack near its pointer: no wanted pages, no kernel stack. */
+};
+
 struct pts_bpf_settings {
 	__u64 period_ns;
 	__u64 pid_namespace; /* The inode of the agent's: records carry ids as it sees them. */
 	/* Where a rank's state word keeps its call site and its "timed" flag. */
 	__u32 site_mask, timed_mask;
+	__u32 uid, gid;	    /* The real ones of whoever started the loader. */
+	__u32 unrestricted; /* That is root. */
+	__u32 gaps;
 };
 
 /* Kept on the first thread of a process that the agent asked for. */
@@ -60,6 +74,10 @@ struct pts_bpf_sample {
 	__u32 kernel_depth;
 	__u64 registers[PTS_BPF_REGISTERS]; /* Of user mode; all 0 if the thread has none. */
 	__u32 kernel_symbols[PTS_BPF_KERNEL_DEPTH]; /* Innermost first; 0 for one without an id. */
+	/* Set if the caller may not read the process. It then has a name, and no state or stacks.
+	 */
+	__u64 withheld;
+	char name[16];
 };
 
 struct pts_bpf_off_cpu {

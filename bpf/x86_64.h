@@ -9,6 +9,8 @@
 
 #define PTS_BPF_SP 7
 #define PTS_BPF_RED_ZONE 128
+#define PTS_BPF_USER_LIMIT                                                                         \
+	(1ULL << 56) /* No user address is higher, and no kernel address lower. */
 
 static __always_inline bool in_kernel_mode(const struct bpf_perf_event_data *context)
 {

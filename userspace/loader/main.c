@@ -1,5 +1,7 @@
 /* The only part of ptsample that needs privileges. It serves one agent, and ends with it. */
 #include <bpf/libbpf.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
 
 #include "base/cleanup.h"
 #include "base/message.h"
@@ -22,10 +24,25 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 
+/* With capabilities from setcap, all that this process inherits is an ordinary user's choice. */
+static bool drop_inheritance(void)
+{
+	int fd;
+
+	/* Else a BPF map could take the number of a closed stderr, and be written to. */
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	closefrom(STDERR_FILENO + 1);
+	return fd >= 0 && !clearenv() && !chdir("/") && !prctl(PR_SET_DUMPABLE, 0);
+}
+
 int main(void)
 {
 	struct pts_programs programs = { .ring_fd = -1 };
 
+	if (!drop_inheritance())
+		return 1;
 	libbpf_set_print(NULL);
 	for (;;) {
 		struct pts_loader_request request;
@@ -39,6 +56,7 @@ int main(void)
 		if (rc)
 			return rc != -EPIPE;
 		reply.status = serve(&programs, &request, fd, &reply);
+		reply.gaps = programs.gaps;
 
 		bool starting = request.verb == PTS_LOADER_START;
 		int passed = starting && !reply.status ? programs.ring_fd : -1;

@@ -8,11 +8,14 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "loader/kernel_features.h"
+#include "loader/quota.h"
 
 /* Half a second of samples with 10 KiB of stack each; the agent drains every tenth. */
 #define RING_BYTES_PER_CPU_HZ 5120
 #define MIN_RING_BYTES (8 << 20)
 #define MAX_RING_BYTES (256 << 20)
+#define MAX_TLS_BYTES (1LL << 40)
 
 extern const char pts_bpf_object[], pts_bpf_object_end[];
 __asm__(".pushsection .rodata\n"
@@ -59,11 +62,31 @@ static int attach_to_clocks(struct bpf_program *program, int cpus, uint64_t peri
 		int fd = syscall(SYS_perf_event_open, &clock, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 		if (fd < 0 && errno == ENODEV)
-			continue; /* Offline. */
+			continue;	       /* Offline. */
+		if (fd < 0 && errno == EACCES) /* Debian's level 3 heeds no CAP_PERFMON. */
+			return pts_fail(err, -EACCES,
+					"cannot start the sampling clock: %m; set "
+					"kernel.perf_event_paranoid to 2 or less");
 		if (fd < 0 || !bpf_program__attach_perf_event(program, fd))
 			return refuse(err, -errno, "start the sampling clock");
 	}
 	return 0;
+}
+
+static uint32_t gap_without(const struct bpf_program *program)
+{
+	return pts_kernel_features_gap_of(bpf_program__section_name(program));
+}
+
+/* One program without its tracepoint would keep all from loading. */
+static void leave_out(struct bpf_object *object, uint32_t gaps)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, object)
+	{
+		bpf_program__set_autoload(program, !(gaps & gap_without(program)));
+	}
 }
 
 static int attach(struct bpf_object *object, int cpus, uint64_t period_ns, struct pts_err *err)
@@ -76,7 +99,7 @@ static int attach(struct bpf_object *object, int cpus, uint64_t period_ns, struc
 
 		if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
 			rc = attach_to_clocks(program, cpus, period_ns, err);
-		else if (!bpf_program__attach(program))
+		else if (bpf_program__autoload(program) && !bpf_program__attach(program))
 			rc = refuse(err, -errno, "attach to the scheduler");
 		if (rc)
 			return rc;
@@ -84,27 +107,72 @@ static int attach(struct bpf_object *object, int cpus, uint64_t period_ns, struc
 	return 0;
 }
 
+/* The real id: it is the caller's even if this file was made setuid. */
+static bool caller_is_root(void)
+{
+	return getuid() == 0;
+}
+
+/* Who is asking comes from the kernel, never from the request. */
+static int choose_settings(const struct pts_loader_request *request, struct pts_bpf_settings *out,
+			   struct pts_err *err)
+{
+	uint32_t rate_hz = request->start.rate_hz;
+	uint32_t site_mask = request->start.site_mask, timed_mask = request->start.timed_mask;
+	struct pts_kernel_features kernel;
+	struct stat pid_namespace;
+
+	if (rate_hz < 1 || rate_hz > PTS_MAX_RATE_HZ)
+		return pts_fail(err, -EINVAL, "the rate must be from 1 to %d Hz", PTS_MAX_RATE_HZ);
+	if (!site_mask || !timed_mask || site_mask & timed_mask)
+		return pts_fail(err, -EINVAL, "the masks of the MPI state are empty or overlap");
+	if (stat("/proc/self/ns/pid", &pid_namespace))
+		return pts_fail(err, -errno, "cannot read /proc: %m; mount it");
+	int rc = pts_kernel_features_probe(&kernel, err);
+
+	if (rc)
+		return rc;
+	if (!caller_is_root() && !kernel.shows_dumpable)
+		return pts_fail(err, -EOPNOTSUPP,
+				"cannot tell which processes are dumpable on this kernel, so eBPF "
+				"is for root alone; use a newer ptsample");
+	*out = (struct pts_bpf_settings){
+		.period_ns = PTS_NS_PER_S / rate_hz,
+		.pid_namespace = pid_namespace.st_ino,
+		.site_mask = site_mask,
+		.timed_mask = timed_mask,
+		.uid = getuid(),
+		.gid = getgid(),
+		.unrestricted = caller_is_root(),
+		.gaps = kernel.gaps,
+	};
+	return caller_is_root() ? 0 : pts_quota_take(getuid(), rate_hz, err);
+}
+
 int pts_programs_start(const struct pts_loader_request *request, struct pts_programs *out,
 		       struct pts_err *err)
 {
 	uint32_t rate_hz = request->start.rate_hz;
 	int cpus = libbpf_num_possible_cpus();
-	struct stat pid_namespace;
+	struct pts_bpf_settings settings;
 
-	if (rate_hz < 1 || rate_hz > PTS_MAX_RATE_HZ)
-		return pts_fail(err, -EINVAL, "the rate must be from 1 to %d Hz", PTS_MAX_RATE_HZ);
-	if (cpus < 0 || stat("/proc/self/ns/pid", &pid_namespace))
-		return pts_fail(err, -errno, "cannot read /proc or /sys: %m; mount them");
+	if (cpus < 0)
+		return pts_fail(err, cpus, "cannot read /sys: %m; mount it");
+	int rc = choose_settings(request, &settings, err);
 
-	struct pts_bpf_settings settings = { PTS_NS_PER_S / rate_hz, pid_namespace.st_ino,
-					     request->start.site_mask, request->start.timed_mask };
+	if (rc)
+		return rc;
+	/* Else libbpf seeks the types that this kernel lacks in its modules, which only root may.
+	 */
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = PTS_KERNEL_BTF);
 	struct bpf_object *object =
-		bpf_object__open_mem(pts_bpf_object, pts_bpf_object_end - pts_bpf_object, NULL);
+		bpf_object__open_mem(pts_bpf_object, pts_bpf_object_end - pts_bpf_object, &options);
 
 	if (!object)
 		return refuse(err, -errno, "read the BPF programs");
-	int rc = bpf_map__set_initial_value(map(object, ".rodata.settings"), &settings,
-					    sizeof(settings));
+	leave_out(object, settings.gaps);
+	rc = bpf_map__set_initial_value(map(object, ".rodata.settings"), &settings,
+					sizeof(settings));
 
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_records"), ring_size(cpus, rate_hz));
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_scratch"), cpus);
@@ -118,8 +186,24 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 		.wanted_fd = bpf_map__fd(map(object, "pts_wanted")),
 		.losses_fd = bpf_map__fd(map(object, ".data.losses")),
 		.thread_size = bpf_map__value_size(map(object, "pts_threads")),
+		.gaps = settings.gaps,
 	};
 	return attach(object, cpus, settings.period_ns, err);
+}
+
+/* A process can change hands after this, which is why the BPF programs check for themselves. */
+static int check_follow(int pidfd, int64_t tls_offset, struct pts_err *err)
+{
+	if (tls_offset % 8 || tls_offset < -MAX_TLS_BYTES || tls_offset > MAX_TLS_BYTES)
+		return pts_fail(err, -EINVAL, "the MPI state is not in thread-local storage");
+	/* Signal 0 is not sent: it asks whether the process is the caller's. */
+	if (caller_is_root() || !syscall(SYS_pidfd_send_signal, pidfd, 0, NULL, 0))
+		return 0;
+	if (errno == EPERM)
+		return pts_fail(err, -EPERM,
+				"the process belongs to another user; record it as that user, or "
+				"as root");
+	return pts_fail(err, -errno, "cannot mark a process for sampling: %m");
 }
 
 int pts_programs_follow(const struct pts_programs *programs, int pidfd,
@@ -129,8 +213,11 @@ int pts_programs_follow(const struct pts_programs *programs, int pidfd,
 
 	if (!new_thread)
 		return pts_fail_memory(err);
-	int rc = bpf_map_update_elem(programs->processes_fd, &pidfd, process, BPF_ANY);
+	int rc = check_follow(pidfd, process->state_tls_offset, err);
 
+	if (rc)
+		return rc;
+	rc = bpf_map_update_elem(programs->processes_fd, &pidfd, process, BPF_ANY);
 	rc = rc ?: bpf_map_update_elem(programs->threads_fd, &pidfd, new_thread, BPF_NOEXIST);
 	if (rc && rc != -EEXIST)
 		return pts_fail(err, rc, "cannot mark a process for sampling: %m");
@@ -140,6 +227,9 @@ int pts_programs_follow(const struct pts_programs *programs, int pidfd,
 int pts_programs_want(const struct pts_programs *programs, uint32_t tid,
 		      const struct pts_bpf_wanted *wanted, struct pts_err *err)
 {
+	for (int i = 0; i < PTS_BPF_WANTED_PAGES; i++)
+		if (wanted->pages[i] % PTS_BPF_PAGE)
+			return pts_fail(err, -EINVAL, "a wanted page of stack is not aligned");
 	int rc = bpf_map_update_elem(programs->wanted_fd, &tid, wanted, BPF_ANY);
 
 	return rc ? pts_fail(err, rc, "cannot ask for more of a stack: %m") : 0;

@@ -10,6 +10,7 @@ struct pts_programs {
 	int ring_fd;
 	int processes_fd, threads_fd, wanted_fd, losses_fd;
 	size_t thread_size;
+	uint32_t gaps; /* Of enum pts_bpf_gap. */
 };
 
 PTS_MUST_CHECK int pts_programs_start(const struct pts_loader_request *request,

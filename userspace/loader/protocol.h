@@ -35,6 +35,7 @@ struct pts_loader_reply {
 	int32_t status;		      /* 0 or -errno. */
 	struct pts_bpf_losses losses; /* Since the start. */
 	struct pts_err err;
+	uint32_t gaps; /* Of enum pts_bpf_gap. */
 };
 
 #endif
