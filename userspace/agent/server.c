@@ -126,9 +126,15 @@ static int accept_newcomer(struct pts_server *server, int listener, struct pts_e
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
 		return pts_fail(err, -errno, "the agent cannot admit a rank: %m; raise ulimit -Hn");
-	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) ||
-	    peer.uid != geteuid())
+	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		return 0;
+	if (peer.uid != geteuid()) {
+		pts_node_log_note(
+			&server->recorder->log,
+			"A process of another user was turned away; if it was a rank, run "
+			"ptsample as the user who runs the ranks.");
+		return 0;
+	}
 	return add_watch(server, (struct watch){ NEWCOMER, pts_move_fd(&fd), peer.pid }, err);
 }
 
