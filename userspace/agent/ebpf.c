@@ -2,6 +2,7 @@
 #include <bpf/libbpf.h>
 #include <sys/socket.h>
 
+#include "agent/ebpf_limits.h"
 #include "agent/process_polling.h"
 #include "agent/sampler.h"
 #include "agent/wanted_pages.h"
@@ -104,6 +105,9 @@ static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *reco
 	};
 
 	sample.process = process_of(ebpf, &record->head, &sample.time);
+	if (record->withheld)
+		sample.process =
+			pts_ebpf_withheld_process(ebpf->tasks->processes, record, sample.time);
 	if (!sample.process) {
 		ebpf->stacks->log->lost_samples++;
 		return;
@@ -189,7 +193,9 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	ebpf->ring = ring_buffer__new(ebpf->ring_fd, take_record, ebpf, NULL);
 	if (!ebpf->ring)
 		return pts_fail(err, -errno, "cannot map the BPF ring buffer: %m; raise ulimit -v");
-	return pts_sampler_wake_on(context, ebpf->ring_fd, err);
+	rc = pts_sampler_wake_on(context, ebpf->ring_fd, err);
+	context->stacks->log->lacks_off_cpu = !rc && reply.gaps & PTS_BPF_NO_OFF_CPU;
+	return rc;
 }
 
 static void stop(void *self)
@@ -233,6 +239,7 @@ static void count_losses(void *self, int64_t now)
 		note_failure(ebpf, &reply.err);
 		return;
 	}
+	pts_ebpf_note_gaps(log, reply.gaps);
 	log->lost_samples += (int64_t)(reply.losses.samples - ebpf->losses.samples);
 	if (reply.losses.off_cpu_ns > ebpf->losses.off_cpu_ns)
 		pts_node_log_note(log,

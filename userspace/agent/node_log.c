@@ -54,6 +54,7 @@ int pts_node_log_create(struct pts_node_log *log, const char *folder, const char
 		.boot_id = pts_text(boot_id),
 		.sampler = pts_text(sampler),
 		.kernel = pts_text(system.release),
+		.lacks_off_cpu = log->lacks_off_cpu,
 	};
 
 	pts_writer_append(log->writer, pts_stream_of(PTS_KIND_NODE, 0), &row);

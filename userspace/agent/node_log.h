@@ -10,6 +10,7 @@ struct pts_node_log {
 	struct pts_table notes;		   /* Those already written. */
 	int64_t lost_samples, lost_events; /* Since the last tick. */
 	const char *shortfall;
+	bool lacks_off_cpu; /* For the node's row. */
 };
 
 PTS_MUST_CHECK int pts_node_log_create(struct pts_node_log *log, const char *folder,

@@ -114,6 +114,7 @@ static int on_node(void *context, const void *data, struct pts_err *err)
 	node->cpus = pts_clamp(row->cpus, 0, INT_MAX);
 	node->rate_hz = pts_clamp(row->rate_hz, 0, INT_MAX);
 	node->sampled = strcmp(row->sampler.data, "none") != 0;
+	node->has_off_cpu = node->sampled && !row->lacks_off_cpu;
 	node->host = strdup(row->host.data);
 	node->sampler = strdup(row->sampler.data);
 	return node->host && node->sampler ? 0 : pts_fail_memory(err);
@@ -144,6 +145,7 @@ static int describe_by_file(struct pts_node *node, struct pts_err *err)
 	for (size_t i = 0; i < count; i++)
 		node->sampled |= streams[i].kind == PTS_KIND_SAMPLE;
 	node->host = strndup(host, strlen(host) - strlen(PTS_LOG_SUFFIX));
+	node->has_off_cpu = node->sampled;
 	node->sampler = strdup("unknown");
 	return node->host && node->sampler ? 0 : pts_fail_memory(err);
 }

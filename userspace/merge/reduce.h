@@ -19,6 +19,7 @@ struct pts_reduction {
 
 struct pts_thread_totals {
 	int64_t cpu_ns, mpi_ns, off_cpu_ns, samples;
+	int64_t cpu_outside_mpi_ns;
 	int64_t last_return_ns; /* Of the calls that have events. */
 	bool has_untimed_calls;
 };

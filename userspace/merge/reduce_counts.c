@@ -255,7 +255,7 @@ static void write_site(struct pts_rank_totals *totals, int64_t id, struct amount
 	if (!site || (!amount.count && !amount.bytes && !time->time_ns))
 		return;
 	bool is_timed =
-		totals->rank->node->sampled || (time->has_events && !time->has_untimed_calls);
+		totals->rank->node->has_off_cpu || (time->has_events && !time->has_untimed_calls);
 	struct pts_db_value rank = pts_db_int(totals->rank->rank);
 	struct pts_db_value seconds = pts_db_if(is_timed, pts_db_seconds(time->time_ns));
 

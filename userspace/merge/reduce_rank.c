@@ -24,14 +24,14 @@ static int64_t mpi_ns(const struct pts_rank_totals *totals, const struct pts_thr
 	return totals->rank->is_mpi ? pts_min(thread->mpi_ns, wall_ns(totals)) : 0;
 }
 
-/* Without samples, time in MPI is known only if events have all of it. */
+/* Without samples and time off the CPU, time in MPI is known only if events have all of it. */
 static struct pts_db_value mpi_seconds(const struct pts_rank_totals *totals,
 				       const struct pts_thread_totals *thread)
 {
 	bool all_timed = !totals->reduction->model->trace_off && !totals->has_untraced_calls &&
 			 !thread->has_untimed_calls;
 
-	return pts_db_if(totals->rank->node->sampled || !totals->rank->is_mpi || all_timed,
+	return pts_db_if(totals->rank->node->has_off_cpu || !totals->rank->is_mpi || all_timed,
 			 pts_db_seconds(mpi_ns(totals, thread)));
 }
 
@@ -87,13 +87,16 @@ static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
 	int64_t off_cpu = off_cpu_ns(totals, main_thread);
 	int64_t compute = wall_ns(totals) - mpi_ns(totals, main_thread) - off_cpu;
 	bool sampled = rank->node->sampled;
+	bool knows_off_cpu = rank->is_mpi ? rank->node->has_off_cpu : sampled;
 
+	if (!knows_off_cpu)
+		compute = pts_min(main_thread->cpu_outside_mpi_ns, compute);
 	PTS_DB_RUN(&totals->reduction->db,
 		   "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		   pts_db_int(rank->rank), pts_db_int(rank->world), pts_db_int(rank->world_rank),
 		   pts_db_text(rank->node->host), pts_db_seconds(wall_ns(totals)),
 		   pts_db_if(sampled, pts_db_seconds(compute)), mpi_seconds(totals, main_thread),
-		   pts_db_if(sampled, pts_db_seconds(off_cpu)),
+		   pts_db_if(knows_off_cpu, pts_db_seconds(off_cpu)),
 		   pts_db_if(sampled, pts_db_int(samples)),
 		   pts_db_if(sampled, pts_db_int(totals->whole_stacks)),
 		   pts_db_seconds(totals->span.from), pts_db_seconds(totals->span.to),

@@ -53,6 +53,8 @@ static int profile_sample(struct pts_rank_totals *totals, const struct pts_sampl
 	thread->samples++;
 	pts_accumulate(&alike->weight_ns, row->weight_ns);
 	pts_accumulate(&thread->cpu_ns, row->weight_ns);
+	if (!row->site)
+		pts_accumulate(&thread->cpu_outside_mpi_ns, row->weight_ns);
 	if (gives_mpi_time)
 		pts_accumulate(&thread->mpi_ns, row->weight_ns);
 	return 0;

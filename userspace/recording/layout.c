@@ -21,8 +21,9 @@ static const struct pts_column job_end_columns[] = {
 	PLAIN(job_end, exit_status),
 };
 static const struct pts_column node_columns[] = {
-	DELTA(node, time), PLAIN(node, realtime), PLAIN(node, cpus),	PLAIN(node, rate_hz),
-	BYTES(node, host), BYTES(node, boot_id),  BYTES(node, sampler), BYTES(node, kernel),
+	DELTA(node, time),    PLAIN(node, realtime), PLAIN(node, cpus),
+	PLAIN(node, rate_hz), BYTES(node, host),     BYTES(node, boot_id),
+	BYTES(node, sampler), BYTES(node, kernel),   PLAIN(node, lacks_off_cpu),
 };
 static const struct pts_column object_columns[] = {
 	DELTA(object, time), DELTA(object, id),	      PLAIN(object, size),  PLAIN(object, mtime_ns),

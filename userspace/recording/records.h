@@ -78,6 +78,7 @@ struct pts_node_row {
 	struct pts_bytes boot_id; /* Logs with equal ones share a clock, and need no aligning. */
 	struct pts_bytes sampler; /* "ebpf"; or "none", and then a note says why. */
 	struct pts_bytes kernel;
+	int64_t lacks_off_cpu; /* 1 if the sampler could not measure time off the CPU. */
 };
 
 /* An executable file, or the vDSO. Ids count from 1 in each log. */
