@@ -74,9 +74,9 @@ def build(source, folder, *flags, mpi=None, name=None):
 class Recording:
     """Records a command into folder. result holds what the user saw."""
 
-    def __init__(self, folder, *command, flags=(), status=0, **options):
+    def __init__(self, folder, *command, flags=(), status=0, program=(PTSAMPLE,), **options):
         self.folder = Path(folder)
-        self.result = ptsample("-o", folder, *flags, "--", *command, **options)
+        self.result = run(*program, "-o", folder, *flags, "--", *command, **options)
         if status is not None:
             assert self.result.returncode == status, self.result.stderr
 
