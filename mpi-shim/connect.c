@@ -19,6 +19,8 @@
 /* An agent that is just ending hangs up on those who wait for it; the next one will not. */
 #define MOST_HANG_UPS 3
 
+#define FAREWELL_MS 1000
+
 static bool is_trusted(int fd)
 {
 	struct ucred peer;
@@ -82,7 +84,8 @@ static bool summon_agent(void)
 	char library[PATH_MAX], program[PATH_MAX + sizeof("/" PTS_AGENT_FILE)];
 	struct pts_object self;
 
-	if (!job || !pts_object_at((uintptr_t)summon_agent, &self) || !realpath(self.path, library))
+	if (!job || !getenv(PTS_ENV_FOLDER) || !getenv(PTS_ENV_OPTIONS) ||
+	    !pts_object_at((uintptr_t)summon_agent, &self) || !realpath(self.path, library))
 		return false;
 	*strrchr(library, '/') = '\0';
 	snprintf(program, sizeof(program), "%s/" PTS_AGENT_FILE, library);
@@ -128,6 +131,28 @@ bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_wel
 		return false;
 	*link = pts_descriptor_adopt(pts_move_fd(&fd));
 	return true;
+}
+
+bool pts_connect_started(void)
+{
+	struct pts_hello hello = { .role = PTS_HELLO_STARTED };
+	struct pts_welcome welcome;
+	PTS_AUTO(fd) int fd = join_agent(&hello, -1, &welcome);
+
+	return fd >= 0;
+}
+
+void pts_connect_leaving(void)
+{
+	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + FAREWELL_MS * PTS_NS_PER_MS;
+	struct pts_hello hello = { .role = PTS_HELLO_LEAVING };
+	PTS_AUTO(fd) int fd = reach_agent();
+
+	if (fd < 0 || !send_hello(fd, &hello, -1))
+		return;
+	while (poll(&(struct pollfd){ fd, POLLIN }, 1, 100) <= 0 &&
+	       pts_clock_ns(CLOCK_MONOTONIC) < deadline)
+		continue;
 }
 
 void pts_connect_note(const char *format, ...)

@@ -7,6 +7,10 @@
 
 /* Hands the shared memory over and waits for the answer. False if no agent takes it. */
 bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_welcome *welcome);
+/* Has the agent follow this process, which a launcher has started. */
+bool pts_connect_started(void);
+/* Waits up to a second for the agent to write what it has of this process. Safe in a handler. */
+void pts_connect_leaving(void);
 /* Tells the agent, if there is one, why this process is not recorded. */
 __attribute__((format(printf, 1, 2))) void pts_connect_note(const char *format, ...);
 

@@ -26,6 +26,9 @@ enum pts_hello_role {
 	PTS_HELLO_LAUNCHER, /* Asks the agent to follow pid and all that it starts. */
 	PTS_HELLO_RANK,	    /* Sent on entering MPI_Init, with the shared memory's descriptor. */
 	PTS_HELLO_NOTE,	    /* The shim cannot record this process; text gives cause and cure. */
+	PTS_HELLO_STARTED,  /* A launcher has started the sender: follow it and all that it starts.
+			     */
+	PTS_HELLO_LEAVING,  /* The sender is exiting. The agent hangs up once the log is written. */
 };
 
 /* The first message on a connection, which is SOCK_SEQPACKET. Both ends check the other's uid. */

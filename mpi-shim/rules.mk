@@ -22,6 +22,10 @@ SHIM_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,--as-needed
 shim_objects = $(patsubst mpi-shim/%,$(BUILD)/shim/$(1)%.o,$(basename $(wildcard $(2))))
 SHIM_COMMON := $(call shim_objects,,mpi-shim/*.c)
 
+# The agent and the launcher tell ranks apart as the shim does.
+$(CORE): $(call objects,mpi-shim/identity.c)
+$(SANITIZED_CORE): $(BUILD)/sanitized/mpi-shim/identity.o
+
 # Rewritten only when the choice of MPIs changes.
 .PHONY: shim-choice
 $(SHIM_GENERATED)/choice: shim-choice

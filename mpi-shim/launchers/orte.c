@@ -13,10 +13,9 @@
 
 #define KNOWN_LIBRARY "libopen-pal"
 #define KNOWN_VERSION ".so.40"
-#define EXPORTED __attribute__((visibility("default")))
 
-EXPORTED int mca_base_var_process_env_list(char *text, char ***list);
-EXPORTED int mca_base_var_process_env_list_from_file(char ***list);
+PTS_EXPORTED int mca_base_var_process_env_list(char *text, char ***list);
+PTS_EXPORTED int mca_base_var_process_env_list_from_file(char ***list);
 
 /* The list is NULL or ends with NULL; it and its NAME=VALUE entries are from malloc(). */
 static void add_variable(char ***list, const char *name)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#define PTS_EXPORTED __attribute__((visibility("default")))
 #define PTS_PRELOAD "LD_PRELOAD"
 #define PTS_PRELOAD_IS PTS_PRELOAD "="
 

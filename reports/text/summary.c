@@ -48,8 +48,10 @@ static const char figures_sql[] = "SELECT " FIGURES(
 	AS_SQL) "is_mpi FROM (SELECT *, mpi_library IS NOT NULL OR"
 		"  EXISTS (SELECT 1 FROM mpi_calls) AS is_mpi FROM run),"
 		" (SELECT count(*) AS ranks, count(DISTINCT host) AS nodes, max(wall_s) AS longest,"
-		"  sum(wall_s) AS wall, sum(compute_s) AS compute, sum(mpi_s) AS mpi,"
-		"  sum(off_cpu_s) AS off_cpu, avg(wall_s - mpi_s) AS useful,"
+		"  sum(iif(coalesce(mpi_s, compute_s) IS NULL, NULL, wall_s)) AS wall,"
+		"  sum(compute_s) AS compute, sum(mpi_s) AS mpi,"
+		"  sum(iif(coalesce(mpi_s, compute_s) IS NULL, NULL, off_cpu_s)) AS off_cpu,"
+		"  avg(wall_s - mpi_s) AS useful,"
 		"  max(wall_s - mpi_s) AS most_useful, avg(outside_s) AS outside,"
 		"  sum(samples) AS samples, sum(complete_stacks) AS whole FROM ranks WHERE "
 		"chosen(rank)),"
@@ -84,10 +86,12 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 	if (shown)
 		pts_escape_shorten(shown, request->width - strlen("ptsample: "));
 	fprintf(request->out, "ptsample: %s\n", shown ?: "");
-	if (NUMBER(is_mpi))
+	if (NUMBER(is_mpi) || NUMBER(ranks) > 1)
 		snprintf(job, sizeof(job), "%.0f rank%s on %.0f node%s | %.60s | ", NUMBER(ranks),
 			 pts_plural(NUMBER(ranks)), NUMBER(nodes), pts_plural(NUMBER(nodes)),
-			 TEXT(mpi_library) ?: "MPI");
+			 TEXT(mpi_library)
+				 ?: NUMBER(is_mpi) ? "MPI"
+						   : "no MPI seen");
 	if (TEXT(exit_status))
 		snprintf(end, sizeof(end), "exit %.0f", NUMBER(exit_status));
 	pts_prose(request, "          ", "%s%s | %s", job, SHOWN(DURATION, elapsed_s), end);

@@ -4,12 +4,16 @@
  * done.
  */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 
 #include "agent/job_signals.h"
 #include "agent/server.h"
 #include "base/message.h"
+#include "mpi-shim/identity.h"
+#include "mpi-shim/summon.h"
+#include "recording/spare_folder.h"
 
 /* The job's pipes, terminal and signals are none of ours: we must neither hold nor share them. */
 static int leave_the_job(struct pts_err *err)
@@ -41,6 +45,34 @@ static int leave_the_job(struct pts_err *err)
 	return 0;
 }
 
+/* The rank that started us may be bound to one core, and must not bear our cost alone. */
+static void leave_the_ranks_cores(void)
+{
+	struct pts_identity starter;
+	cpu_set_t all;
+
+	if (pts_identity_of(0, &starter) != PTS_IDENTITY_FOUND)
+		return;
+	memset(&all, 0xff, sizeof(all));
+	sched_setaffinity(0, sizeof(all), &all);
+}
+
+/* Only this node knows its name, and stderr is the only way from here to the user. */
+static void choose_folder(struct pts_settings *settings, char spare[PATH_MAX], bool tell)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	struct pts_err warning;
+
+	if (!pts_spare_folder_take(settings->job, settings->folder, spare))
+		return;
+	gethostname(host, sizeof(host) - 1);
+	pts_err_set(&warning, "%s does not share %s; afterwards, copy %s:%s/* there", host,
+		    settings->folder, host, spare);
+	if (tell)
+		fprintf(stderr, "ptsample: warning: %s\n", warning.text);
+	settings->folder = spare;
+}
+
 static void report(int rc, struct pts_err *err)
 {
 	if (!rc)
@@ -48,8 +80,10 @@ static void report(int rc, struct pts_err *err)
 	pts_message_send(STDIN_FILENO, err, sizeof(*err), -1);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	bool is_summoned = argc > 1 && !strcmp(argv[1], PTS_SUMMONED_ARGUMENT);
+	char spare[PATH_MAX];
 	PTS_AUTO(server) struct pts_server *server = NULL;
 	struct pts_settings settings;
 	struct pts_err err = { "" };
@@ -58,8 +92,16 @@ int main(void)
 		fprintf(stderr, PTS_AGENT_FILE ": %s\n", err.text);
 		return 2;
 	}
+	leave_the_ranks_cores();
+	choose_folder(&settings, spare, is_summoned);
+
 	int rc = leave_the_job(&err) ?: pts_server_start(&settings, &server, &err);
 
+	/* The job is running by now, so another sampler is better than no record. */
+	if (rc && is_summoned && settings.sampler != PTS_SAMPLER_AUTO) {
+		settings.sampler = PTS_SAMPLER_AUTO;
+		rc = pts_server_start(&settings, &server, &err);
+	}
 	report(rc, &err);
 	if (rc)
 		return 1;

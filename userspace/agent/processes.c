@@ -116,6 +116,7 @@ void pts_process_exec(struct pts_process *process, const char *name, int64_t tim
 			pts_process_end_thread(process, thread->tid, time);
 	if (!pts_address_space_clear(&process->space, time))
 		note_lack_of_memory(process->all);
+	process->is_identified = false;
 	log_program(process, name, time);
 }
 

@@ -33,6 +33,7 @@ struct pts_process {
 	pid_t pid;
 	pid_t own_pid; /* In its own PID namespace; known for ranks and polled ones. */
 	bool ended;
+	bool is_identified; /* Its environment has been searched for a rank since its last exec. */
 	int64_t start, end;
 	struct pts_address_space space;
 	struct pts_table threads;     /* The living ones, by tid. */

@@ -1,5 +1,6 @@
 #include "agent/recorder.h"
 
+#include "agent/launched.h"
 #include "agent/process_polling.h"
 #include "agent/procfs.h"
 #include "base/clock.h"
@@ -71,9 +72,10 @@ static int obtain_process(struct pts_recorder *recorder, pid_t pid, struct pts_f
 int pts_recorder_follow(struct pts_recorder *recorder, pid_t pid, int pidfd, struct pts_err *err)
 {
 	struct pts_followed followed = { .pidfd = pidfd };
+	int rc = obtain_process(recorder, pid, &followed, err);
 
-	return obtain_process(recorder, pid, &followed, err)
-		       ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
+	pts_launched_identify(&recorder->processes);
+	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }
 
 static void locate_site(void *owner, uint64_t pc, int64_t time, int64_t *object, int64_t *address)
@@ -122,6 +124,7 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 			return pts_fail_memory(err);
 	}
 	pts_procfs_refresh(process, now);
+	pts_launched_identify(&recorder->processes);
 	process->own_pid = pts_procfs_own_pid(pid);
 	process->rank_context = (struct pts_rank_context){
 		recorder->log.writer, process->number, &recorder->timebase,
@@ -151,6 +154,7 @@ void pts_recorder_drain(struct pts_recorder *recorder)
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
 
 	pts_task_events_catch_up(&recorder->tasks, start);
+	pts_launched_identify(&recorder->processes);
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
 		if (process->rank)
 			recorder->log.lost_events += pts_rank_reader_drain(process->rank);

@@ -19,7 +19,9 @@ struct watch {
 		SIGNALS,
 		NEWCOMER,
 		MEMBER,
-		PROCESS
+		PROCESS,
+		DEPARTED, /* A process that has taken its leave, but not ended yet. */
+		LEAVER	  /* The connection on which it waits for the next flush. */
 	} role;
 	int fd;
 	pid_t pid;
@@ -142,7 +144,7 @@ static int admit(struct pts_server *server, const struct pts_hello *hello, pid_t
 		 int memory_fd, struct pts_err *err)
 {
 	bool is_rank = hello->role == PTS_HELLO_RANK;
-	pid_t pid = is_rank ? sender : (pid_t)hello->pid;
+	pid_t pid = hello->role == PTS_HELLO_LAUNCHER ? (pid_t)hello->pid : sender;
 	PTS_AUTO(fd) int pidfd = syscall(SYS_pidfd_open, pid, 0);
 
 	if (pidfd < 0)
@@ -156,6 +158,28 @@ static int admit(struct pts_server *server, const struct pts_hello *hello, pid_t
 	return rc;
 }
 
+/* A batch system may kill us as soon as the last process ends, so we finish before it does. */
+static void see_off(struct pts_server *server, struct watch *leaver)
+{
+	PTS_TABLE_EACH(struct watch, watch, &server->watches) {
+		if (watch->role == PROCESS && watch->pid == leaver->pid) {
+			pts_recorder_end(server->recorder, watch->pid);
+			watch->role = DEPARTED;
+			server->living--;
+		}
+	}
+	leaver->role = LEAVER;
+	server->flush_wanted = true;
+}
+
+static void release_leavers(struct pts_server *server)
+{
+	PTS_TABLE_EACH(struct watch, watch, &server->watches)
+		if (watch->role == LEAVER)
+			remove_watch(server, watch);
+	server->flush_wanted = false;
+}
+
 /* Whatever goes wrong with one process, the others are still recorded. */
 static void greet(struct pts_server *server, struct watch *watch)
 {
@@ -167,6 +191,10 @@ static void greet(struct pts_server *server, struct watch *watch)
 
 	if (rc == -EAGAIN)
 		return;
+	if (!rc && hello.version == PTS_LINK_VERSION && hello.role == PTS_HELLO_LEAVING) {
+		see_off(server, watch);
+		return;
+	}
 	server->has_admitted = true;
 	if (rc == -EPROTO || (!rc && hello.version != PTS_LINK_VERSION)) {
 		pts_node_log_note(log,
@@ -209,6 +237,8 @@ static int handle(struct pts_server *server, struct watch *watch, struct pts_err
 		greet(server, watch);
 	} else if (watch->role == MEMBER) {
 		hear_member(server, watch);
+	} else if (watch->role != PROCESS) {
+		remove_watch(server, watch);
 	} else {
 		pts_recorder_end(server->recorder, watch->pid);
 		server->living--;
@@ -244,13 +274,16 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 
 		int64_t drain = current_drain(&timeout_ms);
 
-		if (rc || server->flush_wanted || drain / DRAINS_PER_S != previous / DRAINS_PER_S)
+		if (rc || (server->flush_wanted && server->living) ||
+		    drain / DRAINS_PER_S != previous / DRAINS_PER_S)
 			rc = pts_recorder_flush(server->recorder, false, err) ?: rc;
 		else if (drain != previous || server->drain_wanted)
 			pts_recorder_drain(server->recorder);
 		if (rc)
 			return rc;
-		server->drain_wanted = server->flush_wanted = false;
+		if (server->flush_wanted && server->living)
+			release_leavers(server);
+		server->drain_wanted = false;
 		previous = drain;
 	}
 	return pts_recorder_flush(server->recorder, true, err);

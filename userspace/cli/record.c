@@ -13,8 +13,8 @@
 #include "launch/program_name.h"
 #include "loader/protocol.h"
 #include "merge/profile.h"
-#include "recording/ends.h"
 #include "recording/folder.h"
+#include "recording/node_logs.h"
 #include "reports/text/summary.h"
 
 #define REMOTE_END_TIMEOUT_NS (10 * PTS_NS_PER_S)
@@ -147,7 +147,7 @@ static int start(struct recording *recording, struct pts_err *err)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (pts_agent_start(&recording->agent_reports, err) ||
-	    pts_folder_log_start(&recording->folder, recording->command,
+	    pts_folder_log_start(&recording->folder, recording->job, recording->command,
 				 pts_trace_names[recording->settings.trace], err) ||
 	    pts_agent_follow(recording->job, child->pid, err)) {
 		pts_child_cancel(child);
@@ -176,7 +176,7 @@ static void finish(struct recording *recording, int exit_status)
 		fprintf(stderr, "ptsample: warning: %s\n", err.text);
 	else if (log_rc)
 		fprintf(stderr, "ptsample: warning: %s\n", log_err.text);
-	pts_await_log_ends(recording->folder.path, REMOTE_END_TIMEOUT_NS);
+	pts_node_logs_await(recording->folder.path, REMOTE_END_TIMEOUT_NS);
 	if (!recording->merge)
 		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
 	else if (summarize(recording, &err))

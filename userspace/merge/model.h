@@ -39,7 +39,10 @@ struct pts_thread {
 		open_call; /* Where a log that was cut short left it; else site is 0. */
 };
 
-/* An MPI process; or, in a job without MPI, all of the command's processes on a node. */
+/*
+ * An MPI process; or the processes to which a launcher gave one number; or, in a job with neither,
+ * all of the command's processes on a node.
+ */
 struct pts_rank {
 	int rank, world, world_rank;
 	int world_base, world_size; /* A peer p of this rank is rank world_base + p. */
@@ -47,6 +50,7 @@ struct pts_rank {
 	struct pts_node *node;
 	PTS_ARRAY(uint32_t) processes; /* Their numbers in the log. Exactly one if is_mpi. */
 	bool is_mpi, finalized;
+	bool mpi_is_unseen; /* Known only by its launcher's number: it may use MPI or not. */
 	int64_t main_tid;
 	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
 	char *library, *library_file;

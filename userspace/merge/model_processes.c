@@ -1,9 +1,8 @@
 /* Which processes are ranks, with their spans, threads and call sites. */
+#include "base/programs.h"
+#include "merge/launches.h"
 #include "merge/model_parts.h"
 #include "merge/visit.h"
-
-/* Far above any real job, and low enough to catch a damaged size. */
-#define MAX_WORLD_SIZE (1 << 26)
 
 /* What is learnt while the streams of one process are read into its rank. */
 struct process {
@@ -78,16 +77,19 @@ static int on_rank(void *context, const void *data, struct pts_err *err)
 	const struct pts_rank_row *row = data;
 	int64_t ns = seen_at(rank->node, row->time);
 
+	if (row->phase == PTS_RANK_LAUNCHED && !rank->is_mpi)
+		rank->world_key = row->world;
 	if (row->phase == PTS_RANK_FINALIZING && rank->is_mpi && !rank->finalized) {
 		rank->finalized = true;
 		rank->end_ns = ns;
 	}
 	if (row->phase != PTS_RANK_INITIALIZED || rank->is_mpi || row->world_rank < 0 ||
-	    row->world_rank >= row->world_size || row->world_size > MAX_WORLD_SIZE)
+	    row->world_rank >= row->world_size || row->world_size > PTS_MAX_WORLD_SIZE)
 		return 0;
 	rank->is_mpi = true;
 	rank->start_ns = ns;
-	rank->world_key = row->world;
+	/* From inside a PID namespace, the shim may not have seen the launcher. */
+	rank->world_key = row->world ?: rank->world_key;
 	rank->world_rank = row->world_rank;
 	rank->world_size = row->world_size;
 	rank->main_tid = row->main_tid;
@@ -197,7 +199,9 @@ static int add_mpi_rank(struct pts_model *model, struct pts_node *node, uint32_t
 	if (rc || !rank->is_mpi) {
 		pts_rank_release(rank);
 		model->ranks.count--;
-		return rc;
+		return rc
+			       ?: pts_visit(node->log, pts_stream_of(PTS_KIND_SITE, number),
+					    on_site_of_no_rank, model, err);
 	}
 	rc = read_process(rank, number, &process, err);
 	if (rc)
@@ -239,11 +243,76 @@ static bool introduces_process(const struct pts_log *log, struct pts_stream stre
 	       !pts_log_streams_of(log, PTS_KIND_PROCESS, stream.process, &starts);
 }
 
+/* A rank without MPI lasts from the start of its first process to the end of that one. */
+static int add_process(struct pts_rank *rank, uint32_t number, struct pts_err *err)
+{
+	struct process process;
+	int rc = read_process(rank, number, &process, err);
+
+	if (rc || process.start_ns >= rank->start_ns)
+		return rc;
+	rank->start_ns = process.start_ns;
+	rank->main_tid = process.pid;
+	if (rank->mpi_is_unseen)
+		rank->end_ns = process.has_ended ? process.end_ns : PTS_TIME_LIMIT;
+	return 0;
+}
+
+static int finish_rank_without_mpi(struct pts_rank *rank, struct pts_err *err)
+{
+	if (rank->start_ns == PTS_TIME_LIMIT || rank->start_ns < 0)
+		rank->start_ns = 0;
+	return number_threads(rank, err);
+}
+
+static int add_launched_rank(struct pts_model *model, const struct pts_launch *launch,
+			     struct pts_err *err)
+{
+	struct pts_rank *rank = PTS_PUSH(&model->ranks);
+	int rc = 0;
+
+	if (!rank)
+		return pts_fail_memory(err);
+	*rank = (struct pts_rank){
+		.node = launch->node,
+		.world_key = launch->id.world,
+		.world_rank = launch->id.rank,
+		.world_size = launch->size,
+		.mpi_is_unseen = true,
+		.start_ns = PTS_TIME_LIMIT,
+		.end_ns = PTS_TIME_LIMIT,
+	};
+	PTS_EACH(number, &launch->processes)
+		rc = rc ?: add_process(rank, *number, err);
+	return rc ?: finish_rank_without_mpi(rank, err);
+}
+
+static int add_launched_ranks(struct pts_model *model, struct pts_err *err)
+{
+	__attribute__((cleanup(pts_launches_release))) struct pts_table launches = { 0 };
+	int rc = pts_launches_find(model, &launches, err);
+
+	PTS_TABLE_EACH(struct pts_launch, launch, &launches)
+		if (!rc && launch->is_rank)
+			rc = add_launched_rank(model, launch, err);
+	return rc;
+}
+
+static int note_idle_launcher(struct pts_model *model, const struct pts_rank *rank,
+			      struct pts_err *err)
+{
+	PTS_TABLE_EACH(struct pts_thread, thread, &rank->threads)
+		if (thread->first && pts_is_launcher(thread->name))
+			return pts_model_note_missing(model, "A launcher ran, but its ranks", err);
+	return 0;
+}
+
 static int add_plain_rank(struct pts_model *model, struct pts_node *node, struct pts_err *err)
 {
 	const struct pts_stream *streams;
 	size_t count = pts_log_streams(node->log, &streams);
 	struct pts_rank *rank = PTS_PUSH(&model->ranks);
+	int rc = 0;
 
 	if (!rank)
 		return pts_fail_memory(err);
@@ -254,23 +323,11 @@ static int add_plain_rank(struct pts_model *model, struct pts_node *node, struct
 		.start_ns = PTS_TIME_LIMIT,
 		.end_ns = model->elapsed_ns && node->ended ? model->elapsed_ns : PTS_TIME_LIMIT,
 	};
-	for (size_t i = 0; i < count; i++) {
-		struct process process;
-
-		if (!streams[i].process || !introduces_process(node->log, streams[i]))
-			continue;
-		int rc = read_process(rank, streams[i].process, &process, err);
-
-		if (rc)
-			return rc;
-		if (process.start_ns < rank->start_ns) {
-			rank->start_ns = process.start_ns;
-			rank->main_tid = process.pid;
-		}
-	}
-	if (rank->start_ns == PTS_TIME_LIMIT || rank->start_ns < 0)
-		rank->start_ns = 0;
-	return number_threads(rank, err);
+	for (size_t i = 0; !rc && i < count; i++)
+		if (streams[i].process && introduces_process(node->log, streams[i]))
+			rc = add_process(rank, streams[i].process, err);
+	rc = rc ?: finish_rank_without_mpi(rank, err);
+	return rc ?: note_idle_launcher(model, rank, err);
 }
 
 static void close_spans(struct pts_model *model)
@@ -291,6 +348,7 @@ int pts_model_find_ranks(struct pts_model *model, struct pts_err *err)
 
 	PTS_EACH(node, &model->nodes)
 		rc = rc ?: find_mpi_ranks(model, node, err);
+	rc = rc ?: add_launched_ranks(model, err);
 	if (!model->ranks.count)
 		PTS_EACH(node, &model->nodes)
 			rc = rc ?: add_plain_rank(model, node, err);

@@ -10,7 +10,7 @@ struct world {
 
 /* "1, 4-7" for a note, cut short if there are many. */
 struct rank_list {
-	char text[96];
+	char text[96], subject[104];
 	int count;
 	int first, last; /* The run that is not in text yet. */
 };
@@ -42,38 +42,46 @@ static void list_ranks(struct rank_list *list, int first, int last)
 	list->count += last - first + 1;
 }
 
-static int note_ranks(struct pts_model *model, struct rank_list *list, const char *what,
-		      struct pts_err *err)
+/* "Ranks 1, 4-7" */
+static const char *finish_list(struct rank_list *list)
 {
-	if (!list->count)
-		return 0;
 	end_run(list);
-	model->complete = false;
-	return pts_model_note(model, err, "Rank%s %s %s", list->count > 1 ? "s" : "", list->text,
-			      what);
+	snprintf(list->subject, sizeof(list->subject), "Rank%s %s", list->count > 1 ? "s" : "",
+		 list->text);
+	return list->subject;
 }
 
 static int note_absences(struct pts_model *model, int total, struct pts_err *err)
 {
-	struct rank_list missing = { 0 }, unfinished = { 0 };
-	int next = 0;
+	struct rank_list missing = { 0 }, unfinished = { 0 }, unseen = { 0 };
+	int next = 0, rc = 0;
 
 	PTS_EACH(rank, &model->ranks) {
 		list_ranks(&missing, next, rank->rank - 1);
 		next = rank->rank + 1;
 		if (rank->is_mpi && !rank->finalized)
 			list_ranks(&unfinished, rank->rank, rank->rank);
+		if (rank->mpi_is_unseen)
+			list_ranks(&unseen, rank->rank, rank->rank);
 	}
 	list_ranks(&missing, next, total - 1);
-
-	int rc = note_ranks(
-		model, &missing,
-		"left no record; if a node's log is elsewhere, copy it into the folder.", err);
-
-	return rc
-		       ?: note_ranks(model, &unfinished,
-				     "did not reach MPI_Finalize; figures stop at the last record.",
-				     err);
+	if (missing.count)
+		rc = pts_model_note_missing(model, finish_list(&missing), err);
+	if (!rc && unfinished.count) {
+		model->complete = false;
+		rc = pts_model_note(
+			model, err,
+			"%s did not reach MPI_Finalize; figures stop at the last record.",
+			finish_list(&unfinished));
+	}
+	if (!rc && unseen.count)
+		rc = pts_model_note(
+			model, err,
+			"%s made no MPI call that ptsample could see, so MPI times, calls and "
+			"messages are missing. If MPI is linked statically, link it as a shared "
+			"library.",
+			finish_list(&unseen));
+	return rc;
 }
 
 static int compare_worlds(const void *left, const void *right)

@@ -31,6 +31,8 @@ static struct pts_db_value mpi_seconds(const struct pts_rank_totals *totals,
 	bool all_timed = !totals->reduction->model->trace_off && !totals->has_untraced_calls &&
 			 !thread->has_untimed_calls;
 
+	if (totals->rank->mpi_is_unseen)
+		return pts_db_text(NULL);
 	return pts_db_if(totals->rank->node->has_off_cpu || !totals->rank->is_mpi || all_timed,
 			 pts_db_seconds(mpi_ns(totals, thread)));
 }
@@ -95,7 +97,8 @@ static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
 		   "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		   pts_db_int(rank->rank), pts_db_int(rank->world), pts_db_int(rank->world_rank),
 		   pts_db_text(rank->node->host), pts_db_seconds(wall_ns(totals)),
-		   pts_db_if(sampled, pts_db_seconds(compute)), mpi_seconds(totals, main_thread),
+		   pts_db_if(sampled && !rank->mpi_is_unseen, pts_db_seconds(compute)),
+		   mpi_seconds(totals, main_thread),
 		   pts_db_if(knows_off_cpu, pts_db_seconds(off_cpu)),
 		   pts_db_if(sampled, pts_db_int(samples)),
 		   pts_db_if(sampled, pts_db_int(totals->whole_stacks)),

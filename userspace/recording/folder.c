@@ -9,6 +9,8 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "base/version.h"
+#include "recording/node_logs.h"
+#include "recording/spare_folder.h"
 
 PTS_DEFINE_DROP(entries, DIR, closedir)
 
@@ -87,19 +89,21 @@ void pts_folder_discard(struct pts_folder *folder)
 		rmdir(folder->path);
 }
 
-int pts_folder_log_start(struct pts_folder *folder, char *const *command, const char *trace,
-			 struct pts_err *err)
+int pts_folder_log_start(struct pts_folder *folder, const char *job, char *const *command,
+			 const char *trace, struct pts_err *err)
 {
 	PTS_AUTO(memory) char *directory = getcwd(NULL, 0);
 	PTS_AUTO(memory) char *words = NULL;
 	size_t words_size;
 	char boot_id[PTS_BOOT_ID_SIZE];
 	struct utsname system;
+	char spare[PATH_MAX];
 
 	if (argz_create(command, &words, &words_size))
 		return pts_fail_memory(err);
 	uname(&system);
 	pts_boot_id(boot_id);
+	pts_spare_folder_name(job, spare);
 	struct pts_job_row row = {
 		.time = pts_clock_ns(CLOCK_MONOTONIC),
 		.realtime = pts_clock_ns(CLOCK_REALTIME),
@@ -109,6 +113,7 @@ int pts_folder_log_start(struct pts_folder *folder, char *const *command, const 
 		.boot_id = pts_text(boot_id),
 		.trace = pts_text(trace),
 		.version = pts_text(PTS_VERSION),
+		.spare_folder = pts_text(spare),
 	};
 
 	pts_writer_append(folder->job_log, pts_stream_of(PTS_KIND_JOB, 0), &row);
@@ -120,7 +125,11 @@ int pts_folder_log_start(struct pts_folder *folder, char *const *command, const 
 int pts_folder_log_end(struct pts_folder *folder, int exit_status, struct pts_err *err)
 {
 	PTS_AUTO(writer) struct pts_writer *log = PTS_MOVE(folder->job_log);
-	struct pts_job_end_row row = { pts_clock_ns(CLOCK_MONOTONIC), exit_status };
+	size_t size;
+	PTS_AUTO(memory) char *names = pts_node_logs_list(folder->path, &size);
+	struct pts_job_end_row row = { pts_clock_ns(CLOCK_MONOTONIC),
+				       exit_status,
+				       { names ?: "", size } };
 
 	pts_writer_append(log, pts_stream_of(PTS_KIND_JOB_END, 0), &row);
 	return pts_writer_flush(log, err);

@@ -20,8 +20,9 @@ PTS_MUST_CHECK int pts_folder_create(struct pts_folder *folder, const char *name
 /* Undoes the creation, for a job that never started. */
 void pts_folder_discard(struct pts_folder *folder);
 
-PTS_MUST_CHECK int pts_folder_log_start(struct pts_folder *folder, char *const *command,
-					const char *trace, struct pts_err *err);
+PTS_MUST_CHECK int pts_folder_log_start(struct pts_folder *folder, const char *job,
+					char *const *command, const char *trace,
+					struct pts_err *err);
 /* Also closes the job log. */
 PTS_MUST_CHECK int pts_folder_log_end(struct pts_folder *folder, int exit_status,
 				      struct pts_err *err);

@@ -13,12 +13,14 @@
 
 /* The order of columns is the format: add new ones at the end. */
 static const struct pts_column job_columns[] = {
-	DELTA(job, time), PLAIN(job, realtime), BYTES(job, words), BYTES(job, directory),
-	BYTES(job, host), BYTES(job, boot_id),	BYTES(job, trace), BYTES(job, version),
+	DELTA(job, time),      PLAIN(job, realtime), BYTES(job, words),
+	BYTES(job, directory), BYTES(job, host),     BYTES(job, boot_id),
+	BYTES(job, trace),     BYTES(job, version),  BYTES(job, spare_folder),
 };
 static const struct pts_column job_end_columns[] = {
 	DELTA(job_end, time),
 	PLAIN(job_end, exit_status),
+	BYTES(job_end, node_logs),
 };
 static const struct pts_column node_columns[] = {
 	DELTA(node, time),    PLAIN(node, realtime), PLAIN(node, cpus),

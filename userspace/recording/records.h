@@ -59,14 +59,16 @@ struct pts_job_row {
 	int64_t realtime;	/* CLOCK_REALTIME at the same instant: the start of the job. */
 	struct pts_bytes words; /* The command; a NUL ends each word. */
 	struct pts_bytes directory, host;
-	struct pts_bytes boot_id; /* Of the clock behind time; see pts_node_row. */
-	struct pts_bytes trace;	  /* "auto", "all" or "off". */
-	struct pts_bytes version; /* Of ptsample. */
+	struct pts_bytes boot_id;      /* Of the clock behind time; see pts_node_row. */
+	struct pts_bytes trace;	       /* "auto", "all" or "off". */
+	struct pts_bytes version;      /* Of ptsample. */
+	struct pts_bytes spare_folder; /* Where a node that lacks the folder keeps its log. */
 };
 
 struct pts_job_end_row {
 	int64_t time;
 	int64_t exit_status; /* As a shell gives it: 128 plus the signal, if one killed the job. */
+	struct pts_bytes node_logs; /* The names of those in the folder; a NUL ends each. */
 };
 
 struct pts_node_row {
@@ -138,7 +140,8 @@ struct pts_thread_row {
 
 enum pts_rank_phase {
 	PTS_RANK_INITIALIZED,
-	PTS_RANK_FINALIZING
+	PTS_RANK_FINALIZING,
+	PTS_RANK_LAUNCHED /* What the launcher's environment says; world_size may be 0. */
 };
 
 /* One row for the return of MPI_Init, one for the entry of MPI_Finalize. */

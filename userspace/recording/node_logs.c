@@ -1,5 +1,6 @@
-#include "recording/ends.h"
+#include "recording/node_logs.h"
 
+#include <argz.h>
 #include <dirent.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -35,17 +36,32 @@ static int is_node_log(const struct dirent *entry)
 	       !fnmatch(PTS_NODE_LOG_PREFIX "*" PTS_LOG_SUFFIX, entry->d_name, 0);
 }
 
-void pts_await_log_ends(const char *folder, int64_t timeout_ns)
+char *pts_node_logs_list(const char *folder, size_t *size)
 {
 	PTS_AUTO(memory) struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, is_node_log, NULL);
+	int count = scandir(folder, &entries, is_node_log, versionsort);
+	char *names = NULL;
+
+	*size = 0;
+	for (int i = 0; i < count; i++) {
+		argz_add(&names, size, entries[i]->d_name);
+		free(entries[i]);
+	}
+	if (!names)
+		*size = 0;
+	return names;
+}
+
+void pts_node_logs_await(const char *folder, int64_t timeout_ns)
+{
+	size_t size;
+	PTS_AUTO(memory) char *names = pts_node_logs_list(folder, &size);
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC), last_growth = start;
 
-	for (int i = 0; i < count; i++) {
+	for (const char *name = names; name; name = argz_next(names, size, name)) {
 		char path[PATH_MAX + NAME_MAX + 2];
 
-		snprintf(path, sizeof(path), "%s/%s", folder, entries[i]->d_name);
-		free(entries[i]);
+		snprintf(path, sizeof(path), "%s/%s", folder, name);
 		for (int64_t length, before = 0; (length = unended_length(path)); before = length) {
 			int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
 
