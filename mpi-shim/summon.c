@@ -41,7 +41,13 @@ static int go_between(void *context)
 	return clone(become_agent, errand->second_stack, CLONE_VM | CLONE_VFORK, context) < 0;
 }
 
-static char **environment_without_preload(void)
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* With the rest, the agent would load the job's libraries and look like one of its ranks. */
+static char **agents_environment(void)
 {
 	size_t count = 0;
 
@@ -50,14 +56,15 @@ static char **environment_without_preload(void)
 	char **copy = calloc(count + 1, sizeof(*copy)), **next = copy;
 
 	for (size_t i = 0; copy && i < count; i++)
-		if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+		if (starts_with(environ[i], "PTSAMPLE_") ||
+		    starts_with(environ[i], "LD_LIBRARY_PATH="))
 			*next++ = environ[i];
 	return copy;
 }
 
 static bool spawn_unseen(const char *program, int socket)
 {
-	PTS_AUTO(memory) char **environment = environment_without_preload();
+	PTS_AUTO(memory) char **environment = agents_environment();
 	PTS_AUTO(memory) char *stacks = malloc(2 * STACK_SIZE);
 	char *arguments[] = { (char *)program, PTS_SUMMONED_ARGUMENT, NULL };
 	sigset_t all, original;

@@ -17,6 +17,20 @@ def mpirun_on(nodes, mpi="openmpi"):
     return [require(f"mpirun.{mpi}"), hosts, ",".join(nodes), "-n", str(len(nodes))]
 
 
+def script(path, line):
+    path.write_text(f"#!/bin/sh\n{line}\n")
+    path.chmod(0o755)
+    return path
+
+
+def assert_whole_halo(job, hosts):
+    """For a recording of report_halo.c."""
+    assert job.rows("SELECT host FROM ranks ORDER BY rank") == [[host] for host in hosts]
+    assert job.rows("SELECT src, dst, messages, bytes FROM pairs ORDER BY src") == [
+        [0, 1, 10, 8000], [1, 0, 10, 8000]]
+    assert job.value("SELECT complete FROM run") == 1, job.result.stderr
+
+
 class ClusterRecording(Recording):
     def __init__(self, folder, result):
         self.folder, self.result = folder, result

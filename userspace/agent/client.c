@@ -9,6 +9,7 @@
 #include "base/system.h"
 
 #define START_TIMEOUT_MS 60000
+#define FAREWELL_MS 1000
 #define END_TIMEOUT_MS 10000
 
 static bool becomes_readable(int fd, int timeout_ms)
@@ -43,16 +44,35 @@ int pts_agent_start(int *reports, struct pts_err *err)
 	return rc;
 }
 
-int pts_agent_follow(const char *job, pid_t pid, struct pts_err *err)
+/* Returns the connection, or -errno. */
+static int reach(const char *job)
 {
 	struct sockaddr_un address;
 	socklen_t length = pts_link_address(job, &address);
 	PTS_AUTO(fd) int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+
+	if (link < 0 || connect(link, (struct sockaddr *)&address, length))
+		return -errno;
+	return pts_move_fd(&link);
+}
+
+void pts_agent_take_leave(const char *job)
+{
+	PTS_AUTO(fd) int link = reach(job);
+	struct pts_hello hello = { PTS_LINK_VERSION, PTS_HELLO_LEAVING };
+
+	if (link >= 0 && !pts_message_send(link, &hello, sizeof(hello), -1))
+		becomes_readable(link, FAREWELL_MS);
+}
+
+int pts_agent_follow(const char *job, pid_t pid, struct pts_err *err)
+{
+	PTS_AUTO(fd) int link = reach(job);
 	struct pts_hello hello = { PTS_LINK_VERSION, PTS_HELLO_LAUNCHER, pid };
 	struct pts_welcome welcome;
 
-	if (link < 0 || connect(link, (struct sockaddr *)&address, length))
-		return pts_fail(err, -errno, "cannot reach the agent: %m");
+	if (link < 0)
+		return pts_fail(err, link, "cannot reach the agent: %m");
 	int rc = pts_message_send(link, &hello, sizeof(hello), -1)
 			 ?: pts_message_receive(link, &welcome, sizeof(welcome), NULL);
 

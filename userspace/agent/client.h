@@ -10,6 +10,8 @@
 PTS_MUST_CHECK int pts_agent_start(int *reports, struct pts_err *err);
 /* Returns once the agent records the process. */
 PTS_MUST_CHECK int pts_agent_follow(const char *job, pid_t pid, struct pts_err *err);
+/* Waits up to a second for the agent to write what it has: it may be killed once we have gone. */
+void pts_agent_take_leave(const char *job);
 /* Waits for the agent to close its log. Fails if it died, gave up, or is still at work. */
 PTS_MUST_CHECK int pts_agent_wait(int reports, struct pts_err *err);
 

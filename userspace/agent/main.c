@@ -48,11 +48,8 @@ static int leave_the_job(struct pts_err *err)
 /* The rank that started us may be bound to one core, and must not bear our cost alone. */
 static void leave_the_ranks_cores(void)
 {
-	struct pts_identity starter;
 	cpu_set_t all;
 
-	if (pts_identity_of(0, &starter) != PTS_IDENTITY_FOUND)
-		return;
 	memset(&all, 0xff, sizeof(all));
 	sched_setaffinity(0, sizeof(all), &all);
 }
@@ -83,6 +80,7 @@ static void report(int rc, struct pts_err *err)
 int main(int argc, char **argv)
 {
 	bool is_summoned = argc > 1 && !strcmp(argv[1], PTS_SUMMONED_ARGUMENT);
+	struct pts_identity starter;
 	char spare[PATH_MAX];
 	PTS_AUTO(server) struct pts_server *server = NULL;
 	struct pts_settings settings;
@@ -92,7 +90,8 @@ int main(int argc, char **argv)
 		fprintf(stderr, PTS_AGENT_FILE ": %s\n", err.text);
 		return 2;
 	}
-	leave_the_ranks_cores();
+	if (is_summoned || pts_identity_of(0, &starter) == PTS_IDENTITY_FOUND)
+		leave_the_ranks_cores();
 	choose_folder(&settings, spare, is_summoned);
 
 	int rc = leave_the_job(&err) ?: pts_server_start(&settings, &server, &err);

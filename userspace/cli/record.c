@@ -6,9 +6,10 @@
 #include "agent/client.h"
 #include "agent/settings.h"
 #include "base/clock.h"
+#include "base/programs.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "launch/child.h"
+#include "cli/recording.h"
 #include "launch/preload.h"
 #include "launch/program_name.h"
 #include "loader/protocol.h"
@@ -24,17 +25,6 @@ enum {
 	OPTION_RATE,
 	OPTION_TRACE,
 	OPTION_NO_MERGE
-};
-
-struct recording {
-	char **command;
-	const char *output;
-	bool merge;
-	char job[32];
-	struct pts_settings settings;
-	struct pts_folder folder;
-	struct pts_child child;
-	int agent_reports;
 };
 
 static int take_option(void *context, int key, const char *value, struct pts_err *err)
@@ -122,40 +112,55 @@ static void occupy_standard_streams(void)
 	pts_drop_fd(&fd);
 }
 
-static int name_job(struct recording *recording, struct pts_err *err)
+int pts_recording_prepare(struct recording *recording, uint64_t job, struct pts_err *err)
 {
-	uint64_t number;
+	char shim[PATH_MAX];
 
-	if (getrandom(&number, sizeof(number), 0) < 0)
-		return pts_fail(err, -errno, "cannot name the job: %m");
-	snprintf(recording->job, sizeof(recording->job), "%016" PRIx64, number);
+	snprintf(recording->job, sizeof(recording->job), "%016" PRIx64, job);
 	recording->settings.job = recording->job;
 	recording->settings.folder = recording->folder.path;
-	return pts_settings_export(&recording->settings, err);
+
+	int rc = pts_preload_path(PTS_SHIM_FRONT_FILE, shim, err);
+
+	rc = rc ?: pts_settings_export(&recording->settings, err);
+	rc = rc ?: pts_child_prepare(&recording->child, recording->command, shim, err);
+	/* The child has its own copy of these; for us they would hide the job's exit status. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return rc;
+}
+
+int pts_recording_log_start(struct recording *recording, struct pts_err *err)
+{
+	return pts_folder_log_start(&recording->folder, recording->job, recording->command,
+				    pts_trace_names[recording->settings.trace], err);
+}
+
+int pts_recording_release(struct recording *recording, struct pts_err *err)
+{
+	int rc = pts_child_release(&recording->child, err);
+
+	return !rc ? 0 : rc == -ENOENT ? PTS_EXIT_NOT_FOUND : PTS_EXIT_CANNOT_RUN;
 }
 
 /* Returns 0 once the command runs, or else our exit status. */
 static int start(struct recording *recording, struct pts_err *err)
 {
-	struct pts_child *child = &recording->child;
-	char shim[PATH_MAX];
+	uint64_t job;
 
-	if (pts_preload_path(PTS_SHIM_FRONT_FILE, shim, err) || name_job(recording, err) ||
-	    pts_child_prepare(child, recording->command, shim, err))
-		return PTS_EXIT_OWN_FAILURE;
-	/* The child has its own copy of these; for us they would hide the job's exit status. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	if (pts_agent_start(&recording->agent_reports, err) ||
-	    pts_folder_log_start(&recording->folder, recording->job, recording->command,
-				 pts_trace_names[recording->settings.trace], err) ||
-	    pts_agent_follow(recording->job, child->pid, err)) {
-		pts_child_cancel(child);
+	if (getrandom(&job, sizeof(job), 0) < 0) {
+		pts_err_set(err, "cannot name the job: %m");
 		return PTS_EXIT_OWN_FAILURE;
 	}
-	int rc = pts_child_release(child, err);
-
-	return !rc ? 0 : rc == -ENOENT ? PTS_EXIT_NOT_FOUND : PTS_EXIT_CANNOT_RUN;
+	if (pts_recording_prepare(recording, job, err))
+		return PTS_EXIT_OWN_FAILURE;
+	if (pts_agent_start(&recording->agent_reports, err) ||
+	    pts_recording_log_start(recording, err) ||
+	    pts_agent_follow(recording->job, recording->child.pid, err)) {
+		pts_child_cancel(&recording->child);
+		return PTS_EXIT_OWN_FAILURE;
+	}
+	return pts_recording_release(recording, err);
 }
 
 static int summarize(const struct recording *recording, struct pts_err *err)
@@ -164,6 +169,16 @@ static int summarize(const struct recording *recording, struct pts_err *err)
 
 	return pts_profile_open(recording->folder.path, NULL, &profile, err)
 		       ?: pts_summary_print(profile, recording->folder.name, stderr, err);
+}
+
+void pts_recording_conclude(const struct recording *recording)
+{
+	struct pts_err err;
+
+	if (!recording->merge)
+		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
+	else if (summarize(recording, &err))
+		fprintf(stderr, "ptsample: no summary: %s\n", err.text);
 }
 
 /* The job has run, so a failure from here on is a warning: the exit status is the job's. */
@@ -177,20 +192,27 @@ static void finish(struct recording *recording, int exit_status)
 	else if (log_rc)
 		fprintf(stderr, "ptsample: warning: %s\n", log_err.text);
 	pts_node_logs_await(recording->folder.path, REMOTE_END_TIMEOUT_NS);
-	if (!recording->merge)
-		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
-	else if (summarize(recording, &err))
-		fprintf(stderr, "ptsample: no summary: %s\n", err.text);
+	pts_recording_conclude(recording);
+}
+
+/* A launcher within a rank starts a job of its own. */
+static bool is_one_of_several_ranks(char **command, struct pts_identity *identity)
+{
+	return pts_identity_of(0, identity) == PTS_IDENTITY_FOUND && identity->size != 1 &&
+	       !pts_is_launcher(command[0]);
 }
 
 int pts_command_record(int argc, char **argv, struct pts_err *err)
 {
 	struct recording recording = { .merge = true, .settings.rate_hz = PTS_DEFAULT_RATE_HZ };
+	struct pts_identity identity;
 	int rc = parse(&recording, argc, argv, err);
 
 	if (rc)
 		return rc == PTS_OPTIONS_HELPED ? 0 : PTS_EXIT_OWN_FAILURE;
 	occupy_standard_streams();
+	if (is_one_of_several_ranks(recording.command, &identity))
+		return pts_record_as_rank(&recording, &identity, err);
 	if (pts_folder_create(&recording.folder, recording.output,
 			      pts_program_name(recording.command), err))
 		return PTS_EXIT_OWN_FAILURE;

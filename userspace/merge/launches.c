@@ -11,6 +11,7 @@ struct search {
 	struct pts_table by_process; /* Its number on this node, to the pointer to its launch. */
 	/* Of the process being read. */
 	struct pts_launch *inherited, *own;
+	bool has_parent;
 };
 
 static int on_process(void *context, const void *data, struct pts_err *err)
@@ -20,6 +21,7 @@ static int on_process(void *context, const void *data, struct pts_err *err)
 	struct pts_launch **launch = pts_table_find(&search->by_process, &parent, sizeof(parent));
 
 	(void)err;
+	search->has_parent = parent != 0;
 	if (launch)
 		search->inherited = *launch;
 	return 0;
@@ -35,13 +37,19 @@ static int on_rank(void *context, const void *data, struct pts_err *err)
 	if (row->phase != PTS_RANK_LAUNCHED || id.rank < 0 || id.rank >= PTS_MAX_WORLD_SIZE ||
 	    row->world_size > PTS_MAX_WORLD_SIZE)
 		return 0;
+	/* A rank's orphan has lost the ancestors that name its world. */
+	if (!id.world && search->inherited)
+		return 0;
 	search->own =
 		pts_table_obtain(search->launches, &id, sizeof(id), sizeof(*search->own), &is_new);
 	if (!search->own)
 		return pts_fail_memory(err);
-	if (is_new)
+	/* Where nodes share a kernel, the launcher's node sees the others' ranks as descendants. */
+	if (is_new || (search->own->node != search->node && !search->has_parent)) {
+		free(search->own->processes.items);
 		*search->own = (struct pts_launch){ id, pts_max(row->world_size, id.rank + 1),
 						    search->node, .is_rank = true };
+	}
 	return 0;
 }
 

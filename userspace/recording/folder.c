@@ -14,7 +14,7 @@
 
 PTS_DEFINE_DROP(entries, DIR, closedir)
 
-static int refuse(struct pts_err *err, int code, const char *name)
+int pts_folder_refuse(struct pts_err *err, int code, const char *name)
 {
 	if (code == -EEXIST)
 		return pts_fail(err, code,
@@ -59,22 +59,26 @@ static int make_named(struct pts_folder *folder, const char *name)
 	return 0;
 }
 
-int pts_folder_create(struct pts_folder *folder, const char *name, const char *program,
-		      struct pts_err *err)
+int pts_folder_open_job_log(struct pts_folder *folder, struct pts_err *err)
 {
 	char log[sizeof(folder->path) + sizeof("/" PTS_JOB_LOG)];
 
+	snprintf(log, sizeof(log), "%s/" PTS_JOB_LOG, folder->path);
+	return pts_writer_create(log, &folder->job_log, err);
+}
+
+int pts_folder_create(struct pts_folder *folder, const char *name, const char *program,
+		      struct pts_err *err)
+{
 	*folder = (struct pts_folder){ 0 };
 	int rc = name ? make_named(folder, name) : make_numbered(folder, program);
 
 	if (!rc && !realpath(folder->name, folder->path))
 		rc = -errno;
-	snprintf(log, sizeof(log), "%s/" PTS_JOB_LOG, folder->path);
-	/* Creating this file is what claims the folder, should two runs start at once. */
-	rc = rc ?: pts_writer_create(log, &folder->job_log, err);
+	rc = rc ?: pts_folder_open_job_log(folder, err);
 	if (rc && folder->is_new)
 		rmdir(folder->name);
-	return rc ? refuse(err, rc, folder->name) : 0;
+	return rc ? pts_folder_refuse(err, rc, folder->name) : 0;
 }
 
 void pts_folder_discard(struct pts_folder *folder)
@@ -119,7 +123,7 @@ int pts_folder_log_start(struct pts_folder *folder, const char *job, char *const
 	pts_writer_append(folder->job_log, pts_stream_of(PTS_KIND_JOB, 0), &row);
 	int rc = pts_writer_flush(folder->job_log, err);
 
-	return rc ? refuse(err, rc, folder->name) : 0;
+	return rc ? pts_folder_refuse(err, rc, folder->name) : 0;
 }
 
 int pts_folder_log_end(struct pts_folder *folder, int exit_status, struct pts_err *err)

@@ -17,6 +17,10 @@ struct pts_folder {
 /* Takes name if it is absent or empty. Without one, makes the first free ptsample-PROGRAM-N. */
 PTS_MUST_CHECK int pts_folder_create(struct pts_folder *folder, const char *name,
 				     const char *program, struct pts_err *err);
+/* Creating this file is what claims the folder, should two runs start at once. */
+PTS_MUST_CHECK int pts_folder_open_job_log(struct pts_folder *folder, struct pts_err *err);
+/* Says why the folder cannot be had, and returns code. */
+int pts_folder_refuse(struct pts_err *err, int code, const char *name);
 /* Undoes the creation, for a job that never started. */
 void pts_folder_discard(struct pts_folder *folder);
 

@@ -1,0 +1,34 @@
+/* What the two ways of recording share: ptsample around a launcher, and as each of its ranks. */
+#ifndef PTS_CLI_RECORDING_H
+#define PTS_CLI_RECORDING_H
+
+#include "agent/settings.h"
+#include "launch/child.h"
+#include "mpi-shim/identity.h"
+#include "recording/folder.h"
+
+struct recording {
+	char **command;
+	const char *output;
+	bool merge;
+	char job[32];
+	struct pts_settings settings;
+	struct pts_folder folder;
+	struct pts_child child;
+	int agent_reports;
+};
+
+/* Exports the settings under the job's number, and forks the command but holds it back. */
+PTS_MUST_CHECK int pts_recording_prepare(struct recording *recording, uint64_t job,
+					 struct pts_err *err);
+PTS_MUST_CHECK int pts_recording_log_start(struct recording *recording, struct pts_err *err);
+/* Returns 0 once the command runs, or else our exit status. */
+int pts_recording_release(struct recording *recording, struct pts_err *err);
+/* Prints the summary, or with --no-merge the folder's name. */
+void pts_recording_conclude(const struct recording *recording);
+
+/* mpirun ptsample -- PROGRAM. Returns our exit status. */
+int pts_record_as_rank(struct recording *recording, const struct pts_identity *identity,
+		       struct pts_err *err);
+
+#endif
