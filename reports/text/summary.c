@@ -190,6 +190,18 @@ static void show_quality(const struct pts_request *request, sqlite3_stmt *figure
 		  pts_plural(NUMBER(samples)), lost, whole, traced, clocks);
 }
 
+static void show_better_sampler(const struct pts_request *request, const char *sampler)
+{
+	if (!strcmp(sampler, "perf"))
+		pts_prose(request, "Sampler   ",
+			  "eBPF would add kernel stacks, and say which function caused [system]: "
+			  "ptsample doctor");
+	else if (!strcmp(sampler, "timer"))
+		pts_prose(request, "Sampler   ",
+			  "perf would add exact time off the CPU, and eBPF kernel stacks too: "
+			  "ptsample doctor");
+}
+
 static int show_last_calls(const struct pts_scope *scope, struct pts_err *err)
 {
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
@@ -223,6 +235,7 @@ static int show_footer(const struct pts_scope *scope, sqlite3_stmt *figures, str
 			  "%s of CPU time a rank before MPI_Init and after MPI_Finalize",
 			  SHOWN(DURATION, outside_mean_s));
 	show_quality(request, figures);
+	show_better_sampler(request, TEXT(sampler) ?: "");
 	return show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
 }
 

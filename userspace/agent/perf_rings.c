@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/system.h"
 
 static int open_event(struct perf_event_attr *event, pid_t tid, int cpu)
 {
@@ -20,10 +21,18 @@ static int open_event(struct perf_event_attr *event, pid_t tid, int cpu)
 
 static int refuse(struct pts_err *err, int code)
 {
+	char paranoid[16];
+
 	if (code == -EMFILE)
 		return pts_fail(err, code, "cannot open perf events: %m; raise ulimit -Hn");
+	pts_read_line(paranoid, sizeof(paranoid), "/proc/sys/kernel/perf_event_paranoid");
+	if (strtol(paranoid, NULL, 10) > 2)
+		return pts_fail(err, code,
+				"cannot open perf events: %m; run sudo sysctl "
+				"kernel.perf_event_paranoid=2");
 	return pts_fail(err, code,
-			"cannot open perf events: %m; set kernel.perf_event_paranoid to 2 or less");
+			"cannot open perf events: %m; allow perf_event_open in the container's "
+			"seccomp profile or the security policy");
 }
 
 int pts_perf_event_try(struct perf_event_attr event, pid_t tid, struct pts_err *err)

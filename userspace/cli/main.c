@@ -11,6 +11,7 @@ static const struct command {
 	{ "report", pts_command_report },
 	{ "query", pts_command_query },
 	{ "merge", pts_command_merge },
+	{ "doctor", pts_command_doctor },
 	{ 0 },
 };
 

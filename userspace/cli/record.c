@@ -80,6 +80,7 @@ static const struct pts_syntax syntax = {
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
 	"  ptsample query DIR SQL       the same figures as tables\n"
 	"  ptsample merge DIR           build DIR/profile.db again\n"
+	"  ptsample doctor              what this machine allows, and how to get more\n"
 	"  ptsample --version",
 	take_option,
 };

@@ -78,7 +78,7 @@ struct pts_node_row {
 	int64_t rate_hz;
 	struct pts_bytes host;
 	struct pts_bytes boot_id; /* Logs with equal ones share a clock, and need no aligning. */
-	struct pts_bytes sampler; /* "ebpf"; or "none", and then a note says why. */
+	struct pts_bytes sampler; /* "ebpf", "perf" or "timer"; "none" in old logs. */
 	struct pts_bytes kernel;
 	int64_t lacks_off_cpu; /* 1 if the sampler could not measure time off the CPU. */
 };
