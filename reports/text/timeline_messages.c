@@ -146,6 +146,7 @@ static int show_selection(const struct pts_request *request, struct selection *s
 		  pts_figure_of(PTS_STYLE_BYTES, selection->bytes).text,
 		  is_all ? ":" : ". Those that took longest:");
 
+	const struct pts_message first = selection->kept.items[0];
 	int rc = write_table(request, selection, err);
 
 	if (selection->unmatched)
@@ -153,7 +154,7 @@ static int show_selection(const struct pts_request *request, struct selection *s
 			  "No receive is known for %s: there was none, or events are missing.",
 			  pts_figure_of(PTS_STYLE_COUNT, selection->unmatched).text);
 	if (!is_all)
-		suggest_zoom(request, selection->kept.items);
+		suggest_zoom(request, &first);
 	return rc;
 }
 
@@ -174,7 +175,7 @@ int pts_timeline_list_messages(const struct pts_scope *scope, struct pts_span sp
 	if (rc)
 		return rc;
 	pts_prose_gap(request);
-	if (selection.kept.count)
+	if (selection.kept.items)
 		return show_selection(request, &selection, err);
 	pts_prose(request, "", "%s",
 		  model->trace_off ? "Messages were not traced (--trace off); the matrix view has "

@@ -136,7 +136,7 @@ static bool end_request(struct surveyor *surveyor, const struct pts_event *event
 
 	if (send)
 		pts_table_remove(&surveyor->sends, send);
-	if (row->op == PTS_OP_CANCELLED && (send || !surveyor->lost))
+	if (row->op == PTS_OP_CANCELLED)
 		return obtain(&survey->cancelled_sends, row->request, 1);
 	return true;
 }

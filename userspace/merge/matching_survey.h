@@ -29,7 +29,7 @@ struct pts_survey {
 	/* How many of the rank's first sends and receives no lost event could have preceded. */
 	int64_t sound_sends, sound_receives;
 	struct pts_table late_receives;	  /* int64_t request to struct pts_receive, settled. */
-	struct pts_table cancelled_sends; /* A set of int64_t requests. */
+	struct pts_table cancelled_sends; /* int64_t requests; after a loss, receives too. */
 };
 
 /* survey starts as zeros, and needs clearing after a failure too. */
