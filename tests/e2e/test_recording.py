@@ -174,3 +174,15 @@ def test_a_plain_command_is_rank_0_with_its_children(tmp_path):
     assert wall >= 0.6 and compute + off_cpu == pytest.approx(wall, abs=1e-9)
     outcome = recording.rows("SELECT exit_status, complete, traced_fraction FROM run")
     assert outcome == [[3, 1, None]]
+
+
+def test_functions_of_one_name_count_once_in_the_call_graph(tmp_path):
+    library = build("namesakes.c", tmp_path, "-DLIBRARY", "-shared", "-fPIC", name="libstep.so")
+    recording = Recording(tmp_path / "out", build("namesakes.c", tmp_path, library))
+    [[inner], [outer]] = recording.rows(
+        "SELECT total_s FROM functions WHERE function = 'step' ORDER BY object")
+    assert outer >= inner > 0
+    [entry] = [row for row in json.loads(recording.report("callgraph", "--format", "json"))
+               if (row["entry"], row["relation"]) == ("step", "self")]
+    assert entry["total_mean_s"] == pytest.approx(outer)
+    assert entry["total_pct"] <= 100.001

@@ -6,6 +6,7 @@ struct tally {
 	int64_t self_ns, total_ns, samples;
 	const void *last_stack; /* So that a stack adds once, however often it recurses. */
 	bool whole;
+	int functions; /* For a name: how many bear it. */
 	const char *named_caller;
 	int64_t named_caller_ns;
 };
@@ -20,6 +21,7 @@ struct profiles {
 	struct pts_table kernel_stacks; /* user function's name, path */
 	struct pts_table lines;		/* function's name, file, line */
 	struct pts_table functions;	/* function */
+	struct pts_table names;		/* function's name */
 	struct pts_table arcs;		/* caller's name, callee's name */
 	struct pts_table named_callers; /* function, caller's name */
 	PTS_ARRAY(const struct pts_function *) frames;
@@ -31,6 +33,7 @@ static void release_profiles(struct profiles *profiles)
 	pts_table_clear(&profiles->kernel_stacks);
 	pts_table_clear(&profiles->lines);
 	pts_table_clear(&profiles->functions);
+	pts_table_clear(&profiles->names);
 	pts_table_clear(&profiles->arcs);
 	pts_table_clear(&profiles->named_callers);
 	free(profiles->frames.items);
@@ -136,7 +139,8 @@ static bool spread_stack(struct profiles *profiles, const struct tally *stack)
 		struct tally *tally = add_once(&profiles->functions, (struct key){ function },
 					       stack, function == leaf);
 
-		if (!tally)
+		if (!tally ||
+		    !add_once(&profiles->names, (struct key){ function->name }, stack, false))
 			return false;
 		if (caller &&
 		    !add_once(&profiles->arcs, (struct key){ caller->name, function->name }, stack,
@@ -149,6 +153,20 @@ static bool spread_stack(struct profiles *profiles, const struct tally *stack)
 		caller = function;
 	}
 	return true;
+}
+
+/* Functions of one name may call each other, and then their totals overlap. */
+static void write_namesakes(struct pts_db *db, int rank, const struct profiles *profiles)
+{
+	PTS_TABLE_EACH(struct tally, tally, &profiles->functions) {
+		const struct pts_function *function = key_of(tally)->first;
+		const struct key key = { function->name };
+		struct tally *name = pts_table_find(&profiles->names, &key, sizeof(key));
+
+		if (name && ++name->functions == 2)
+			PTS_DB_RUN(db, "INSERT INTO _namesakes VALUES (?, ?, ?)", pts_db_int(rank),
+				   pts_db_text(function->name), pts_db_seconds(name->total_ns));
+	}
 }
 
 static void write_functions(struct pts_db *db, int rank, const struct profiles *profiles)
@@ -217,5 +235,6 @@ int pts_reduce_stacks(struct pts_rank_totals *totals, struct pts_err *err)
 		if (!spread_stack(&profiles, stack))
 			return pts_fail_memory(err);
 	write_functions(db, totals->rank->rank, &profiles);
+	write_namesakes(db, totals->rank->rank, &profiles);
 	return write_stacks(db, totals->rank->rank, &profiles, err);
 }

@@ -90,6 +90,8 @@ CREATE TABLE findings (
 	method TEXT, evidence TEXT, advice TEXT
 );
 
+-- For a name that several functions bear: the time under any of them, counted once.
+CREATE TABLE _namesakes (rank INTEGER, function TEXT, total_s REAL, PRIMARY KEY (rank, function));
 -- The logs as they were when this file was built.
 CREATE TABLE _logs (file TEXT PRIMARY KEY, length INTEGER);
 -- What each address was called, innermost first, for when its object is no longer at hand.

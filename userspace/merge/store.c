@@ -5,7 +5,7 @@
 
 #define PROFILE_FILE "profile.db"
 /* Raise it with any change to the schema or to how a figure is computed. */
-#define SCHEMA_VERSION "1"
+#define SCHEMA_VERSION "2"
 /* Above this, checking every page would cost more than the query that follows. */
 #define MAX_CHECKED_SIZE "(64 << 20)"
 #define CANNOT_WRITE "cannot write %s/" PROFILE_FILE ": %m; copy the folder to where you can write"
