@@ -80,6 +80,20 @@ def test_a_missing_back_end_is_named(tmp_path):
     assert "no back end" in notes(recording)
 
 
+@needs_ebpf
+@pytest.mark.parametrize("mpi, preload, is_noted", [
+    ("openmpi", "libm.so.6", True),
+    ("mpich", "libmpich.so.12:$LD_PRELOAD", True),
+    ("mpich", "libm.so.6:$LD_PRELOAD", False),
+])
+def test_a_rank_that_the_shim_does_not_reach_is_noted(tmp_path, mpi, preload, is_noted):
+    program = build("init_finalize.c", tmp_path, mpi=mpi)
+    recording = Recording(tmp_path / "out", *launcher(1, mpi), "sh", "-c",
+                          f'LD_PRELOAD={preload} exec "$0"', program)
+    assert ("MPI_Init" not in by_function(recording, "calls")) == is_noted
+    assert ("LD_PRELOAD" in notes(recording)) == is_noted
+
+
 @each_mpi
 def test_another_tool_still_sees_the_calls(tmp_path, mpi):
     tool = build("shim/other_tool.c", tmp_path, *SHARED, mpi=mpi, name="libtool.so")

@@ -1,5 +1,7 @@
 #include "agent/task_events.h"
 
+#include <fnmatch.h>
+
 #include "agent/procfs.h"
 #include "base/clock.h"
 #include "base/system.h"
@@ -106,8 +108,28 @@ static void apply_comm(struct pts_process *process, const struct comm_record *co
 		pts_process_name_thread(process, comm->tid, comm->name, time);
 }
 
+static bool is_mpi_library(const char *file)
+{
+	return !fnmatch("libmpi.so*", file, 0) || !fnmatch("libmpich.so*", file, 0);
+}
+
+/* Libraries are mapped in the order in which they are searched, so the shim must be there first. */
+static void check_for_shim(const struct pts_process *process, const char *library)
+{
+	PTS_EACH(mapping, &process->space.live)
+		if (mapping->object && mapping->object->is_shim)
+			return;
+	pts_node_log_note(
+		process->all->log,
+		"MPI calls to %s are not recorded in a process that lacks ptsample's shim; "
+		"add to LD_PRELOAD instead of replacing it, and keep MPI itself out of it.",
+		library);
+}
+
 static void apply_mmap(struct pts_process *process, const struct mmap2_record *map, int64_t time)
 {
+	if (is_mpi_library(basename(map->path)))
+		check_for_shim(process, basename(map->path));
 	pts_process_map(process,
 			&(struct pts_map_event){ process->pid, time, map->address,
 						 map->address + map->length, map->file_offset,
