@@ -186,3 +186,10 @@ def test_functions_of_one_name_count_once_in_the_call_graph(tmp_path):
                if (row["entry"], row["relation"]) == ("step", "self")]
     assert entry["total_mean_s"] == pytest.approx(outer)
     assert entry["total_pct"] <= 100.001
+
+
+def test_starting_and_ending_mpi_is_no_time_in_mpi(tmp_path):
+    program = build("init_finalize.c", tmp_path, mpi="mpich")
+    # At this rate no sample falls in the last instructions of the wrapper.
+    recording = Recording(tmp_path / "out", *mpirun(2, "mpich"), program, flags=["--rate", "1"])
+    assert recording.rows("SELECT mpi_s FROM ranks") == [[0], [0]]

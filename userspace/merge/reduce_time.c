@@ -17,6 +17,14 @@ static bool starts_or_ends_mpi(const struct pts_site *site)
 		!strcmp(site->function, "MPI_Finalize"));
 }
 
+/* The log rounds the times of events, so MPI_Init and MPI_Finalize can seem to reach into the span.
+ */
+static bool borders_the_span(const struct pts_rank *rank, int64_t site, struct pts_span call)
+{
+	return (call.from < rank->start_ns || call.to > rank->end_ns) &&
+	       starts_or_ends_mpi(pts_rank_site(rank, site));
+}
+
 static int charge_site(struct pts_rank_totals *totals, int64_t id, int64_t ns, struct pts_err *err)
 {
 	struct pts_site_totals *site = pts_totals_site(totals, id);
@@ -129,7 +137,8 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 	site->has_events = true;
 	scan->thread->last_return_ns = pts_max(scan->thread->last_return_ns, call.to);
 	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
-	pts_coverage_add(&scan->coverage, pts_span_within(call, totals->span));
+	if (!borders_the_span(totals->rank, row->site, call))
+		pts_coverage_add(&scan->coverage, pts_span_within(call, totals->span));
 	return 0;
 }
 
