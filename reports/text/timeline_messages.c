@@ -9,6 +9,8 @@
 struct selection {
 	PTS_ARRAY(struct pts_message) kept;
 	size_t room; /* This many of the slowest are always among kept. */
+	bool is_cut; /* Then a message faster than cutoff is not among them. */
+	struct pts_message cutoff;
 	double count, bytes, unmatched;
 };
 
@@ -42,6 +44,8 @@ static void keep_slowest(struct selection *selection, size_t count)
 	qsort(selection->kept.items, selection->kept.count, sizeof(struct pts_message),
 	      slowest_first);
 	selection->kept.count = count;
+	selection->cutoff = selection->kept.items[count - 1];
+	selection->is_cut = true;
 }
 
 static bool is_shown(const struct pts_request *request, struct pts_span span,
@@ -71,8 +75,7 @@ static int select_messages(const struct pts_request *request, struct pts_span sp
 		selection->unmatched += !message->matched;
 		if (selection->kept.count / 2 > selection->room)
 			keep_slowest(selection, selection->room);
-		if (selection->count > selection->kept.count + 1 &&
-		    slowest_first(message, &selection->kept.items[selection->room - 1]) > 0)
+		if (selection->is_cut && slowest_first(message, &selection->cutoff) > 0)
 			continue;
 
 		struct pts_message *slot = PTS_PUSH(&selection->kept);
@@ -115,8 +118,8 @@ static int write_table(const struct pts_request *request, const struct selection
 	int rc = pts_sheet_open(request->out, PTS_FORMAT_TEXT, request->width, fields,
 				PTS_COUNT(fields), &sheet, err);
 
-	PTS_EACH(message, &selection->kept)
-		rc = rc ?: add_row(sheet, message, err);
+	for (size_t i = 0; !rc && i < selection->kept.count; i++)
+		rc = add_row(sheet, &selection->kept.items[i], err);
 	return rc ?: pts_sheet_finish(sheet, err);
 }
 
