@@ -131,13 +131,23 @@ static void a_send_whose_cancellation_may_be_lost_is_in_doubt(void **state)
 	expect_messages(recording, "1|-\n3|-");
 }
 
-static void ends_of_different_sizes_do_not_match(void **state)
+static void ends_of_different_sizes_do_not_match_among_threads(void **state)
 {
 	struct fake_recording *recording = two_ranks(state);
 
 	send_at(recording, 1, 5);
 	CALL(1, 2, .op = PTS_OP_RECEIVE, .comm = WORLD, .tag = 5, .bytes = 8);
+	ON_THREAD(1, SECOND_THREAD, 2, .op = PTS_OP_NONE);
 	expect_messages(recording, "1|-");
+}
+
+static void a_truncated_receive_matches(void **state)
+{
+	struct fake_recording *recording = two_ranks(state);
+
+	CALL(0, 1, .op = PTS_OP_SEND, .comm = WORLD, .peer = 1, .tag = 5, .bytes = 8);
+	receive_at(recording, 2, 5, 0);
+	expect_messages(recording, "1|3");
 }
 
 static void nothing_matches_past_a_damaged_chunk(void **state)
@@ -222,7 +232,8 @@ int main(void)
 		FAKE_TEST(cancelled_requests_take_no_place),
 		FAKE_TEST(an_abandoned_receive_spoils_only_what_it_could_take),
 		FAKE_TEST(a_send_whose_cancellation_may_be_lost_is_in_doubt),
-		FAKE_TEST(ends_of_different_sizes_do_not_match),
+		FAKE_TEST(ends_of_different_sizes_do_not_match_among_threads),
+		FAKE_TEST(a_truncated_receive_matches),
 		FAKE_TEST(nothing_matches_past_a_damaged_chunk),
 		FAKE_TEST(a_receive_open_all_run_holds_up_nothing),
 		FAKE_TEST(a_call_is_one_row_whatever_it_did),

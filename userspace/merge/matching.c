@@ -82,13 +82,26 @@ static bool push_message(struct pts_queue *queue, const struct pts_message *mess
 	return slot;
 }
 
-/* Sizes differ if threads raced for one envelope, in an order that their clocks do not show. */
+static bool has_threads(const struct pts_matching *matching, int number)
+{
+	const struct pts_rank *rank = pts_model_rank(matching->model, number);
+	const struct pts_stream *streams;
+
+	return rank && pts_log_streams_of(rank->node->log, PTS_KIND_EVENT, rank->processes.items[0],
+					  &streams) > 1;
+}
+
+/*
+ * Threads may race for one envelope, in an order that their clocks do not show; sizes that differ
+ * give that away. Without threads the order is sure, and they mean a truncated receive.
+ */
 static bool join(struct pts_matching *matching, const struct pts_message *send,
 		 const struct pts_message *receive)
 {
 	struct pts_message message = *send;
 
-	if (send->bytes == receive->bytes) {
+	if (send->bytes == receive->bytes ||
+	    !(has_threads(matching, send->src) || has_threads(matching, send->dst))) {
 		message.matched = true;
 		message.post_ns = receive->post_ns;
 		message.receive = receive->receive;
