@@ -21,6 +21,7 @@ struct pts_process {
 	struct pts_descriptor memory;
 	struct pts_shared_header *header;
 	size_t size, used;
+	size_t rings;
 	struct pts_map sites;
 	struct pts_thread *spare_threads;
 };

@@ -44,7 +44,9 @@ __attribute__((constructor)) static void watch_threads(void)
 
 static struct pts_thread *create(void)
 {
-	size_t affordable = (pts_process.size - pts_process.used) / RING_SHARE_OF_MEMORY;
+	/* A fixed share would leave nothing for the counts after some two hundred threads. */
+	size_t share = RING_SHARE_OF_MEMORY + 2 * pts_process.rings++;
+	size_t affordable = (pts_process.size - pts_process.used) / share;
 	size_t capacity = LONGEST_RING;
 	struct pts_thread *thread = calloc(1, sizeof(*thread));
 

@@ -116,6 +116,12 @@ def test_threads_complete_each_others_requests(tmp_path, mpi):
     assert pairs(recording) == matched_messages(recording) == [[0, 0, messages, 8 * messages]]
 
 
+def test_a_thousand_threads_leave_room_for_the_counts(tmp_path):
+    recording = record(tmp_path, "shim/crowd.c", 1, "openmpi", compile_flags=["-pthread"])
+    assert by_function(recording, "calls")["MPI_Sendrecv"] == [1000]
+    assert pairs(recording) == matched_messages(recording) == [[0, 0, 1000, 4000]]
+
+
 @each_mpi
 def test_calls_from_callbacks_are_the_programs(tmp_path, mpi):
     recording = record(tmp_path, "shim/callbacks.cc", 1, mpi)
