@@ -57,6 +57,14 @@ static size_t affordable_size(void)
 	return size;
 }
 
+/* The rest stays inaccessible, or a program that calls mlockall() would make all of it resident. */
+static bool allow_access(void *memory, size_t size)
+{
+	PTS_KEEP_ERRNO;
+
+	return !mprotect(memory, size, PROT_READ | PROT_WRITE);
+}
+
 bool pts_process_map_memory(void)
 {
 	if (pts_process.header)
@@ -67,10 +75,13 @@ bool pts_process_map_memory(void)
 	PTS_AUTO(fd) int fd = memfd_create("ptsample", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0 || ftruncate(fd, (off_t)size) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
 		return false;
-	struct pts_shared_header *header =
-		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	struct pts_shared_header *header = mmap(NULL, size, PROT_NONE, MAP_SHARED, fd, 0);
 	if (header == MAP_FAILED)
 		return false;
+	if (!allow_access(header, sizeof(*header))) {
+		munmap(header, size);
+		return false;
+	}
 	madvise(header, size, MADV_DONTDUMP);
 	header->magic = PTS_SHARED_MAGIC;
 	pts_process.memory = pts_descriptor_adopt(pts_move_fd(&fd));
@@ -84,7 +95,8 @@ bool pts_process_map_memory(void)
 void *pts_process_add_block(enum pts_block_kind kind, size_t size)
 {
 	size = (size + PTS_CACHE_LINE - 1) / PTS_CACHE_LINE * PTS_CACHE_LINE;
-	if (size > pts_process.size - pts_process.used) {
+	if (size > pts_process.size - pts_process.used ||
+	    !allow_access(pts_process.header, pts_process.used + size)) {
 		pts_process_lacks_memory();
 		return NULL;
 	}

@@ -199,6 +199,14 @@ def test_a_limit_on_address_space_leaves_the_counts_exact(tmp_path):
     assert by_function(flood(tmp_path, "ulimit -v 1000000", 100), "calls")["MPI_Bcast"] == [100]
 
 
+def test_a_program_that_locks_its_memory_does_not_pay_for_unused_room(tmp_path):
+    recording = record(tmp_path, "shim/locked.c", 1, "openmpi")
+    bare_kib = run(*launcher(1, "openmpi"), tmp_path / "locked").stdout
+    if not bare_kib:
+        pytest.skip("ulimit -l is too low")
+    assert int(recording.result.stdout) - int(bare_kib) < 32 * 1024
+
+
 def test_a_tiny_limit_on_files_is_explained(tmp_path):
     assert "ulimit -f" in notes(flood(tmp_path, "ulimit -f 16", 100))
 
