@@ -47,7 +47,7 @@ test lint:
 # make tidy/FILE runs clang-tidy on one C file with the flags that it is built with.
 tidy/%: TIDY_FLAGS = $(PTS_CFLAGS)
 tidy/bpf/%: TIDY_FLAGS = $(BPF_CFLAGS)
-tidy/tests/workloads/%: TIDY_FLAGS = $(WARNINGS) -I. $(MPI_CFLAGS_$(firstword $(SHIM_ABIS)))
+tidy/tests/workloads/%: TIDY_FLAGS = $(WARNINGS) -D_GNU_SOURCE= -I. $(MPI_CFLAGS_$(firstword $(SHIM_ABIS)))
 tidy/%: % | all
 	clang-tidy --quiet $< -- $(TIDY_FLAGS)
 tidy/mpi-shim/abi/%: mpi-shim/abi/% | all

@@ -341,6 +341,6 @@ int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err)
 	if (!counting.is_approximate)
 		return 0;
 	return pts_model_note(totals->reduction->model, err,
-			      "In a time window, polls, local calls and calls that were not traced "
-			      "are counted only to about the nearest second.");
+			      "In a time window, the numbers of polls, local calls and untraced "
+			      "calls are approximate, to about the nearest second.");
 }
