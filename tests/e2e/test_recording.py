@@ -43,7 +43,8 @@ def notes(recording):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("threads"))
+    # At the default rate, a busy machine makes so few samples too random for the bounds below.
+    return record(tmp_path_factory.mktemp("threads"), flags=["--rate", "1999"])
 
 
 @pytest.fixture
