@@ -187,6 +187,19 @@ static void in_a_live_log_samples_time_the_call_that_has_not_returned(void **sta
 	assert_rows(profile, TIMES, "1000|860|140|0");
 }
 
+static void in_a_live_log_a_thread_without_samples_is_off_the_cpu(void **state)
+{
+	fake_begin(*state);
+	fake_rank(*state, 1, 1, 0, 1, FAKE_MS(100), FAKE_NEVER);
+	sample(*state, MAIN, 290, 0, false);
+	sample(*state, HELPER, 900, 0, false);
+	fake_tick(*state, FAKE_MS(1100), false);
+
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, TIMES, "1000|200|0|800");
+}
+
 static void a_call_from_a_callback_counts_once_for_the_rank(void **state)
 {
 	begin(*state, "ebpf");
@@ -305,6 +318,7 @@ int main(void)
 		FAKE_TEST(a_window_counts_untraced_calls_by_their_increments),
 		FAKE_TEST(a_window_gives_a_receive_s_bytes_to_the_call_that_posted_it),
 		FAKE_TEST(in_a_live_log_samples_time_the_call_that_has_not_returned),
+		FAKE_TEST(in_a_live_log_a_thread_without_samples_is_off_the_cpu),
 		FAKE_TEST(a_call_from_a_callback_counts_once_for_the_rank),
 		cmocka_unit_test(coverage_stays_exact_past_its_depth),
 		FAKE_TEST(without_a_sampler_its_figures_are_null),

@@ -43,6 +43,7 @@ struct pts_rank {
 	bool is_mpi, finalized;
 	int64_t main_tid;
 	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
+	int64_t silent_ns;	  /* See pts_rank_silence(). */
 	char *library, *library_file;
 	struct pts_table sites;	  /* int64_t id to struct pts_site. */
 	struct pts_table threads; /* int64_t tid to struct pts_thread. */

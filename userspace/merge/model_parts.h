@@ -13,5 +13,7 @@ PTS_MUST_CHECK int pts_model_find_ranks(struct pts_model *model, struct pts_err 
 PTS_MUST_CHECK int pts_model_number_ranks(struct pts_model *model, struct pts_err *err);
 
 void pts_rank_release(struct pts_rank *rank);
+/* Sets rank->silent_ns, once its span is known. */
+PTS_MUST_CHECK int pts_rank_find_silence(struct pts_rank *rank, struct pts_err *err);
 
 #endif

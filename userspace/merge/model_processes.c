@@ -293,5 +293,7 @@ int pts_model_find_ranks(struct pts_model *model, struct pts_err *err)
 		PTS_EACH(node, &model->nodes)
 			rc = rc ?: add_plain_rank(model, node, err);
 	close_spans(model);
+	PTS_EACH(rank, &model->ranks)
+		rc = rc ?: pts_rank_find_silence(rank, err);
 	return rc;
 }

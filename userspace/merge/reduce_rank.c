@@ -41,8 +41,10 @@ static int64_t off_cpu_ns(const struct pts_rank_totals *totals,
 	int64_t busy = 0;
 
 	if (totals->rank->is_mpi)
-		return pts_min(main_thread->off_cpu_ns,
-			       wall_ns(totals) - mpi_ns(totals, main_thread));
+		return pts_min(
+			pts_add(main_thread->off_cpu_ns,
+				pts_span_overlap(pts_rank_silence(totals->rank), totals->span)),
+			wall_ns(totals) - mpi_ns(totals, main_thread));
 	PTS_TABLE_EACH(struct pts_thread_totals, thread, &totals->threads) {
 		const struct pts_thread *listed = listed_thread(totals, thread);
 

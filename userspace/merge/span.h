@@ -47,4 +47,10 @@ static inline struct pts_span pts_rank_span(const struct pts_rank *rank, struct 
 	return pts_span_within((struct pts_span){ rank->start_ns, rank->end_ns }, window);
 }
 
+/* In a live log, the end of the rank's span for which its main thread has been off the CPU. */
+static inline struct pts_span pts_rank_silence(const struct pts_rank *rank)
+{
+	return (struct pts_span){ rank->end_ns - rank->silent_ns, rank->end_ns };
+}
+
 #endif

@@ -254,10 +254,13 @@ static void divide_time(const struct reducer *reducer)
 {
 	struct pts_time_bin *bins = reducer->timeline->bins;
 	size_t count = reducer->axis->bins;
+	struct pts_span silence = pts_span_within(pts_rank_silence(reducer->rank), reducer->span);
 
 	for (size_t i = 0; i < count; i++)
 		bins[i].compute_ns = bins[i].wall_ns =
 			pts_span_overlap(pts_time_axis_bin(reducer->axis, i), reducer->span);
+	if (silence.from < silence.to)
+		spread(reducer->axis, reducer->cpu_ns, silence, silence.to - silence.from);
 	fit(bins, count, reducer->mpi_ns);
 	fit(bins, count, reducer->cpu_ns);
 	for (size_t i = 0; i < count; i++) {
