@@ -235,14 +235,15 @@ static void without_a_sampler_its_figures_are_null(void **state)
 {
 	begin(*state, "none");
 	call(*state, BARRIER, 200, 300);
-	FAKE_ROW(*state, COUNT, count, 1, FAKE_MS(1200), TEST, .calls = 1);
+	call(*state, TEST, 400, 400);
+	FAKE_ROW(*state, COUNT, count, 1, FAKE_MS(1200), SEND, .calls = 1);
 	fake_end(*state, FAKE_MS(1200));
 
 	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
 
 	assert_rows(profile, TIMES, "1000|-|100|-");
 	assert_rows(profile, "SELECT samples, complete_stacks, outside_s FROM ranks", "-|-|-");
-	assert_rows(profile, CALLS, "MPI_Barrier|1|0|100\nMPI_Test|1|0|-");
+	assert_rows(profile, CALLS, "MPI_Barrier|1|0|100\nMPI_Send|1|0|-\nMPI_Test|1|0|-");
 	assert_rows(profile, "SELECT sampler, lost_samples, rate_hz FROM run", "none|-|-");
 }
 

@@ -134,7 +134,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 	int64_t start = pts_node_time(totals->rank->node, row->time);
 	const struct pts_span call = { start, start + pts_duration(row->duration_ns) };
 
-	site->has_events = true;
+	site->has_events |= call.to > call.from; /* A poll that succeeds has no duration. */
 	scan->thread->last_return_ns = pts_max(scan->thread->last_return_ns, call.to);
 	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
 	if (!borders_the_span(totals->rank, row->site, call))
