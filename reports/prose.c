@@ -75,7 +75,8 @@ static int describe_samples(const struct pts_scope *scope, bool with_stacks, str
 {
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
 	int rc = pts_scope_first(scope,
-				 "SELECT total(samples), total(samples - complete_stacks)"
+				 "SELECT total(samples), total(samples - complete_stacks),"
+				 " count(samples), (SELECT complete FROM run)"
 				 " FROM ranks WHERE chosen(rank)",
 				 &row, err);
 
@@ -83,7 +84,13 @@ static int describe_samples(const struct pts_scope *scope, bool with_stacks, str
 		return rc;
 	double samples = pts_rows_number(row, 0), cut = pts_rows_number(row, 1);
 
-	if (!samples)
+	if (!pts_rows_number(row, 2))
+		pts_prose(scope->request, "", "No samples: no sampler ran.");
+	else if (!samples && !pts_rows_number(row, 3))
+		pts_prose(scope->request, "",
+			  "No samples: the recording is incomplete, or too little time was spent "
+			  "on the CPU.");
+	else if (!samples)
 		pts_prose(scope->request, "",
 			  "No samples: too little time was spent on the CPU. Profile a longer "
 			  "stretch, or record with a higher --rate.");

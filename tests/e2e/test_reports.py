@@ -127,6 +127,14 @@ def test_time_that_was_not_measured_is_not_zero(ring):
     assert spread(rows(ring, "mpi")[0], "time") == [None] * 5
 
 
+@pytest.mark.parametrize("samples, complete, cause", [
+    ("NULL", 1, "no sampler ran"), (0, 0, "the recording is incomplete"), (0, 1, "too little")])
+def test_a_lack_of_samples_gets_its_real_cause(ring, samples, complete, cause):
+    change(ring, f"UPDATE ranks SET samples = {samples}, complete_stacks = {samples}")
+    change(ring, f"UPDATE run SET complete = {complete}")
+    assert f"No samples: {cause}" in ring.report("summary")
+
+
 def test_matrix_shows_both_directions_of_a_chosen_rank(ring):
     assert "from 2 10 . ." in lines(ring, "matrix")
     pairs = [(row["src"], row["dst"]) for row in rows(ring, "matrix", "--rank", "1")]
