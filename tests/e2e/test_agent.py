@@ -86,6 +86,16 @@ def test_other_processes_are_left_out(tmp_path, shares):
     assert Finished(tmp_path / "out").value("SELECT samples FROM ranks") < 10
 
 
+def test_a_rank_of_another_user_is_noted(tmp_path):
+    program = build("init_finalize.c", tmp_path, mpi="mpich")
+    # It keeps the right to read root's files, wherever the build and the program are.
+    other_user = [require("setpriv"), "--reuid=65534", "--inh-caps=+dac_override",
+                  "--ambient-caps=+dac_override"]
+    job = Recording(tmp_path / "out", *other_user, program)
+    assert job.value("SELECT count(*) FROM mpi_calls") == 0
+    assert "another user" in job.value("SELECT group_concat(text) FROM notes")
+
+
 def test_the_rate_sets_the_number_of_samples(tmp_path, shares):
     job = Recording(tmp_path / "out", shares, 1, 1, flags=["--rate", "997"])
     assert job.value("SELECT samples FROM ranks") == pytest.approx(997, rel=0.15)

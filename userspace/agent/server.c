@@ -104,6 +104,16 @@ void pts_server_free(struct pts_server *server)
 	free(server);
 }
 
+/* Anyone may connect, but only a process of the job is worth a note. */
+static void note_other_user(struct pts_recorder *recorder, pid_t pid)
+{
+	pts_task_events_catch_up(&recorder->tasks, pts_clock_ns(CLOCK_MONOTONIC));
+	if (pts_processes_find(&recorder->processes, pid))
+		pts_node_log_note(&recorder->log,
+				  "MPI calls are not recorded in a process that runs as another "
+				  "user; run ptsample and the ranks as the same user.");
+}
+
 static int accept_newcomer(struct pts_server *server, int listener, struct pts_err *err)
 {
 	PTS_AUTO(fd) int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
@@ -112,9 +122,12 @@ static int accept_newcomer(struct pts_server *server, int listener, struct pts_e
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE))
 		return pts_fail(err, -errno, "the agent cannot admit a rank: %m; raise ulimit -Hn");
-	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) ||
-	    peer.uid != geteuid())
+	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		return 0;
+	if (peer.uid != geteuid()) {
+		note_other_user(server->recorder, peer.pid);
+		return 0;
+	}
 	return add_watch(server, (struct watch){ NEWCOMER, pts_move_fd(&fd), peer.pid }, err);
 }
 
