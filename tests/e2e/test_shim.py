@@ -80,6 +80,20 @@ def test_a_missing_back_end_is_named(tmp_path):
     assert "no back end" in notes(recording)
 
 
+@needs_ebpf
+@pytest.mark.parametrize("mpi, preload, is_noted", [
+    ("openmpi", "libm.so.6", True),
+    ("mpich", "libmpich.so.12:$LD_PRELOAD", True),
+    ("mpich", "libm.so.6:$LD_PRELOAD", False),
+])
+def test_a_rank_that_the_shim_does_not_reach_is_noted(tmp_path, mpi, preload, is_noted):
+    program = build("init_finalize.c", tmp_path, mpi=mpi)
+    recording = Recording(tmp_path / "out", *launcher(1, mpi), "sh", "-c",
+                          f'LD_PRELOAD={preload} exec "$0"', program)
+    assert ("MPI_Init" not in by_function(recording, "calls")) == is_noted
+    assert ("LD_PRELOAD" in notes(recording)) == is_noted
+
+
 @each_mpi
 def test_another_tool_still_sees_the_calls(tmp_path, mpi):
     tool = build("shim/other_tool.c", tmp_path, *SHARED, mpi=mpi, name="libtool.so")
@@ -100,6 +114,12 @@ def test_threads_complete_each_others_requests(tmp_path, mpi):
     ) == [["MPI_Irecv", messages, 8 * messages], ["MPI_Isend", messages, 8 * messages],
           ["MPI_Waitall", 40 * 4, 0]]
     assert pairs(recording) == matched_messages(recording) == [[0, 0, messages, 8 * messages]]
+
+
+def test_a_thousand_threads_leave_room_for_the_counts(tmp_path):
+    recording = record(tmp_path, "shim/crowd.c", 1, "openmpi", compile_flags=["-pthread"])
+    assert by_function(recording, "calls")["MPI_Sendrecv"] == [1000]
+    assert pairs(recording) == matched_messages(recording) == [[0, 0, 1000, 4000]]
 
 
 @each_mpi
@@ -177,6 +197,14 @@ def test_a_reused_descriptor_is_left_alone_and_dropped_calls_are_counted(tmp_pat
 
 def test_a_limit_on_address_space_leaves_the_counts_exact(tmp_path):
     assert by_function(flood(tmp_path, "ulimit -v 1000000", 100), "calls")["MPI_Bcast"] == [100]
+
+
+def test_a_program_that_locks_its_memory_does_not_pay_for_unused_room(tmp_path):
+    recording = record(tmp_path, "shim/locked.c", 1, "openmpi")
+    bare_kib = run(*launcher(1, "openmpi"), tmp_path / "locked").stdout
+    if not bare_kib:
+        pytest.skip("ulimit -l is too low")
+    assert int(recording.result.stdout) - int(bare_kib) < 32 * 1024
 
 
 def test_a_tiny_limit_on_files_is_explained(tmp_path):

@@ -53,6 +53,7 @@ struct pts_rank {
 	bool mpi_is_unseen; /* Known only by its launcher's number: it may use MPI or not. */
 	int64_t main_tid;
 	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
+	int64_t silent_ns;	  /* See pts_rank_silence(). */
 	char *library, *library_file;
 	struct pts_table sites;	  /* int64_t id to struct pts_site. */
 	struct pts_table threads; /* int64_t tid to struct pts_thread. */

@@ -23,5 +23,7 @@ PTS_MUST_CHECK int pts_model_note_missing(struct pts_model *model, const char *w
 					  struct pts_err *err);
 
 void pts_rank_release(struct pts_rank *rank);
+/* Sets rank->silent_ns, once its span is known. */
+PTS_MUST_CHECK int pts_rank_find_silence(struct pts_rank *rank, struct pts_err *err);
 
 #endif

@@ -92,6 +92,8 @@ CREATE TABLE findings (
 	method TEXT, evidence TEXT, advice TEXT
 );
 
+-- For a name that several functions bear: the time under any of them, counted once.
+CREATE TABLE _namesakes (rank INTEGER, function TEXT, total_s REAL, PRIMARY KEY (rank, function));
 -- The logs as they were when this file was built.
 CREATE TABLE _logs (file TEXT PRIMARY KEY, length INTEGER);
 -- How each clock's times become job time, if there are several. clock is its first log's index.
