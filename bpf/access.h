@@ -83,8 +83,8 @@ static __noinline enum access access_to_current(void)
  * The only way to user memory. After a failure, out holds nothing that may be emitted.
  *
  * The address is the user's choice, and libbpf swaps the helper for one that also reads the kernel
- * if a probe of its own fails. Access is checked after the read, since another thread may have
- * turned dumpable off, and fetched a secret, while it ran.
+ * if a probe of its own fails. Callers check access first. It is checked again here, since another
+ * thread may have turned dumpable off, and fetched a secret, while it ran.
  */
 static __always_inline bool read_user(void *out, __u32 size, __u64 address)
 {

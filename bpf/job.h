@@ -102,7 +102,7 @@ static __always_inline __u32 read_mpi_state(struct task_struct *task)
 	__u64 word = 0;
 	__u32 state = 0;
 
-	if (!process || !process->state_tls_offset ||
+	if (!process || !process->state_tls_offset || access_to_current() != READABLE ||
 	    !read_user(&word, sizeof(word), thread_pointer(task) + process->state_tls_offset))
 		return 0;
 	return word && read_user(&state, sizeof(state), word) ? state : 0;
