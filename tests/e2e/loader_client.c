@@ -29,11 +29,11 @@
 #define KERNEL_TEXT 0xffffffff81000000ULL
 #define KERNEL_END 0xffffffffc2000000ULL
 
-#define FINDINGS(X)                                                                                \
-	X(samples)                                                                                 \
-	X(withheld)                                                                                \
-	X(named) X(registers) X(stacks) X(kernel_stacks) X(states) X(near) X(far)                  \
-		X(off_cpu_states) X(kernel_addresses) X(kernel_pieces) X(in_exec) X(writable)
+/* clang-format off */
+#define FINDINGS(X) X(samples) X(withheld) X(named) X(registers) X(stacks) X(kernel_stacks) \
+	X(states) X(near) X(far) X(off_cpu_states) X(kernel_addresses) X(kernel_pieces) \
+	X(in_exec) X(writable)
+/* clang-format on */
 #define DECLARE(name) long name;
 #define PRINT(name) printf("\"" #name "\": %ld, ", found.name);
 

@@ -105,12 +105,20 @@ def test_an_ordinary_user_records_ranks_and_keeps_them_private_by_umask(site, ho
 def test_a_setuid_program_shows_as_a_name_and_its_cpu_time(site, home):
     holder = prepare(site / "known_shares", home, FORBIDDEN["setuid"][0])
     # Long enough for the agent to forget a process that it takes for ended.
-    recording = record(site, home, "sh", "-c", f"sleep 0; {holder} 1 2.2; true")
+    recording = record(site, home, "sh", "-c", f"{holder} 1 2.2; true")
     assert recording.value("SELECT lost_samples FROM run") == 0
     assert recording.value("SELECT sum(cpu_s) FROM threads WHERE name = 'holder'"
                            ) == pytest.approx(2.2, rel=0.2)
     assert recording.rows("SELECT function FROM functions WHERE total_s > 0.1") == [["[system]"]]
     assert "holder is not yours to read" in " ".join(recording.report().split())
+
+
+def test_root_sees_inside_a_setuid_program(site, home):
+    holder = prepare(site / "known_shares", home, FORBIDDEN["setuid"][0])
+    recording = record(site, home, "sh", "-c", f"{holder} 1 1; true", uid=0)
+    assert recording.value("SELECT lost_samples FROM run") == 0
+    assert recording.value("SELECT total_s FROM functions WHERE function = 'descend'"
+                           ) == pytest.approx(1, rel=0.2)
 
 
 @pytest.mark.parametrize("case", READABLE)

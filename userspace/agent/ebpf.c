@@ -108,6 +108,9 @@ static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *reco
 	if (record->withheld)
 		sample.process =
 			pts_ebpf_withheld_process(ebpf->tasks->processes, record, sample.time);
+	else if (pts_ebpf_has_escaped(sample.process, record, sample.time))
+		sample.process = pts_polling_find(ebpf->tasks->processes, (pid_t)record->head.pid,
+						  sample.time);
 	if (!sample.process) {
 		ebpf->stacks->log->lost_samples++;
 		return;

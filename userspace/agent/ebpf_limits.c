@@ -42,3 +42,14 @@ struct pts_process *pts_ebpf_withheld_process(struct pts_processes *all,
 		return process;
 	return pts_processes_add(all, pid, NULL, name, time);
 }
+
+bool pts_ebpf_has_escaped(const struct pts_process *known, const struct pts_bpf_sample *sample,
+			  int64_t time)
+{
+	/* A process that has really ended may still be sampled, but only in the kernel. */
+	bool in_user_mode = !sample->kernel_depth && sample->registers[PTS_REG_PC];
+
+	if (known && known->polled_at)
+		return true;
+	return in_user_mode && (!known || (known->ended && time > known->end));
+}

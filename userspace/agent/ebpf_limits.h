@@ -13,5 +13,8 @@ void pts_ebpf_note_gaps(struct pts_node_log *log, uint32_t gaps);
  */
 struct pts_process *pts_ebpf_withheld_process(struct pts_processes *all,
 					      const struct pts_bpf_sample *sample, int64_t time);
+/* Whether that has happened to a process that root may read. known may be NULL. */
+bool pts_ebpf_has_escaped(const struct pts_process *known, const struct pts_bpf_sample *sample,
+			  int64_t time);
 
 #endif
