@@ -1,0 +1,94 @@
+"""eBPF on Debian's 6.1 kernel, whose verifier, tracepoints and dumpable flag are older."""
+
+import json
+from pathlib import Path
+
+import pytest
+from guards import (FORBIDDEN, GRANT, READABLE, USER, as_user, assert_readable, assert_withheld,
+                    build_client)
+from guest import boot
+from harness import Recording, build, require
+
+LOADER = "/opt/lib/ptsample/ptsample-loader"
+AS_USER = "/opt/bin/" + " ".join(as_user(USER))  # The shell has a setpriv of its own.
+
+
+class GuestRecording(Recording):
+    def __init__(self, folder):
+        self.folder = folder
+
+
+def record(name, command, prefix=""):
+    return f"{prefix} ptsample -o {name} --sampler ebpf -- {command} >{name}.out 2>{name}.err"
+
+
+def watch(name, preparation, mode, prefix=AS_USER):
+    return (f"cp /opt/bin/secret_holder holder; {preparation}; "
+            f"{prefix} loader_client {LOADER} watch ./holder {mode} >{name}.out 2>&1; rm holder")
+
+
+def without(name, command):
+    """Runs command while the BTF spells name otherwise."""
+    btf = "/sys/kernel/btf/vmlinux"
+    return (f"at=$(strings -t d -n {len(name)} {btf} | awk '$2 == \"{name}\" {{ print $1 }}'); "
+            f"cp {btf} /btf; printf X | dd of=/btf bs=1 seek=$at conv=notrunc; "
+            f"mount --bind /btf {btf}; {command}; umount {btf}")
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guest")
+    programs = [build("known_shares.c", folder), build("secret_holder.c", folder),
+                build_client(folder), Path(require("setpriv")), Path(require("setcap"))]
+    return boot(folder, programs, "\n".join([
+        "uname -r >release",
+        record("root", "known_shares 20 3"),
+        without("BPF_FUNC_loop", record("no_loop", "known_shares 20 3")),
+        f"{GRANT} {LOADER}",
+        record("paranoid", "true", AS_USER),
+        "echo 2 >/proc/sys/kernel/perf_event_paranoid",
+        record("user", "known_shares 20 3", AS_USER),
+        *(watch(name, *case) for name, case in {**READABLE, **FORBIDDEN}.items()),
+        watch("execs_as_root", "true", "execs 30", prefix=""),
+        watch("execs", "true", "execs 30"),
+    ]))
+
+
+def output(results, name):
+    return json.loads((results / f"{name}.out").read_text())
+
+
+def test_the_kernel_is_the_old_one(results):
+    assert (results / "release").read_text().startswith("6.1.")
+
+
+@pytest.mark.parametrize("name", ["root", "user", "no_loop"])
+def test_the_profile_is_right(results, name):
+    summary = (results / f"{name}.err").read_text()
+    assert "eBPF" in summary and ("lacks" in summary) == (name == "no_loop"), summary
+    recording = GuestRecording(results / name)
+    assert recording.rows("SELECT sampler, complete, lost_samples FROM run") == [["ebpf", 1, 0]]
+    for function, seconds in output(results, name).items():
+        assert recording.value(f"SELECT total_s FROM functions WHERE function = '{function}'"
+                               ) == pytest.approx(seconds, rel=0.2)
+    assert recording.value("SELECT 1.0 * complete_stacks / samples FROM ranks") > 0.95
+
+
+def test_debians_default_setting_is_named_as_the_obstacle(results):
+    assert "kernel.perf_event_paranoid to 2" in (results / "paranoid.err").read_text()
+
+
+@pytest.mark.parametrize("case", READABLE)
+def test_a_user_reads_their_own_process(results, case):
+    assert_readable(output(results, case))
+    assert output(results, case)["gaps"] == 0
+
+
+@pytest.mark.parametrize("case", FORBIDDEN)
+def test_a_followed_process_closes_when_it_changes(results, case):
+    assert_withheld(output(results, case))
+
+
+def test_only_root_sees_inside_exec(results):
+    assert output(results, "execs_as_root")["in_exec"] > 0
+    assert output(results, "execs")["in_exec"] == 0
