@@ -213,3 +213,34 @@ def test_a_rank_of_another_user_is_turned_away(site, home):
     recording = record(site, home, *as_user(USER), program, uid=0)
     assert recording.value("SELECT count(*) FROM mpi_calls") == 0
     assert "another user" in " ".join(recording.report().split())
+
+
+IMPOSTOR = """
+import socket, sys
+listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+listener.bind("\\0ptsample-" + sys.argv[1])
+listener.listen(100)
+print(flush=True)
+sys.stdin.read()
+listener.setblocking(False)
+try:
+    while True:
+        print(len(listener.accept()[0].recv(4096)))
+except BlockingIOError:
+    pass
+"""
+
+
+def test_nothing_is_said_to_another_users_agent(site, home):
+    program = build("init_finalize.c", home, mpi="mpich")
+    # Started as a rank, ptsample derives the job's name, so a first run tells that of the second.
+    words = [*as_user(USER), "env", "PALS_RANKID=1", site / "bin/ptsample", "-o",
+             home / "out", "--no-merge", "--", "sh", "-c"]
+    job = run(*words, "echo $PTSAMPLE_JOB", cwd=home).stdout.strip()
+    shutil.rmtree(home / "out")
+    with running(*as_user(OTHER), "/usr/bin/python3", "-c", IMPOSTOR, job) as impostor:
+        impostor.stdout.readline()
+        result = run(*words, program, cwd=home)
+        sizes = impostor.communicate()[0].split()
+    assert result.returncode == 0 and "not recorded" in result.stderr, result.stderr
+    assert set(sizes) == {"0"}

@@ -53,7 +53,7 @@ static int reach(const char *job)
 
 	if (link < 0 || connect(link, (struct sockaddr *)&address, length))
 		return -errno;
-	return pts_move_fd(&link);
+	return pts_link_peer(link, &(struct ucred){ 0 }) ? pts_move_fd(&link) : -EACCES;
 }
 
 void pts_agent_take_leave(const char *job)
