@@ -4,7 +4,7 @@ struct thread {
 	struct pts_event event;
 	struct pts_cursor *cursor;
 	const struct pts_event_row *held; /* Read already, but a gap goes first. */
-	bool damaged;
+	bool damaged, left_open;
 };
 
 struct pts_events {
@@ -35,9 +35,20 @@ static int show_end(struct thread *thread, struct pts_err *err)
 	return 1;
 }
 
+static const struct pts_event_row *next_row(struct thread *thread)
+{
+	const struct pts_event *event = &thread->event;
+	const struct pts_event_row *row = PTS_MOVE(thread->held) ?: pts_cursor_next(thread->cursor);
+
+	if (row || thread->left_open)
+		return row;
+	thread->left_open = true;
+	return pts_rank_open_call(event->rank, event->tid, event->end_ns);
+}
+
 static int advance(struct thread *thread, struct pts_err *err)
 {
-	const struct pts_event_row *row = PTS_MOVE(thread->held) ?: pts_cursor_next(thread->cursor);
+	const struct pts_event_row *row = next_row(thread);
 	struct pts_event *event = &thread->event;
 
 	if (!row)
@@ -83,6 +94,26 @@ static void sift_down(struct pts_events *events, size_t at)
 	heap[at] = moving;
 }
 
+static bool add_thread(struct pts_events *events, const struct pts_rank *rank, int64_t tid)
+{
+	const struct pts_stream stream = { PTS_KIND_EVENT, rank->processes.items[0], tid };
+	struct thread *thread = PTS_PUSH(&events->threads);
+
+	if (!thread)
+		return false;
+	thread->event = (struct pts_event){ rank, tid, .end_ns = rank->start_ns };
+	thread->cursor = pts_cursor_open(rank->node->log, stream);
+	return thread->cursor;
+}
+
+static bool has_stream(const struct pts_stream *streams, size_t count, int64_t tid)
+{
+	for (size_t i = 0; i < count; i++)
+		if (streams[i].tid == tid)
+			return true;
+	return false;
+}
+
 static int add_threads(struct pts_events *events, const struct pts_rank *rank, struct pts_err *err)
 {
 	if (!rank->is_mpi)
@@ -92,17 +123,13 @@ static int add_threads(struct pts_events *events, const struct pts_rank *rank, s
 	size_t count = pts_log_streams_of(rank->node->log, PTS_KIND_EVENT, rank->processes.items[0],
 					  &streams);
 
-	for (size_t i = 0; i < count; i++) {
-		struct thread *thread = PTS_PUSH(&events->threads);
-
-		if (!thread)
+	for (size_t i = 0; i < count; i++)
+		if (!add_thread(events, rank, streams[i].tid))
 			return pts_fail_memory(err);
-		thread->event =
-			(struct pts_event){ rank, streams[i].tid, .end_ns = rank->start_ns };
-		thread->cursor = pts_cursor_open(rank->node->log, streams[i]);
-		if (!thread->cursor)
+	PTS_TABLE_EACH(struct pts_thread, listed, &rank->threads)
+		if (listed->open_call.site && !has_stream(streams, count, listed->tid) &&
+		    !add_thread(events, rank, listed->tid))
 			return pts_fail_memory(err);
-	}
 	return 0;
 }
 
