@@ -83,8 +83,13 @@ static int on_rank(void *context, const void *data, struct pts_err *err)
 		rank->finalized = true;
 		rank->end_ns = ns;
 	}
+	if (row->world_size > PTS_MAX_WORLD_SIZE)
+		return pts_fail(
+			err, -E2BIG,
+			"%s claims a world of more than %d ranks; move it out of the recording",
+			rank->node->file, PTS_MAX_WORLD_SIZE);
 	if (row->phase != PTS_RANK_INITIALIZED || rank->is_mpi || row->world_rank < 0 ||
-	    row->world_rank >= row->world_size || row->world_size > PTS_MAX_WORLD_SIZE)
+	    row->world_rank >= row->world_size)
 		return 0;
 	rank->is_mpi = true;
 	rank->start_ns = ns;

@@ -10,6 +10,9 @@
 #define PTS_FORMAT_VERSION 1
 #define PTS_CHUNK_MAX_ROWS 16384
 #define PTS_CHUNK_MAX_BYTES (16 << 20) /* Both before and after compression. */
+/* For a log's definitions, which the merge holds in memory. The bytes are before compression. */
+#define PTS_LOG_MAX_DEFINITIONS (1 << 26)
+#define PTS_LOG_MAX_DEFINITION_BYTES (1 << 30)
 
 /* Little-endian. The fields up to header_crc keep their places in every version. */
 struct pts_chunk_header {

@@ -7,8 +7,9 @@
 #include "base/array.h"
 #include "recording/chunk.h"
 #include "recording/columns.h"
+#include "recording/records.h"
 
-#define SEARCH_BLOCK 65536
+#define SEARCH_BLOCK 4096
 
 struct chunk {
 	struct pts_stream stream;
@@ -20,6 +21,7 @@ struct pts_log {
 	int fd;
 	char *path;
 	int64_t length;
+	int64_t definitions, definition_bytes;
 	ZSTD_DCtx *decompressor;
 	PTS_ARRAY(struct chunk) chunks; /* By stream, then by offset. */
 	PTS_ARRAY(struct pts_stream) streams;
@@ -69,12 +71,9 @@ static int read_exactly(const struct pts_log *log, void *out, size_t size, int64
 	return (size_t)got == size ? 0 : -EBADMSG;
 }
 
-static int read_header(const struct pts_log *log, int64_t offset, struct pts_chunk_header *header)
+static int check_header(const struct pts_log *log, int64_t offset,
+			const struct pts_chunk_header *header)
 {
-	int rc = read_exactly(log, header, sizeof(*header), offset);
-
-	if (rc)
-		return rc;
 	if (memcmp(header->magic, PTS_CHUNK_MAGIC, sizeof(header->magic)) != 0 ||
 	    header->header_crc != pts_chunk_header_crc(header))
 		return -EBADMSG;
@@ -88,23 +87,29 @@ static int read_header(const struct pts_log *log, int64_t offset, struct pts_chu
 	return 0;
 }
 
+static int read_header(const struct pts_log *log, int64_t offset, struct pts_chunk_header *header)
+{
+	return read_exactly(log, header, sizeof(*header), offset)
+		       ?: check_header(log, offset, header);
+}
+
 /* Moves *offset on to the next sound header, or to the end of the log. */
 static int skip_damage(const struct pts_log *log, int64_t *offset)
 {
-	const size_t magic_size = strlen(PTS_CHUNK_MAGIC);
-	char block[SEARCH_BLOCK];
+	struct pts_chunk_header header;
+	char block[SEARCH_BLOCK + sizeof(header)];
 
-	for (int64_t start = *offset + 1; start < log->length; start += SEARCH_BLOCK - magic_size) {
+	for (int64_t start = *offset + 1; start < log->length; start += SEARCH_BLOCK) {
 		ssize_t size = pread(log->fd, block, sizeof(block), start);
 
 		if (size < 0)
 			return -errno;
-		for (const char *at = block;
-		     (at = memmem(at, block + size - at, PTS_CHUNK_MAGIC, magic_size)); at++) {
-			struct pts_chunk_header header;
-
-			*offset = start + (at - block);
-			if (read_header(log, *offset, &header) != -EBADMSG)
+		for (ssize_t at = 0; at + (ssize_t)sizeof(header) <= size; at++) {
+			if (block[at] != PTS_CHUNK_MAGIC[0])
+				continue;
+			*offset = start + at;
+			if (check_header(log, *offset,
+					 memcpy(&header, block + at, sizeof(header))) != -EBADMSG)
 				return 0;
 		}
 	}
@@ -122,6 +127,19 @@ static int note_damage(struct pts_log *log, int64_t offset)
 	return 0;
 }
 
+/* By the headers alone, since a small file can unpack to a great deal. */
+static int count_definitions(struct pts_log *log, const struct pts_chunk_header *header)
+{
+	if (header->kind > PTS_KIND_COMM && header->kind != PTS_KIND_NOTE)
+		return 0;
+	log->definitions += header->rows;
+	log->definition_bytes += header->raw_size;
+	if (log->definitions > PTS_LOG_MAX_DEFINITIONS ||
+	    log->definition_bytes > PTS_LOG_MAX_DEFINITION_BYTES)
+		return -E2BIG;
+	return 0;
+}
+
 static int index_chunks(struct pts_log *log)
 {
 	for (int64_t offset = 0; offset < log->length;) {
@@ -133,6 +151,7 @@ static int index_chunks(struct pts_log *log)
 			if (!rc)
 				continue;
 		}
+		rc = rc ?: count_definitions(log, &header);
 		if (rc)
 			return rc;
 		if (pts_layout_of(header.kind)) {
@@ -191,6 +210,12 @@ int pts_log_open(const char *path, struct pts_log **out, struct pts_err *err)
 		return pts_fail(err, rc,
 				"%s has a format newer than %d; read it with a newer ptsample",
 				path, PTS_FORMAT_VERSION);
+	if (rc == -E2BIG)
+		return pts_fail(
+			err, rc,
+			"%s has more stack frames, threads and names than a log may; record a "
+			"shorter run, or with a lower --rate",
+			path);
 	if (rc)
 		return pts_fail(err, rc, "cannot read %s: %m", path);
 	*out = PTS_MOVE(log);
