@@ -6,6 +6,8 @@
 #include "merge/store.h"
 #include "merge/visit.h"
 
+#define LISTED_CHUNKS 10
+
 static const unsigned char schema[] = {
 #include "schema.inc"
 	0
@@ -15,6 +17,22 @@ static int skip_row(void *context, const void *row, struct pts_err *err)
 {
 	(void)context, (void)row, (void)err;
 	return 0;
+}
+
+/* The lowest ones, in order. */
+static void list_offsets(char *list, const int64_t *offsets, size_t count)
+{
+	int64_t listed = -1;
+
+	for (size_t n = 0; n < count && n < LISTED_CHUNKS; n++) {
+		int64_t next = INT64_MAX;
+
+		for (size_t i = 0; i < count; i++)
+			if (offsets[i] > listed)
+				next = pts_min(next, offsets[i]);
+		list += sprintf(list, "%s%" PRId64, n ? ", " : "", next);
+		listed = next;
+	}
 }
 
 /* Damage inside a chunk shows only when it is read. Ranks' events, the bulk, have been. */
@@ -32,15 +50,15 @@ static int note_damage(struct pts_model *model, const char *file, struct pts_log
 	count = pts_log_damage(log, &offsets);
 	if (rc || !count)
 		return rc;
-	int64_t first = offsets[0];
+	char list[LISTED_CHUNKS * sizeof(", 9223372036854775807")];
 
-	for (size_t i = 1; i < count; i++)
-		first = pts_min(first, offsets[i]);
+	list_offsets(list, offsets, count);
 	model->complete = false;
 	return pts_model_note(model, err,
-			      "%s has %zu torn or damaged chunk%s, from byte %" PRId64
-			      "; the figures lack what was there.",
-			      file, count, count > 1 ? "s" : "", first);
+			      "%s has %zu torn or damaged chunk%s, at byte %s%s; the figures lack "
+			      "what was there.",
+			      file, count, count > 1 ? "s" : "", list,
+			      count > LISTED_CHUNKS ? " and later" : "");
 }
 
 static void write_run(struct pts_reduction *reduction)
