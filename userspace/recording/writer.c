@@ -136,6 +136,10 @@ static void write_kinds_up_to(struct pts_writer *writer, uint32_t last_kind)
 		}
 		writer->waiting[kind].count = 0;
 	}
+	/* Half a chunk left in the buffer would look like damage in a log that is live or killed.
+	 */
+	if (!writer->failure && fflush(writer->file))
+		writer->failure = -errno;
 }
 
 static bool copy_strings(struct pending *pending, const struct pts_layout *layout, char *row)
@@ -197,8 +201,6 @@ void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, cons
 int pts_writer_flush(struct pts_writer *writer, struct pts_err *err)
 {
 	write_kinds_up_to(writer, PTS_KIND_LIMIT - 1);
-	if (!writer->failure && fflush(writer->file))
-		writer->failure = -errno;
 	if (writer->failure)
 		return pts_fail(err, writer->failure, "cannot write %s: %m", writer->path);
 	return 0;
