@@ -287,7 +287,7 @@ static void a_log_cut_short_shows_the_calls_of_its_last_flush(void **state)
 
 	assert_rows(profile, "SELECT wall_s, mpi_s, last_call FROM ranks",
 		    "1000|800|MPI_Send\n1000|250|-\n1000|800|MPI_Send");
-	assert_rows(profile, "SELECT time_s FROM mpi_calls ORDER BY rank", "800\n250\n850");
+	assert_rows(profile, "SELECT time_s FROM mpi_calls ORDER BY rank", "800\n250\n800");
 }
 
 static void a_plain_command_is_one_rank_of_all_its_processes(void **state)

@@ -25,6 +25,17 @@ static bool borders_the_span(const struct pts_rank *rank, int64_t site, struct p
 	       starts_or_ends_mpi(pts_rank_site(rank, site));
 }
 
+/* A log that is live or cut short has some rows from after its last flush, where figures stop. */
+static struct pts_span covered(const struct pts_rank_totals *totals)
+{
+	const struct pts_node *node = totals->rank->node;
+	struct pts_span span = totals->reduction->window;
+
+	if (!node->ended)
+		span.to = pts_clamp(node->last_ns, span.from, span.to);
+	return span;
+}
+
 static int charge_site(struct pts_rank_totals *totals, int64_t id, int64_t ns, struct pts_err *err)
 {
 	struct pts_site_totals *site = pts_totals_site(totals, id);
@@ -76,7 +87,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	bool gives_mpi_time = row->site && !is_in_an_event(totals, row->tid, ns, row->timed);
 	int rc = 0;
 
-	if (!pts_span_has(totals->reduction->window, ns))
+	if (!pts_span_has(covered(totals), ns))
 		return 0;
 	if (pts_span_has(totals->span, ns))
 		rc = profile_sample(totals, row, gives_mpi_time, err);
@@ -105,8 +116,7 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 		       pts_span_overlap(off, totals->span));
 	if (!row->site)
 		return 0;
-	return charge_site(totals, row->site, pts_span_overlap(off, totals->reduction->window),
-			   err);
+	return charge_site(totals, row->site, pts_span_overlap(off, covered(totals)), err);
 }
 
 static int on_event(void *context, const void *data, struct pts_err *err)
@@ -140,7 +150,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 
 	site->has_events |= call.to > call.from; /* A poll that succeeds has no duration. */
 	scan->thread->last_return_ns = pts_max(scan->thread->last_return_ns, call.to);
-	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
+	pts_accumulate(&site->time_ns, pts_span_overlap(call, covered(totals)));
 	if (!borders_the_span(totals->rank, row->site, call))
 		pts_coverage_add(&scan->coverage, pts_span_within(call, totals->span));
 	return 0;
@@ -184,7 +194,7 @@ static int reduce_open_call(struct pts_rank_totals *totals, const struct pts_thr
 	site->has_events = true;
 	if (listed->open_call.duration_ns)
 		thread->last_return_ns = call.to;
-	pts_accumulate(&site->time_ns, pts_span_overlap(call, totals->reduction->window));
+	pts_accumulate(&site->time_ns, pts_span_overlap(call, covered(totals)));
 	pts_accumulate(&thread->mpi_ns, pts_span_overlap(call, totals->span));
 	return 0;
 }
