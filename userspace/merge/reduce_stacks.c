@@ -122,6 +122,12 @@ static bool add_named_caller(struct profiles *profiles, struct tally *function, 
 	return pair;
 }
 
+/* Every function of a stripped program is under these, so they tell nothing. */
+static bool starts_program(const struct pts_function *function)
+{
+	return !strncmp(function->name, "__libc_start_", strlen("__libc_start_"));
+}
+
 /* Charges a stack to its functions and arcs, from the outermost in. False without memory. */
 static bool spread_stack(struct profiles *profiles, const struct tally *stack)
 {
@@ -147,7 +153,7 @@ static bool spread_stack(struct profiles *profiles, const struct tally *stack)
 			      function->name == leaf->name))
 			return false;
 		if (function->named)
-			named_caller = function->name;
+			named_caller = starts_program(function) ? NULL : function->name;
 		else if (named_caller && !add_named_caller(profiles, tally, named_caller, stack))
 			return false;
 		caller = function;
