@@ -147,8 +147,8 @@ static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_er
 		" GROUP BY function, object ORDER BY self_mean DESC, 1";
 	static const char sites[] =
 		"SELECT function || ' in ' ||"
-		"  iif(min(line), site, coalesce(min(caller), site))," PTS_SPREAD_TIME
-		" FROM mpi_sites WHERE chosen(rank)"
+		"  iif(min(line) OR min(caller) GLOB '*+0x*', site, coalesce(min(caller), "
+		"site))," PTS_SPREAD_TIME " FROM mpi_sites WHERE chosen(rank)"
 		"  AND NOT " PTS_IS_OUTSIDE_RUN
 		" GROUP BY function, site HAVING time_mean > 0 ORDER BY time_mean DESC, 1";
 
