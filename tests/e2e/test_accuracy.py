@@ -4,7 +4,8 @@ import json
 
 import pytest
 from harness import Recording, build, mpirun, needs_ebpf, require, run
-from yardsticks import hpcc, lammps, pair_row, pair_seconds, share_error_points, whole_stacks_pct
+from yardsticks import (hpcc, lammps, monitored_pairs, monitoring, pair_row, pair_seconds,
+                        share_error_points, whole_stacks_pct)
 
 pytestmark = needs_ebpf
 
@@ -28,17 +29,11 @@ def test_pair_time_agrees_with_lammps_own_table(tmp_path):
 def monitored_lammps(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lammps")
     return Recording(folder / "out", *lammps(
-        2, 200, "--mca", "mpi_yield_when_idle", "1",
-        "--mca", "pml_monitoring_enable", "2", "--mca", "pml_monitoring_enable_output", "3",
-        "--mca", "pml_monitoring_filename", folder / "monitor"))
+        2, 200, "--mca", "mpi_yield_when_idle", "1", *monitoring(folder)))
 
 
 def test_pairs_equal_open_mpi_monitoring(monitored_lammps):
-    expected = []
-    for path in sorted(monitored_lammps.folder.parent.glob("monitor.*")):
-        for words in map(str.split, path.read_text().splitlines()):
-            if words[:1] == ["E"]:  # E SOURCE DESTINATION N bytes N msgs sent
-                expected.append([int(words[i]) for i in (1, 2, 5, 3)])
+    expected = monitored_pairs(monitored_lammps.folder.parent)
     assert [pair[:2] for pair in expected] == [[0, 1], [1, 0]]
     assert monitored_lammps.rows(
         "SELECT src, dst, messages, bytes FROM pairs ORDER BY src, dst") == expected

@@ -13,6 +13,19 @@ def lammps(ranks: int, steps: int, *launcher_flags: object) -> list[object]:
             "-log", "none", "-var", "steps", steps]
 
 
+def monitoring(folder: Path) -> list[object]:
+    """Flags that make Open MPI count the messages itself."""
+    return ["--mca", "pml_monitoring_enable", "2", "--mca", "pml_monitoring_enable_output", "3",
+            "--mca", "pml_monitoring_filename", folder / "monitor"]
+
+
+def monitored_pairs(folder: Path) -> list[list[int]]:
+    """Source, destination, messages and bytes, from lines "E SOURCE DESTINATION N bytes N msgs"."""
+    lines = [line.split() for path in folder.glob("monitor.*")
+             for line in path.read_text().splitlines() if line.startswith("E")]
+    return sorted([int(words[i]) for i in (1, 2, 5, 3)] for words in lines)
+
+
 def hpcc(folder: Path) -> list[object]:
     """Must run with folder as its working directory."""
     shutil.copy(WORKLOADS / "hpccinf.txt", folder)
