@@ -158,21 +158,41 @@ static char *mend_export(const char *list)
 	return has_all ? mended : with_our_names(mended);
 }
 
+/* Beside ALL, srun prefers its own LD_PRELOAD to the list's; but without us it would have none. */
+static void yield_to_export(const char *list)
+{
+	const char *value = pts_after(find_item(list, PTS_PRELOAD) ?: "", PTS_PRELOAD_IS);
+
+	if (value && find_item(list, "ALL") && !strcmp(getenv(PTS_PRELOAD) ?: "", pts_shim_path()))
+		unsetenv(PTS_PRELOAD);
+}
+
 static void mend_srun(char **words)
 {
-	PTS_AUTO(memory) char *inherited = mend_export(getenv(SLURM_EXPORT) ?: "ALL");
+	const char *list = getenv(SLURM_EXPORT), *option = "";
+	char **word = NULL;
 
-	if (inherited && getenv(SLURM_EXPORT))
-		setenv(SLURM_EXPORT, inherited, 1);
 	for (char **at = words; (at = next_word(at, false));) {
-		const char *list = pts_after(*at, "--export=");
-		PTS_AUTO(memory) char *mended = list ? mend_export(list) : NULL;
-
-		if (mended)
-			replace(at, pts_format("--export=%s", mended));
-		else if (!strcmp(*at, "--export") && at[1])
-			replace(at + 1, mend_export(at[1]));
+		if (pts_after(*at, "--export=")) {
+			word = at;
+			option = "--export=";
+		} else if (!strcmp(*at, "--export") && at[1]) {
+			word = at + 1;
+			option = "";
+		}
 	}
+	if (word)
+		list = *word + strlen(option);
+
+	PTS_AUTO(memory) char *mended = list ? mend_export(list) : NULL;
+
+	if (!mended)
+		return;
+	if (word)
+		replace(word, pts_format("%s%s", option, mended));
+	else
+		setenv(SLURM_EXPORT, mended, 1);
+	yield_to_export(mended);
 }
 
 /* glibc gives a constructor the very words that it will give main(). */
