@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import ClusterRecording, assert_whole_halo, mpirun_on, script
+from cluster import SCRIPT, ClusterRecording, assert_whole_halo, mpirun_on, script
 from harness import BUILD, PTSAMPLE, Recording, build, mpirun, require, run
 
 both_mpis = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
@@ -173,6 +173,17 @@ def test_a_static_mpi_is_sampled_rank_by_rank(cluster, tmp_path, static_halo):
     assert_sampled_without_mpi(job, ["node1", "node2"])
 
 
+def test_an_unknown_mpi_is_sampled_rank_by_rank(cluster, tmp_path, halo):
+    library = Path(re.search(r"/\S+/libmpich.so.12", run("ldd", halo("mpich")).stdout)[0])
+    for source, name in [(library, "libmpich.so.99"), (halo("mpich"), "halo")]:
+        (tmp_path / name).write_bytes(source.read_bytes().replace(b"mpich.so.12", b"mpich.so.99"))
+    (tmp_path / "halo").chmod(0o755)
+    job = cluster.record(tmp_path / "out", *mpirun_on(REMOTE, "mpich"), tmp_path / "halo",
+                         env={"LD_LIBRARY_PATH": str(tmp_path)})
+    assert_sampled_without_mpi(job, REMOTE)
+    assert "libmpich.so.99 are not recorded: its ABI is unknown" in notes(job)
+
+
 def as_each_rank(runner, launcher, folder, *command, status=0, **options):
     result = runner(*launcher, PTSAMPLE, "-o", folder, "--", *command, **options)
     assert result.returncode == status, result.stderr
@@ -214,3 +225,14 @@ def test_a_batch_script_is_not_a_rank(tmp_path):
     job = Recording(tmp_path / "out", "true",
                     env={"SLURM_PROCID": "0", "SLURM_NTASKS": "4", "SLURM_JOB_ID": "1"})
     assert job.rows("SELECT mpi_s, (SELECT complete FROM run) FROM ranks") == [[0, 1]]
+
+
+def test_the_log_is_whole_though_the_agent_is_killed_with_the_step(cluster, tmp_path, halo):
+    # The kernel kills all that is left in a PID namespace when its first process ends.
+    rsh = script(tmp_path / "rsh", f'node=$1; shift; exec "{SCRIPT}" rsh {cluster.name} "$node" '
+                                   'unshare --pid --fork --mount-proc "$@"')
+    job = cluster.record(tmp_path / "out", *mpirun_on(REMOTE, "mpich"), "-launcher-exec", rsh,
+                         script(tmp_path / "wrapper", '"$@"; true'), halo("mpich"),
+                         env={"UCX_TLS": "tcp,self"})
+    assert_whole_halo(job, REMOTE)
+    assert job.value("SELECT min(samples) FROM ranks") > 0
