@@ -4,3 +4,7 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+
+from cluster import cluster  # noqa: E402
+
+__all__ = ["cluster"]
