@@ -102,9 +102,8 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 {
 	struct pts_rank_totals *totals = context;
 	const struct pts_off_cpu_row *row = data;
-	int64_t began = pts_add(row->time, -pts_duration(row->duration_ns));
-	int64_t end = pts_node_time(totals->rank->node, row->time);
-	const struct pts_span off = { pts_node_time(totals->rank->node, began), end };
+	const struct pts_span off =
+		pts_node_span_until(totals->rank->node, row->time, row->duration_ns);
 
 	if (row->site && is_in_an_event(totals, row->tid, off.from, row->timed))
 		return 0;
@@ -189,7 +188,8 @@ static int reduce_open_call(struct pts_rank_totals *totals, const struct pts_thr
 	if (!pts_rank_open_call(rank, listed->tid, thread->last_return_ns))
 		return 0;
 	int64_t start = pts_node_time(rank->node, listed->open_call.time);
-	const struct pts_span call = { start, start + listed->open_call.duration_ns };
+	const struct pts_span call = { start, pts_node_end_time(rank->node, listed->open_call.time,
+								listed->open_call.duration_ns) };
 
 	site->has_events = true;
 	if (listed->open_call.duration_ns)

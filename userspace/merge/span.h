@@ -41,6 +41,14 @@ static inline struct pts_span pts_window_span(const struct pts_window *window)
 	};
 }
 
+/* What ended at time, in a node's log, after lasting for duration. */
+static inline struct pts_span pts_node_span_until(const struct pts_node *node, int64_t time,
+						  int64_t duration)
+{
+	return (struct pts_span){ pts_node_time(node, pts_add(time, -pts_duration(duration))),
+				  pts_node_time(node, time) };
+}
+
 /* What the profiles of a rank cover. */
 static inline struct pts_span pts_rank_span(const struct pts_rank *rank, struct pts_span window)
 {

@@ -218,8 +218,8 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 {
 	struct reducer *reducer = context;
 	const struct pts_off_cpu_row *row = data;
-	int64_t end = pts_node_time(reducer->rank->node, row->time);
-	const struct pts_span off = { end - pts_duration(row->duration_ns), end };
+	const struct pts_span off =
+		pts_node_span_until(reducer->rank->node, row->time, row->duration_ns);
 	struct pts_span part = pts_span_within(off, reducer->span);
 
 	if (row->tid != reducer->rank->main_tid || part.from == part.to)
