@@ -57,11 +57,19 @@ void assert_table_in_order(const struct pts_profile *profile)
 	assert_rows(profile, "SELECT count(recv_s) > 0, sum(recv_s < send_s) FROM messages", "1|0");
 }
 
+int count_early(const struct fake_cluster *cluster, const struct pts_profile *profile)
+{
+	int count = 0;
+
+	PTS_EACH(message, &cluster->messages)
+		count += aligned_time(cluster, profile, message->dst, message->received) <
+			 aligned_time(cluster, profile, message->src, message->sent);
+	return count;
+}
+
 void assert_in_order(const struct fake_cluster *cluster, const struct pts_profile *profile)
 {
-	PTS_EACH(message, &cluster->messages)
-		assert_true(aligned_time(cluster, profile, message->dst, message->received) >=
-			    aligned_time(cluster, profile, message->src, message->sent));
+	assert_int_equal(count_early(cluster, profile), 0);
 	assert_table_in_order(profile);
 }
 

@@ -16,6 +16,8 @@ int64_t reported_error(const struct pts_profile *profile, int node);
 void assert_errors(const struct fake_cluster *cluster, const struct pts_profile *profile,
 		   int64_t most_real, int64_t most_reported);
 void assert_table_in_order(const struct pts_profile *profile);
+/* The receives that the maps leave before their sends, and that have to be moved. */
+int count_early(const struct fake_cluster *cluster, const struct pts_profile *profile);
 /* By the maps alone, with no receive moved. */
 void assert_in_order(const struct fake_cluster *cluster, const struct pts_profile *profile);
 void assert_aligned(struct fake_cluster *cluster, struct fake_recording *recording,

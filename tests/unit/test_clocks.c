@@ -93,6 +93,14 @@ static void nodes_that_talk_only_through_others_are_aligned(void **state)
 	assert_aligned(cluster, *state, FAKE_US(50), FAKE_US(600));
 }
 
+static void corrections_do_not_grow_along_a_long_chain(void **state)
+{
+	PTS_AUTO(cluster) struct fake_cluster *cluster = fake_cluster_create(60, HOUR, 23);
+
+	throughout(cluster, both_ways_along_a_chain, FAKE_S(10));
+	assert_aligned(cluster, *state, 60 * FAKE_US(10), 60 * FAKE_US(300));
+}
+
 static void a_one_way_ring_bounds_both_sides(void **state)
 {
 	PTS_AUTO(cluster) struct fake_cluster *cluster = fake_cluster_create(4, HOUR, 7);
@@ -171,7 +179,13 @@ static void a_drift_that_changes_is_followed(void **state)
 
 	cluster->hosts[1].later_drift = 8e-6;
 	throughout(cluster, at_random, FAKE_S(1));
-	assert_aligned(cluster, *state, FAKE_US(30), FAKE_US(500));
+
+	PTS_AUTO(profile) struct pts_profile *profile = merge_cluster(cluster, *state);
+
+	assert_errors(cluster, profile, FAKE_US(30), FAKE_US(500));
+	/* The turn falls between two knots, among some 40 of the 21,000 messages. */
+	assert_in_range(count_early(cluster, profile), 0, 10);
+	assert_table_in_order(profile);
 }
 
 static void a_drift_that_changes_more_than_assumed_widens_the_bound(void **state)
@@ -389,6 +403,7 @@ int main(void)
 		FAKE_TEST(an_hour_of_random_traffic_aligns_to_microseconds),
 		FAKE_TEST(a_short_job_aligns_as_well),
 		FAKE_TEST(nodes_that_talk_only_through_others_are_aligned),
+		FAKE_TEST(corrections_do_not_grow_along_a_long_chain),
 		FAKE_TEST(a_one_way_ring_bounds_both_sides),
 		FAKE_TEST(many_nodes_are_aligned_by_some_of_their_links),
 		FAKE_TEST(collectives_alone_are_enough),

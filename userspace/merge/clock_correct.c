@@ -44,31 +44,29 @@ static int add_messages(struct pts_clock_graph *graph, const struct pts_model *m
  * Bounds hold for one instant, and which instant a clock shows depends on its lead. So each pass
  * starts from the one before, with slack for what that one can have been off by.
  */
-static int fit(struct pts_tracks *tracks)
+static bool fit(struct pts_tracks *tracks)
 {
 	double off_by = PTS_GUESS_TOLERANCE_NS + tracks->drift * tracks->step * tracks->knots;
 	const double slacks[] = { DRIFT * off_by, DRIFT * DRIFT * off_by, 0 };
-	int consistent = 0;
+	bool consistent = false;
 
 	memset(tracks->leads, 0, sizeof(*tracks->leads) * tracks->graph->count * tracks->knots);
 	for (size_t i = 0; i < PTS_COUNT(slacks); i++) {
 		consistent = pts_tracks_bound(tracks, slacks[i] + STAMP_ERROR_NS);
-		if (consistent < 0)
-			break;
-		pts_tracks_choose(tracks);
+		pts_tracks_choose(tracks, slacks[i] == 0);
 	}
 	return consistent;
 }
 
 /* A wander that the evidence only just allows is not a safe one, so the next is taken. */
-static int fit_with_doubt(struct pts_tracks *tracks)
+static bool fit_with_doubt(struct pts_tracks *tracks)
 {
-	for (int before = 1;; tracks->wander *= DOUBT) {
+	for (bool before = true;; tracks->wander *= DOUBT) {
 		tracks->drift = DRIFT + tracks->wander - WANDER;
 
-		int consistent = fit(tracks);
+		bool consistent = fit(tracks);
 
-		if (consistent < 0 || (consistent && before) || tracks->wander > MAX_WANDER)
+		if ((consistent && before) || tracks->wander > MAX_WANDER)
 			return consistent;
 		before = consistent;
 	}
@@ -106,10 +104,11 @@ static bool bends_at(const struct pts_lead *lead)
 static bool store_track(const struct pts_tracks *tracks, int clock, struct pts_clock_map *map)
 {
 	const struct pts_lead *leads = pts_track(tracks, clock);
+	const double delay = tracks->graph->vertices[clock].delay;
 
 	for (int k = 0; k < tracks->knots; k++) {
 		const struct pts_clock_knot knot = { whole_ns(pts_track_time(tracks, clock, k)),
-						     whole_ns(-leads[k].chosen) };
+						     whole_ns(delay - leads[k].chosen) };
 
 		if ((k == 0 || k == tracks->knots - 1 || bends_at(&leads[k])) &&
 		    !pts_clock_map_extend(map, knot))
@@ -170,11 +169,13 @@ static bool follow_traffic(struct pts_clock_graph *graph, struct pts_model *mode
 		.leads = leads,
 		.wander = WANDER,
 	};
-	const int consistent = leads ? fit_with_doubt(&tracks) : -ENOMEM;
 
-	if (consistent > 0)
-		pts_tracks_restore_order(&tracks);
-	return consistent >= 0 && store_tracks(&tracks, model, consistent);
+	if (!leads)
+		return false;
+
+	const bool consistent = fit_with_doubt(&tracks);
+
+	return pts_tracks_restore_order(&tracks) && store_tracks(&tracks, model, consistent);
 }
 
 int pts_clocks_correct(struct pts_model *model, struct pts_err *err)

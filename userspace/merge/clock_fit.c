@@ -1,4 +1,4 @@
-/* Chooses each clock's course within its bounds: as straight as they allow, and in causal order. */
+/* Chooses each clock's course within its bounds: as straight as they allow. */
 #include <math.h>
 
 #include "base/clock.h"
@@ -8,10 +8,6 @@
 #define TIGHT 3
 /* Wall clocks are commonly better than bounds that are this far apart. */
 #define LOOSE_NS PTS_NS_PER_MS
-#define MAX_ORDER_ROUNDS 32
-#define ORDER_MARGIN_NS 100
-/* What a track may lose when it becomes a map. */
-#define ROUNDING_NS 20
 
 struct fit {
 	struct pts_lead *leads;
@@ -139,7 +135,7 @@ static void choose(const struct fit *fit)
 	draw(fit, fit->last, end);
 }
 
-void pts_tracks_choose(struct pts_tracks *tracks)
+void pts_tracks_choose(struct pts_tracks *tracks, bool may_keep_guess)
 {
 	for (int clock = 0; clock < tracks->graph->count; clock++) {
 		if (tracks->graph->vertices[clock].group == clock)
@@ -148,124 +144,7 @@ void pts_tracks_choose(struct pts_tracks *tracks)
 
 		narrow_beyond(&fit, fit.first, fit.last, tracks->wander * tracks->step);
 		narrow_beyond(&fit, fit.last, fit.first, tracks->wander * tracks->step);
-		if (!keep_first_guess(&fit))
+		if (!may_keep_guess || !keep_first_guess(&fit))
 			choose(&fit);
-	}
-}
-
-/* A place on a clock's track: share of the way from knot to the next. */
-struct place {
-	int clock, knot;
-	double share;
-};
-
-/* Moves to where the clock shows time, and gives that in the root's time. */
-static double go_to(const struct pts_tracks *tracks, struct place *at, double time)
-{
-	while (at->knot > 0 && pts_track_time(tracks, at->clock, at->knot) > time)
-		at->knot--;
-	while (at->knot < tracks->knots - 2 &&
-	       pts_track_time(tracks, at->clock, at->knot + 1) <= time)
-		at->knot++;
-
-	const struct pts_lead *lead = &pts_track(tracks, at->clock)[at->knot];
-	double from = pts_track_time(tracks, at->clock, at->knot);
-	double to = pts_track_time(tracks, at->clock, at->knot + 1);
-
-	at->share = fmin(fmax((time - from) / (to - from), 0), 1);
-	return time - lead[0].chosen - at->share * (lead[1].chosen - lead[0].chosen);
-}
-
-/* Makes a place later, by the least change of its knots. That fades as fast as a clock can drift.
- */
-static void hold_back(struct pts_tracks *tracks, struct place at, double amount)
-{
-	struct pts_lead *leads = pts_track(tracks, at.clock);
-	const double norm = at.share * at.share + (1 - at.share) * (1 - at.share);
-	const double limit = tracks->drift * tracks->step;
-
-	double *first = &leads[at.knot].chosen, *second = &leads[at.knot + 1].chosen;
-
-	*first -= amount * (1 - at.share) / norm;
-	*second -= amount * at.share / norm;
-	*first = fmin(*first, *second + limit);
-	*second = fmin(*second, *first + limit);
-	for (int k = at.knot - 1; k >= 0 && leads[k].chosen > leads[k + 1].chosen + limit; k--)
-		leads[k].chosen = leads[k + 1].chosen + limit;
-	for (int k = at.knot + 2;
-	     k < tracks->knots && leads[k].chosen > leads[k - 1].chosen + limit; k++)
-		leads[k].chosen = leads[k - 1].chosen + limit;
-}
-
-/* A walk along a link's transits. */
-struct walk {
-	struct pts_tracks *tracks;
-	struct place sender, receiver;
-	bool moved;
-};
-
-static void order_transit(struct walk *walk, struct pts_transit transit)
-{
-	double sent = go_to(walk->tracks, &walk->sender, transit.time);
-	double arrival = go_to(walk->tracks, &walk->receiver, transit.time + transit.delay);
-
-	if (arrival < sent + ROUNDING_NS) {
-		hold_back(walk->tracks, walk->receiver, sent - arrival + ORDER_MARGIN_NS);
-		walk->moved = true;
-	}
-}
-
-/* What the link dropped between two transits lies above their chord, and tracks bend at knots. */
-static void order_between(struct walk *walk, struct pts_transit a, struct pts_transit b)
-{
-	for (int k = walk->sender.knot + 1; k < walk->tracks->knots; k++) {
-		double time = pts_track_time(walk->tracks, walk->sender.clock, k);
-		double share = (time - a.time) / (b.time - a.time);
-
-		if (share >= 1)
-			break;
-		if (share > 0)
-			order_transit(walk, (struct pts_transit){
-						    time, a.delay + share * (b.delay - a.delay) });
-	}
-}
-
-static bool order_link(struct pts_tracks *tracks, const struct pts_link *link)
-{
-	struct walk walk = { tracks, { link->ends[PTS_WAY_OUT] }, { link->ends[PTS_WAY_IN] } };
-
-	PTS_EACH(transit, &link->transits) {
-		if (transit > link->transits.items && pts_link_pools(link, transit[-1], *transit))
-			order_between(&walk, transit[-1], *transit);
-		order_transit(&walk, *transit);
-	}
-	return walk.moved;
-}
-
-/* The reference defines job time: if it was held back, the rest of its part goes ahead instead. */
-static void pin_reference(struct pts_tracks *tracks)
-{
-	const struct pts_clock_graph *graph = tracks->graph;
-
-	for (int k = 0; k < tracks->knots; k++) {
-		double moved = pts_track(tracks, graph->reference)[k].chosen;
-
-		for (int clock = 0; moved != 0 && clock < graph->count; clock++)
-			if (graph->vertices[clock].part == graph->vertices[graph->reference].part)
-				pts_track(tracks, clock)[k].chosen -= moved;
-	}
-}
-
-void pts_tracks_restore_order(struct pts_tracks *tracks)
-{
-	const struct pts_clock_graph *graph = tracks->graph;
-	bool moved = true;
-
-	for (int round = 0; moved && round < MAX_ORDER_ROUNDS; round++) {
-		moved = false;
-		for (int i = 0; i < graph->count; i++)
-			PTS_EACH_LINK(link, graph, graph->order[i], PTS_WAY_OUT)
-				moved |= order_link(tracks, link);
-		pin_reference(tracks);
 	}
 }

@@ -11,8 +11,9 @@ bool pts_clock_graph_init(struct pts_clock_graph *graph, int count, int referenc
 {
 	*graph =
 		(struct pts_clock_graph){ count, reference, calloc(count, sizeof(*graph->vertices)),
-					  calloc(count, sizeof(*graph->order)) };
-	if (!graph->vertices || !graph->order)
+					  calloc(count, sizeof(*graph->order)),
+					  calloc(count, sizeof(*graph->queue)) };
+	if (!graph->vertices || !graph->order || !graph->queue)
 		return false;
 	for (int i = 0; i < count; i++)
 		graph->vertices[i].part = i;
@@ -26,6 +27,7 @@ void pts_clock_graph_release(struct pts_clock_graph *graph)
 	pts_table_clear(&graph->links);
 	free(graph->vertices);
 	free(graph->order);
+	free(graph->queue);
 }
 
 static int part_of(struct pts_clock_graph *graph, int clock)
@@ -164,7 +166,8 @@ struct search {
 		int clock;
 		const struct pts_link *link; /* The next to follow. */
 	} * path;
-	int unordered;
+	int *finished; /* The clocks, as the search is done with them. */
+	int finished_count;
 };
 
 enum {
@@ -186,8 +189,7 @@ static void relabel(struct search *search, int start, enum pts_way way, int mark
 		struct step *step = &search->path[depth];
 
 		if (!step->link) {
-			if (mark == UNSEEN)
-				search->graph->order[--search->unordered] = step->clock;
+			search->finished[search->finished_count++] = step->clock;
 			depth--;
 			continue;
 		}
@@ -205,7 +207,7 @@ static void relabel(struct search *search, int start, enum pts_way way, int mark
 bool pts_clock_graph_close(struct pts_clock_graph *graph)
 {
 	PTS_AUTO(memory) struct step *path = calloc(graph->count, sizeof(*path));
-	struct search search = { graph, path, graph->count };
+	struct search search = { graph, path, graph->queue };
 
 	if (!path)
 		return false;
@@ -219,7 +221,8 @@ bool pts_clock_graph_close(struct pts_clock_graph *graph)
 	relabel(&search, graph->reference, PTS_WAY_OUT, UNSEEN, UNGROUPED);
 	for (int i = 0; i < graph->count; i++)
 		relabel(&search, i, PTS_WAY_OUT, UNSEEN, UNGROUPED);
-	for (int i = 0; i < graph->count; i++)
-		relabel(&search, graph->order[i], PTS_WAY_IN, UNGROUPED, graph->order[i]);
+	search = (struct search){ graph, path, graph->order };
+	for (int i = graph->count; i--;)
+		relabel(&search, graph->queue[i], PTS_WAY_IN, UNGROUPED, graph->queue[i]);
 	return true;
 }

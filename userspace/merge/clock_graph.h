@@ -42,13 +42,20 @@ struct pts_vertex {
 	int degree[2];
 	int part;  /* Once closed: the lowest clock that any traffic connects it to. */
 	int group; /* Once closed: the root of the clocks that it both reaches and is reached by. */
+	double delay; /* Added to its times, so that one-way traffic arrives after it left. */
+	/* Of the latest search for paths. */
+	double distance;
+	int visits;
+	bool queued;
 };
 
 /* Clocks are numbered as the first node that has them. Other nodes' vertices stay unused. */
 struct pts_clock_graph {
 	int count, reference; /* The reference is the root of its group. */
 	struct pts_vertex *vertices;
-	int *order; /* Once closed: all vertices; links between groups only lead to later ones. */
+	int *order; /* Once closed: all vertices; group by group, and links lead only to later
+		       groups. */
+	int *queue; /* Scratch, with room for all. */
 	struct pts_table links;
 };
 

@@ -36,13 +36,13 @@ static inline double pts_track_time(const struct pts_tracks *tracks, int clock, 
 }
 
 /*
- * Sets least and most, with slack added to each transit. Returns 1, or -ENOMEM; or 0 if at some
- * knots the evidence contradicts what is assumed, and so counts for nothing.
+ * Sets least and most, with slack added to each transit. False if at some knots the evidence
+ * contradicts what is assumed, and so counts for nothing.
  */
-PTS_MUST_CHECK int pts_tracks_bound(struct pts_tracks *tracks, double slack);
+bool pts_tracks_bound(struct pts_tracks *tracks, double slack);
 /* Sets chosen, clock by clock, and narrows the bounds by the drift that the evidence shows. */
-void pts_tracks_choose(struct pts_tracks *tracks);
-/* Holds back clocks until nothing that the graph has kept arrives before it left. */
-void pts_tracks_restore_order(struct pts_tracks *tracks);
+void pts_tracks_choose(struct pts_tracks *tracks, bool may_keep_guess);
+/* Adjusts chosen and sets the delays, so that transits run forwards. False without memory. */
+PTS_MUST_CHECK bool pts_tracks_restore_order(struct pts_tracks *tracks);
 
 #endif
