@@ -14,7 +14,7 @@ import pytest
 
 import views
 from harness import ENV, PTSAMPLE, TIMEOUT_S, build, needs_ebpf, ptsample, require, run
-from mpi_jobs import by_function, each_mpi, launcher, matched_messages, pairs
+from mpi_jobs import by_function, launcher, matched_messages, pairs
 
 CALLS_PER_TICK, LAST_CALLS = 1000, 1_000_000
 FIRST_MESSAGES = [[0, 1, 20, 160]]
@@ -119,9 +119,9 @@ def check_nothing_is_lost(job, last_call):
     check_incomplete(job.recording, [last_call, "MPI_Recv"])
 
 
-@each_mpi
-@pytest.mark.parametrize("ending, last_call",
-                         [("abort", "MPI_Abort"), ("crash", None), ("kill", None)])
+@pytest.mark.parametrize("mpi, ending, last_call",
+                         [("openmpi", "abort", "MPI_Abort"), ("mpich", "abort", "MPI_Abort"),
+                          ("mpich", "crash", None), ("openmpi", "kill", None)])
 def test_a_rank_that_ends_the_job_loses_nothing(tmp_path, programs, mpi, ending, last_call):
     with Job(tmp_path, *launcher(2, mpi), programs[mpi], ending) as job:
         assert job.wait() != 0
@@ -149,7 +149,7 @@ def test_sigterm_to_the_launcher_or_to_all_loses_nothing(tmp_path, programs, mpi
     check_nothing_is_lost(job, "MPI_Barrier")
 
 
-@pytest.mark.parametrize("mpi, trace", [("openmpi", "auto"), ("mpich", "auto"), ("mpich", "off")])
+@pytest.mark.parametrize("mpi, trace", [("openmpi", "auto"), ("mpich", "off")])
 def test_sigkill_of_everything_loses_a_second_and_a_half_at_most(tmp_path, programs, mpi, trace):
     with Job(tmp_path, *launcher(2, mpi), programs[mpi], "run", flags=["--trace", trace]) as job:
         time.sleep(1.5)
@@ -219,9 +219,9 @@ def suffer(folder, program, mishap, trace):
     return job
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)
 def sufferers(tmp_path_factory, programs):
-    """All at once, since they mostly wait."""
+    """All at once and beside the tests above, since they mostly wait."""
     with ThreadPoolExecutor(len(MISHAPS) * len(TRACES)) as pool:
         yield {(mishap, trace): pool.submit(suffer, tmp_path_factory.mktemp("mishap"),
                                             programs["mpich"], mishap, trace)

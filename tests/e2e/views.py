@@ -22,11 +22,12 @@ def names():
 
 def read_all(recording):
     """The text of each view, after a check that its CSV and JSON can be parsed."""
-    for view in names():
+    every_view = names()
+    for view in every_view:
         json.loads(recording.report(view, "--format", "json"))
         rows = list(csv.reader(io.StringIO(recording.report(view, "--format", "csv"))))
         assert len({len(row) for row in rows}) == 1, view
-    return {view: recording.report(view) for view in names()}
+    return {view: recording.report(view) for view in every_view}
 
 
 def notes(recording):
