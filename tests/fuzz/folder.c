@@ -2,6 +2,7 @@
 
 #include <ftw.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"

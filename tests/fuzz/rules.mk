@@ -26,5 +26,6 @@ fuzzers: $(FUZZ_NAMES:%=$(FUZZ)/fuzz_%)
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: $(FUZZ)/fuzz_%
 	@mkdir -p $(FUZZ)/corpus-$*
+	@head -c 50000 /dev/urandom | split -b 250 - $(FUZZ)/corpus-$*/random-
 	$< -len_control=0 -max_len=512 -timeout=25 -close_fd_mask=3 -artifact_prefix=$(FUZZ)/$*- \
 		$(FUZZ_FLAGS) $(FUZZ)/corpus-$*
