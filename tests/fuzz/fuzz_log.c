@@ -48,6 +48,15 @@ static void write_chunk(FILE *out, struct recipe recipe, const uint8_t *body)
 	fwrite(bytes, 1, flaw == TORN ? recipe.place % size : size, out);
 }
 
+/* Codings, lengths and terminators are all below 3: few bodies of random bytes would get far. */
+static void favour_small_values(uint8_t *body, const uint8_t *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		body[i] = data[i] < 0xe0 ? data[i] % 3 : data[i] * 0x19;
+	if (size)
+		body[0] = data[0] % 16; /* The number of columns. */
+}
+
 static void check_row(const struct pts_layout *layout, const char *row)
 {
 	for (size_t c = 0; c < layout->column_count; c++) {
@@ -81,13 +90,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *path = fuzz_path(FUZZ_NODE_LOG);
 	FILE *out = fopen(path, "we");
 	struct recipe recipe;
+	uint8_t body[64];
 
 	assert(out);
 	for (size_t at = 0; at + sizeof(recipe) <= size; at += recipe.size) {
 		memcpy(&recipe, data + at, sizeof(recipe));
 		at += sizeof(recipe);
-		recipe.size = MIN(recipe.size, size - at);
-		write_chunk(out, recipe, data + at);
+		recipe.size = MIN(recipe.size % sizeof(body), size - at);
+		favour_small_values(body, data + at, recipe.size);
+		write_chunk(out, recipe, body);
 	}
 	fclose(out);
 	read_log(path);
