@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -161,21 +160,31 @@ static struct pts_timer_cell *claim_cell(void)
 	return NULL;
 }
 
+static int64_t kernel_clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	syscall(SYS_clock_gettime, clock, &now);
+	return now.tv_sec * PTS_NS_PER_S + now.tv_nsec;
+}
+
+/* Bare system calls: a sanitizer or a tool may wrap the usual ones, and be what the tick stopped.
+ */
 static pid_t describe_thread(struct pts_timer_sample *sample, int64_t weight_ns)
 {
 	const uint64_t *state = pts_shim_tls.state;
 	pid_t tid = (pid_t)syscall(SYS_gettid);
 	struct rusage usage = { 0 };
 
-	prctl(PR_GET_NAME, sample->name);
-	getrusage(RUSAGE_THREAD, &usage);
+	syscall(SYS_prctl, PR_GET_NAME, sample->name);
+	syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
 	/* Reading the CPU clock may cost the thread its turn, so the wall clock is read first. */
-	sample->time = pts_clock_ns(CLOCK_MONOTONIC);
-	sample->cpu_clock_ns = pts_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	sample->time = kernel_clock_ns(CLOCK_MONOTONIC);
+	sample->cpu_clock_ns = kernel_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	sample->weight_ns = weight_ns;
 	sample->sleeps = usage.ru_nvcsw;
 	sample->tid = tid;
-	sample->cpu = sched_getcpu();
+	syscall(SYS_getcpu, &sample->cpu, NULL, NULL);
 	sample->state = state ? (uint32_t)PTS_LOAD(*state) : 0;
 	sample->piece_count = 0;
 	return tid;

@@ -112,7 +112,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		/* Somebody else's, which the program means to collect: block it after all. */
 		pts_ticks_stop_thread();
 		sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
-		kill(getpid(), number);
+		syscall(SYS_kill, syscall(SYS_getpid), number);
 	}
 }
 

@@ -156,6 +156,11 @@ def test_the_timer_samples_a_program_and_leaves_it_unchanged(machine, case):
     assert total_s(recording, "work") > (0 if case == "sleeps" else 0.12)
 
 
+def test_a_tick_enters_no_function_that_a_sanitizer_wraps(machine):
+    recording = machine.record("timer", machine.program("wraps_libc.c", "-rdynamic"))
+    assert recording.value("SELECT count(*) FROM samples WHERE stack GLOB '*main*'") >= 5
+
+
 def test_the_timer_copies_stacks_where_the_kernel_may_not(machine):
     recording = machine.record("timer", machine.program("signal_manners.c", "-pthread"), "fibre",
                                prefix=machine.user() + machine.denying("container"))
