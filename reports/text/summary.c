@@ -190,16 +190,23 @@ static void show_quality(const struct pts_request *request, sqlite3_stmt *figure
 		  pts_plural(NUMBER(samples)), lost, whole, traced, clocks);
 }
 
-static void show_better_sampler(const struct pts_request *request, const char *sampler)
+/* Nodes choose for themselves; this speaks of the poorest choice. */
+static int show_better_sampler(const struct pts_scope *scope, struct pts_err *err)
 {
-	if (!strcmp(sampler, "perf"))
-		pts_prose(request, "Sampler   ",
-			  "eBPF would add kernel stacks, and say which function caused [system]: "
-			  "ptsample doctor");
-	else if (!strcmp(sampler, "timer"))
-		pts_prose(request, "Sampler   ",
-			  "perf would add exact time off the CPU, and eBPF kernel stacks too: "
-			  "ptsample doctor");
+	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
+	int rc = pts_scope_first(
+		scope,
+		"SELECT sampler = 'timer' FROM nodes WHERE sampler IN ('perf', 'timer')"
+		" AND host IN (SELECT host FROM ranks WHERE chosen(rank)) ORDER BY 1 DESC",
+		&row, err);
+
+	if (rc > 0)
+		pts_prose(scope->request, "Sampler   ", "%s: ptsample doctor",
+			  pts_rows_number(row, 0) ? "perf would add exact time off the CPU, and "
+						    "eBPF kernel stacks too"
+						  : "eBPF would add kernel stacks, and say which "
+						    "function caused [system]");
+	return rc < 0 ? rc : 0;
 }
 
 static int show_last_calls(const struct pts_scope *scope, struct pts_err *err)
@@ -235,8 +242,7 @@ static int show_footer(const struct pts_scope *scope, sqlite3_stmt *figures, str
 			  "%s of CPU time a rank before MPI_Init and after MPI_Finalize",
 			  SHOWN(DURATION, outside_mean_s));
 	show_quality(request, figures);
-	show_better_sampler(request, TEXT(sampler) ?: "");
-	return show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
+	return show_better_sampler(scope, err) ?: show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
 }
 
 static int show_next_step(const struct pts_request *request, sqlite3_stmt *figures,

@@ -96,6 +96,18 @@ def test_samples_give_the_time_of_untraced_fortran_calls(machine, sampler):
                              AND caller NOT IN ('[system]', 'late_sender', 'MAIN__')""") == []
 
 
+def test_perf_finds_the_polls_in_which_a_rank_yields_its_cpu(machine):
+    program = machine.program("polling_barriers.c", mpi="openmpi")
+    one_cpu = [require("taskset"), "-c", min(os.sched_getaffinity(0))]
+    recording = machine.record("perf", *one_cpu, *launcher(2, "openmpi"), "--bind-to", "none",
+                               program, flags=FINE)
+    own = sorted(map(json.loads, recording.result.stdout.splitlines()))
+    for [rank, mpi_s] in own:
+        [[ours, wall_s]] = recording.rows(f"SELECT mpi_s, wall_s FROM ranks WHERE rank = {rank}")
+        assert ours == pytest.approx(mpi_s, abs=0.2 * wall_s)
+    assert len(own) == 2
+
+
 def assert_threads_are_under_their_ranks(recording):
     for rank in (0, 1):
         seconds = [weight for [weight] in recording.rows(f"""
@@ -171,7 +183,7 @@ def test_the_timer_copies_stacks_where_the_kernel_may_not(machine):
 @pytest.mark.parametrize("flag", ["-pthread", "-static"])
 def test_what_the_timer_cannot_reach_goes_to_the_system_with_a_note(machine, flag):
     recording = machine.record("timer", machine.program("signal_manners.c", flag), "own_sigurg")
-    assert 0.45 < total_s(recording, "[system]") < 0.7
+    assert 0.65 < total_s(recording, "[system]") < 0.9
     assert "could not reach" in recording.value("SELECT group_concat(text) FROM notes")
 
 

@@ -109,7 +109,7 @@ static bool own_sigurg(void)
 {
 	if (signal(SIGURG, count) != SIG_DFL)
 		return false;
-	work(3 * WORK_S);
+	work(4 * WORK_S);
 	return !raise(SIGURG) && caught == 1;
 }
 

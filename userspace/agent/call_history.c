@@ -6,18 +6,18 @@
 #include "base/array.h"
 #include "mpi-shim/state.h"
 
-struct call {
-	int64_t from, to;
-	int64_t covered_before;
-	uint32_t site;
+#define POLL_RETURN_NS 50000
+
+struct entry {
+	struct pts_traced_call call;
+	struct pts_traced_time before;
 };
 
 struct thread {
-	PTS_ARRAY(struct call) calls; /* Ascending, and none overlapping. */
-	int64_t covered_ns;
-	uint32_t state;
-	bool is_open; /* The state is that of a timed call that has not returned. */
-	int64_t entered;
+	PTS_ARRAY(struct entry) calls; /* Ascending, and none overlapping. */
+	struct pts_traced_time total;
+	struct pts_traced_call open;
+	uint32_t untimed_state, state_in_polls;
 };
 
 static struct thread *obtain(struct pts_call_history *history, uint32_t tid)
@@ -25,35 +25,63 @@ static struct thread *obtain(struct pts_call_history *history, uint32_t tid)
 	return pts_table_obtain(&history->threads, &tid, sizeof(tid), sizeof(struct thread), NULL);
 }
 
-void pts_call_history_peek(struct pts_call_history *history, uint32_t tid, uint32_t state,
-			   int64_t entered)
+static bool is_polls(const struct pts_traced_call *call)
 {
-	struct thread *thread = obtain(history, tid);
-
-	if (!thread)
-		return;
-	thread->state = state;
-	thread->is_open = state & PTS_STATE_TIMED;
-	thread->entered = entered;
+	return call->state && !(call->state & PTS_STATE_TIMED);
 }
 
-void pts_call_history_add(struct pts_call_history *history, uint32_t tid, uint32_t site,
-			  int64_t from, int64_t to)
+static struct pts_call_moment inside(const struct entry *entry, int64_t time)
+{
+	struct pts_call_moment moment = { .in_polls = is_polls(&entry->call),
+					  .since = entry->call.from,
+					  .before = entry->before };
+
+	moment.state = moment.in_polls ? 0 : entry->call.state;
+	*(moment.in_polls ? &moment.before.polls_ns : &moment.before.timed_ns) +=
+		time - entry->call.from;
+	return moment;
+}
+
+void pts_call_history_peek(struct pts_call_history *history, uint32_t tid, uint32_t state,
+			   struct pts_traced_call open)
 {
 	struct thread *thread = obtain(history, tid);
 
 	if (!thread)
 		return;
-	if (from <= thread->entered && thread->entered <= to)
-		thread->is_open = false;
-	/* A call takes the place of those that its callbacks made. */
-	while (thread->calls.count && thread->calls.items[thread->calls.count - 1].from >= from)
-		thread->covered_ns = thread->calls.items[--thread->calls.count].covered_before;
-	struct call *call = PTS_PUSH(&thread->calls);
+	thread->open = open;
+	thread->untimed_state = open.state ? 0 : state;
+	if (is_polls(&open))
+		thread->state_in_polls = state;
+}
 
-	if (call)
-		*call = (struct call){ from, to, thread->covered_ns, site };
-	thread->covered_ns += to - from;
+void pts_call_history_see_in_polls(struct pts_call_history *history, uint32_t tid, uint32_t state)
+{
+	struct thread *thread = obtain(history, tid);
+
+	if (thread && !(state & PTS_STATE_TIMED))
+		thread->state_in_polls = state;
+}
+
+void pts_call_history_add(struct pts_call_history *history, uint32_t tid,
+			  struct pts_traced_call call)
+{
+	struct thread *thread = obtain(history, tid);
+
+	if (!thread)
+		return;
+	if (call.from <= thread->open.from && thread->open.from < call.to)
+		thread->open.state = 0;
+	/* A call takes the place of those that its callbacks made. */
+	while (thread->calls.count &&
+	       thread->calls.items[thread->calls.count - 1].call.from >= call.from)
+		thread->total = thread->calls.items[--thread->calls.count].before;
+	const struct entry entry = { call, thread->total };
+	struct entry *place = PTS_PUSH(&thread->calls);
+
+	if (place)
+		*place = entry;
+	thread->total = inside(&entry, call.to).before;
 }
 
 static size_t first_ending_after(const struct thread *thread, int64_t time)
@@ -63,7 +91,7 @@ static size_t first_ending_after(const struct thread *thread, int64_t time)
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (thread->calls.items[middle].to <= time)
+		if (thread->calls.items[middle].call.to <= time)
 			low = middle + 1;
 		else
 			high = middle;
@@ -76,13 +104,11 @@ static struct pts_call_moment among_returned(const struct thread *thread, int64_
 	size_t index = first_ending_after(thread, time);
 
 	if (index == thread->calls.count)
-		return (struct pts_call_moment){ .covered_ns = thread->covered_ns };
-	const struct call *call = &thread->calls.items[index];
+		return (struct pts_call_moment){ .before = thread->total };
+	const struct entry *entry = &thread->calls.items[index];
 
-	if (time < call->from)
-		return (struct pts_call_moment){ .covered_ns = call->covered_before };
-	return (struct pts_call_moment){ call->site | PTS_STATE_TIMED, call->from,
-					 call->covered_before + time - call->from };
+	return time < entry->call.from ? (struct pts_call_moment){ .before = entry->before }
+				       : inside(entry, time);
 }
 
 struct pts_call_moment pts_call_history_at(const struct pts_call_history *history, uint32_t tid,
@@ -92,16 +118,32 @@ struct pts_call_moment pts_call_history_at(const struct pts_call_history *histor
 
 	if (!thread)
 		return (struct pts_call_moment){ 0 };
-	bool in_open_call = thread->is_open && time >= thread->entered;
+	bool in_open_call = thread->open.state && time >= thread->open.from;
 	struct pts_call_moment moment =
-		among_returned(thread, in_open_call ? thread->entered : time);
+		among_returned(thread, in_open_call ? thread->open.from : time);
 
 	if (in_open_call)
-		moment = (struct pts_call_moment){ thread->state, thread->entered,
-						   moment.covered_ns + time - thread->entered };
+		moment = inside(&(struct entry){ thread->open, moment.before }, time);
 	moment.calls_mpi = true;
-	moment.latest_state = thread->state;
+	moment.untimed_state = thread->untimed_state;
+	moment.state_in_polls = thread->state_in_polls;
 	return moment;
+}
+
+uint32_t pts_call_history_poll_after(const struct pts_call_history *history, uint32_t tid,
+				     int64_t time)
+{
+	const struct thread *thread = pts_table_find(&history->threads, &tid, sizeof(tid));
+
+	if (!thread)
+		return 0;
+	size_t index = first_ending_after(thread, time);
+	const struct pts_traced_call *next =
+		index < thread->calls.count ? &thread->calls.items[index].call : &thread->open;
+
+	return is_polls(next) && next->from >= time && next->from - time < POLL_RETURN_NS
+		       ? next->state
+		       : 0;
 }
 
 void pts_call_history_forget_before(struct pts_call_history *history, int64_t time)
@@ -113,7 +155,7 @@ void pts_call_history_forget_before(struct pts_call_history *history, int64_t ti
 			continue;
 		thread->calls.count -= old;
 		memmove(thread->calls.items, thread->calls.items + old,
-			thread->calls.count * sizeof(struct call));
+			thread->calls.count * sizeof(struct entry));
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "agent/perf_threads.h"
 
+#include <sys/param.h>
+
 #include "agent/perf_rings.h"
 #include "base/clock.h"
 #include "mpi-shim/state.h"
@@ -14,18 +16,34 @@ enum activity {
 	ACTIVITIES
 };
 
+/* The kernel gives a thread one on each CPU. */
+struct clock {
+	int64_t unsampled_ns; /* Since its last tick. */
+	uint32_t state_when_due;
+};
+
 struct thread {
 	struct pts_perf_place last; /* It is accounted for up to this time. */
 	bool running, preempted;
-	uint32_t guess;			  /* The untimed call that it was last seen in, or 0. */
+	uint32_t guess;			  /* The untraced call that it was last seen in, or 0. */
 	int64_t pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet logged, by preempted. */
-	/* By CPU, as it has a clock on each: its time there that no sample stands for yet. */
-	PTS_ARRAY(int64_t) unsampled_ns;
+	PTS_ARRAY(struct clock) clocks;
+	int64_t drift_ns; /* By how much its samples have been late, in all. */
 };
 
-static uint32_t timed_state(const struct pts_process *process, pid_t tid, int64_t time)
+/* Where there is no stack to tell. Polls spin or yield; what sleeps is the work between them. */
+static uint32_t likely_state(const struct pts_perf_threads *all, const struct thread *thread,
+			     int64_t time, bool asleep)
 {
-	return pts_call_history_at(&process->calls, tid, time).state;
+	const struct pts_process *process = pts_processes_find(all->processes, thread->last.pid);
+
+	if (!process)
+		return 0;
+	struct pts_call_moment call = pts_call_history_at(&process->calls, thread->last.tid, time);
+
+	if (call.in_polls)
+		return asleep ? 0 : call.state_in_polls;
+	return call.state ?: thread->guess;
 }
 
 /*
@@ -54,44 +72,72 @@ static struct thread *obtain(struct pts_perf_threads *all, const struct pts_perf
 		thread->last = *place;
 		give_own_clocks(place->tid);
 	}
-	size_t cpus = thread->unsampled_ns.count, needed = (size_t)place->cpu + 1;
+	size_t cpus = thread->clocks.count, needed = (size_t)place->cpu + 1;
 
-	return needed <= cpus || PTS_EXTEND(&thread->unsampled_ns, needed - cpus) ? thread : NULL;
+	return needed <= cpus || PTS_EXTEND(&thread->clocks, needed - cpus) ? thread : NULL;
 }
 
 static void forget(struct pts_perf_threads *all, struct thread *thread)
 {
-	free(thread->unsampled_ns.items);
+	free(thread->clocks.items);
 	pts_table_remove(&all->by_tid, thread);
 }
 
 static void log_system_time(struct pts_perf_threads *all, const struct thread *thread, int64_t time,
-			    int64_t ns)
+			    int64_t ns, uint32_t state)
 {
 	struct pts_sample sample = { pts_processes_find(all->processes, thread->last.pid),
-				     thread->last.tid, thread->last.cpu, time, ns };
+				     thread->last.tid,
+				     thread->last.cpu,
+				     time,
+				     ns,
+				     state };
 
-	if (!sample.process)
-		return;
-	sample.state = timed_state(sample.process, sample.tid, time) ?: thread->guess;
-	pts_stacks_record(all->stacks, &sample);
+	if (sample.process)
+		pts_stacks_record(all->stacks, &sample);
+}
+
+/* Runs a clock that is short of a mark up to it. False if time came first. */
+static bool run_clock(struct thread *thread, struct clock *clock, int64_t mark, int64_t time)
+{
+	int64_t step = MIN(mark - clock->unsampled_ns, time - thread->last.time);
+
+	clock->unsampled_ns += step;
+	thread->last.time += step;
+	return clock->unsampled_ns == mark;
 }
 
 /* A tick that is half a period overdue found the thread in the kernel. */
 static void run_until(struct pts_perf_threads *all, struct thread *thread, int64_t time)
 {
-	if (!thread->running || time <= thread->last.time)
-		return;
-	int64_t *unsampled = &thread->unsampled_ns.items[thread->last.cpu];
+	struct clock *clock = &thread->clocks.items[thread->last.cpu];
+	const int64_t period = all->period_ns;
 
-	*unsampled += time - thread->last.time;
-	while (*unsampled >= all->period_ns + all->period_ns / 2) {
-		*unsampled -= all->period_ns;
-		/* Where the thread's clock stood at the time of noticing, so that order is kept. */
-		log_system_time(all, thread, time - (*unsampled - all->period_ns / 2),
-				all->period_ns);
+	while (thread->running && thread->last.time < time) {
+		if (clock->unsampled_ns < period) {
+			if (run_clock(thread, clock, period, time))
+				clock->state_when_due =
+					likely_state(all, thread, thread->last.time, false);
+		} else if (run_clock(thread, clock, period + period / 2, time)) {
+			clock->unsampled_ns -= period;
+			log_system_time(all, thread, thread->last.time, period,
+					clock->state_when_due);
+		}
 	}
-	thread->last.time = time;
+}
+
+/* A sample tells where the kernel's clock stands; ours also counts the switches themselves. */
+static void set_clock(struct pts_perf_threads *all, struct thread *thread)
+{
+	struct clock *clock = &thread->clocks.items[thread->last.cpu];
+
+	thread->drift_ns += clock->unsampled_ns - all->period_ns;
+	clock->unsampled_ns = 0;
+	if (thread->drift_ns < all->period_ns)
+		return;
+	thread->drift_ns -= all->period_ns;
+	log_system_time(all, thread, thread->last.time, all->period_ns,
+			likely_state(all, thread, thread->last.time, false));
 }
 
 /* Also for a thread whose arrival was lost, or came before we followed it. */
@@ -115,8 +161,11 @@ static void log_absence(struct pts_perf_threads *all, struct thread *thread, int
 
 	if (!process || duration <= 0)
 		return;
-	uint32_t state =
-		timed_state(process, thread->last.tid, end - duration / 2) ?: thread->guess;
+	uint32_t state = likely_state(all, thread, end - duration / 2, !thread->preempted);
+
+	/* A rank that yields its CPU does so in its first poll too. */
+	if (!state && thread->preempted)
+		state = pts_call_history_poll_after(&process->calls, thread->last.tid, end);
 	enum activity activity = state & PTS_STATE_TIMED ? IN_TIMED_CALL
 				 : state		 ? IN_UNTIMED_CALL
 							 : OUTSIDE_MPI;
@@ -159,15 +208,14 @@ void pts_perf_threads_leave(struct pts_perf_threads *all, const struct pts_perf_
 void pts_perf_threads_end(struct pts_perf_threads *all, const struct pts_perf_place *place)
 {
 	struct thread *thread = run_to(all, place);
-	int64_t rest = 0;
 
 	if (!thread)
 		return;
 	/* A thread that lives for less than a period is never sampled; many such add up. */
-	PTS_EACH(unsampled, &thread->unsampled_ns)
-		rest += *unsampled;
-	if (rest > 0)
-		log_system_time(all, thread, place->time, rest);
+	PTS_EACH(clock, &thread->clocks)
+		thread->drift_ns += clock->unsampled_ns;
+	if (thread->drift_ns > 0)
+		log_system_time(all, thread, place->time, thread->drift_ns, 0);
 	forget(all, thread);
 }
 
@@ -181,14 +229,19 @@ void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf
 		all->stacks->log->lost_samples++;
 		return;
 	}
+	struct pts_call_history *calls = &sample->process->calls;
+	struct pts_call_moment call = pts_call_history_at(calls, place->tid, place->time);
+
 	sample->tid = place->tid;
 	sample->cpu = place->cpu;
 	sample->time = place->time;
 	sample->weight_ns = all->period_ns;
-	sample->state = timed_state(sample->process, place->tid, place->time);
-	thread->unsampled_ns.items[place->cpu] -= all->period_ns;
+	sample->state = call.state;
+	set_clock(all, thread);
 	pts_stacks_record(all->stacks, sample);
-	thread->guess = sample->state ? 0 : all->stacks->last_site;
+	thread->guess = call.state || call.in_polls ? 0 : all->stacks->last_site;
+	if (call.in_polls)
+		pts_call_history_see_in_polls(calls, place->tid, all->stacks->last_site);
 }
 
 void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place,
@@ -200,13 +253,13 @@ void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_p
 	PTS_TABLE_EACH(struct thread, thread, &all->by_tid) {
 		if (thread->last.cpu != place->cpu)
 			continue;
-		since = thread->last.time > since ? thread->last.time : since;
+		since = MAX(since, thread->last.time);
 		if (thread->running)
 			thread->last.time = place->time;
 	}
 	int64_t ticks = (place->time - since) / all->period_ns + 1;
 
-	all->stacks->log->lost_samples += records < ticks ? records : ticks;
+	all->stacks->log->lost_samples += MIN(records, ticks);
 	if (records > ticks)
 		pts_node_log_note(all->stacks->log,
 				  "The agent missed context switches, so some time off the CPU is "
@@ -223,11 +276,9 @@ void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now)
 			forget(all, thread);
 			continue;
 		}
-		uint32_t state =
-			pts_call_history_at(&process->calls, thread->last.tid, now).latest_state;
-
 		run_until(all, thread, now);
-		thread->guess = state & PTS_STATE_TIMED ? 0 : state;
+		thread->guess =
+			pts_call_history_at(&process->calls, thread->last.tid, now).untimed_state;
 	}
 }
 

@@ -39,7 +39,6 @@ struct pts_process {
 	struct pts_table threads;     /* The living ones, by tid. */
 	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
 	struct pts_rank_context rank_context;
-	bool has_timer; /* The timer sampler has started in it. */
 	/* Only where procfs is polled. */
 	int64_t polled_at;
 	struct pts_task_status polled;

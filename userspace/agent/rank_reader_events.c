@@ -78,9 +78,13 @@ static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *
 	if (event->op != PTS_OP_GAP)
 		ring->last_start = event->start;
 	log_event(reader, ring, event->tid, &row);
-	if (reader->context.calls && row.site && row.duration_ns && !row.flags &&
-	    row.op != PTS_OP_POLLS)
-		pts_call_history_add(reader->context.calls, ring->tid, event->site, start, end);
+	if (!reader->context.calls || !row.site || row.flags)
+		return;
+	uint32_t state =
+		event->site | (row.op == PTS_OP_POLLS || !row.duration_ns ? 0 : PTS_STATE_TIMED);
+
+	pts_call_history_add(reader->context.calls, ring->tid,
+			     (struct pts_traced_call){ start, end, state });
 }
 
 /* Before the ring is read, so that a call is seen either here or there. */
@@ -88,17 +92,26 @@ static void peek_at_state(struct pts_rank_reader *reader, size_t index)
 {
 	const struct pts_shared_thread *shared = reader->rings.items[index].shared;
 	uint32_t state = (uint32_t)PTS_ACQUIRE(shared->state), own_tid = PTS_LOAD(shared->tid);
-	uint64_t entered = PTS_LOAD(shared->entered);
+	struct pts_traced_call open = { 0 };
+	uint64_t since = 0;
 
+	if (state & PTS_STATE_TIMED) {
+		open.state = state;
+		since = PTS_LOAD(shared->entered);
+	} else if (PTS_ACQUIRE(shared->polls)) {
+		open.state = PTS_LOAD(shared->polls_site) & PTS_STATE_SITE_MASK;
+		since = PTS_LOAD(shared->polls_start);
+	}
 	pts_rank_reader_scan(reader);
 
 	struct pts_rank_ring *ring = &reader->rings.items[index];
-	bool timed = state & PTS_STATE_TIMED;
 
-	if (!is_site(reader, state & PTS_STATE_SITE_MASK) || (timed && entered == ring->last_start))
-		state = 0;
-	pts_call_history_peek(reader->context.calls, tid_of(reader, ring, own_tid), state,
-			      timed ? pts_rank_reader_time(reader, entered) : 0);
+	if (is_site(reader, open.state & PTS_STATE_SITE_MASK) && since != ring->last_start)
+		open.from = pts_rank_reader_time(reader, since);
+	else
+		open.state = 0;
+	pts_call_history_peek(reader->context.calls, tid_of(reader, ring, own_tid),
+			      is_site(reader, state) ? state : 0, open);
 }
 
 static int64_t newly_lost(struct pts_rank_reader *reader, struct pts_rank_ring *ring)

@@ -221,7 +221,6 @@ static void add_source(struct timer *timer, pid_t pid, int memory_fd)
 		return;
 	}
 	*source = (struct source){ pid, memory, status.st_size };
-	process->has_timer = true;
 }
 
 /* False if it has not spoken yet. */

@@ -10,11 +10,12 @@
 #define SILENCE_NS (50 * PTS_NS_PER_MS)
 /* A timer fires at the first tick of the kernel that finds its thread running. */
 #define LATENESS_NS (60 * PTS_NS_PER_MS)
-#define WORTH_A_NOTE_NS (250 * PTS_NS_PER_MS)
+/* On a crowded CPU, many turns can pass between ticks. After this long we give up waiting. */
+#define OUT_OF_REACH_NS (200 * PTS_NS_PER_MS)
 
 struct reading {
 	int64_t time, cpu_clock_ns;
-	uint32_t state;
+	uint32_t untimed_state;
 	bool slept;
 };
 
@@ -22,16 +23,23 @@ struct thread {
 	uint32_t process; /* Its number. */
 	pid_t tid;
 	int cpu;
-	int64_t time, cpu_clock_ns, covered_ns, sleeps; /* At the latest reading. */
-	bool has_ended, was_sampled;
+	int64_t time, cpu_clock_ns, sleeps; /* At the latest reading. */
+	struct pts_traced_time traced;
+	bool has_ended;
+	int silences; /* How often we have given up waiting since its last sample. */
 	/* Not yet logged. */
 	int64_t unsampled_ns, off_ns, off_outside_calls_ns;
-	int64_t logged_until, unreached_ns;
+	int64_t logged_until;
 };
 
 static int64_t clamp(int64_t value, int64_t low, int64_t high)
 {
 	return MIN(MAX(value, low), high);
+}
+
+static int64_t sum_of(struct pts_traced_time time)
+{
+	return time.timed_ns + time.polls_ns;
 }
 
 /* A thread that is met for the first time is taken to have run without a pause. */
@@ -52,46 +60,54 @@ static struct thread *obtain(struct pts_timer_threads *all, const struct pts_pro
 		.time = reading->time - ran,
 		.logged_until = reading->time - ran,
 		.cpu_clock_ns = reading->cpu_clock_ns - ran,
-		.covered_ns = pts_call_history_at(&process->calls, tid, reading->time).covered_ns,
+		.traced = pts_call_history_at(&process->calls, tid, reading->time).before,
 	};
 	return thread;
 }
 
+/* What was not outside is shared among timed calls and runs of polls by their wall times. */
 static void log_absence(const struct pts_process *process, const struct thread *thread,
 			const struct reading *reading, const struct pts_call_moment *call,
 			int64_t outside_ns)
 {
-	uint32_t untimed = reading->state & PTS_STATE_TIMED ? 0 : reading->state;
-	int64_t end = call->state && call->since > thread->time ? call->since : reading->time;
+	double timed = (double)(call->before.timed_ns - thread->traced.timed_ns);
+	double polls = (double)(call->before.polls_ns - thread->traced.polls_ns);
+	int64_t inside_ns = thread->off_ns - outside_ns;
+	int64_t polls_ns =
+		polls > 0 ? (int64_t)((double)inside_ns * polls / (polls + MAX(timed, 0))) : 0;
+	bool is_inside = call->state || call->in_polls;
+	int64_t left = is_inside && call->since > thread->time ? call->since : reading->time;
 
 	if (outside_ns)
-		pts_process_log_off_cpu(process, thread->tid, end, outside_ns, untimed,
-					!reading->slept);
+		pts_process_log_off_cpu(process, thread->tid, left, outside_ns,
+					is_inside ? 0 : reading->untimed_state, !reading->slept);
+	if (polls_ns)
+		pts_process_log_off_cpu(process, thread->tid, call->state ? left : reading->time,
+					polls_ns, call->state_in_polls, !reading->slept);
 	/* Events have the time of timed calls, so nothing is lost if the call is not known. */
-	if (call->state && thread->off_ns > outside_ns)
-		pts_process_log_off_cpu(process, thread->tid, reading->time,
-					thread->off_ns - outside_ns, call->state, !reading->slept);
+	if (call->state && inside_ns > polls_ns)
+		pts_process_log_off_cpu(process, thread->tid, reading->time, inside_ns - polls_ns,
+					call->state, !reading->slept);
 }
 
 /*
- * The wall time outside timed calls is known exactly. Less the CPU time there, which is all or
+ * The wall time outside traced calls is known exactly. Less the CPU time there, which is all or
  * nothing by the state at the reading, it is the time off the CPU there. That is right on average,
  * so what does not fit is carried over.
  */
 static void account(const struct pts_timer_threads *all, const struct pts_process *process,
 		    struct thread *thread, const struct reading *reading)
 {
+	const int64_t noise = 4 * all->period_ns + LATENESS_NS;
 	struct pts_call_moment call =
 		pts_call_history_at(&process->calls, thread->tid, reading->time);
-	int64_t wall = MAX(reading->time - thread->time, 0),
-		noise = 4 * all->period_ns + LATENESS_NS;
+	int64_t wall = MAX(reading->time - thread->time, 0), outside = 0;
 	int64_t busy = clamp(reading->cpu_clock_ns - thread->cpu_clock_ns, 0, wall + LATENESS_NS);
-	int64_t in_calls = clamp(call.covered_ns - thread->covered_ns, 0, wall);
-	int64_t outside = 0;
+	int64_t in_calls = clamp(sum_of(call.before) - sum_of(thread->traced), 0, wall);
 
 	thread->unsampled_ns += busy;
 	thread->off_ns += wall - busy;
-	thread->off_outside_calls_ns += wall - in_calls - (call.state ? 0 : busy);
+	thread->off_outside_calls_ns += wall - in_calls - (call.state || call.in_polls ? 0 : busy);
 	if (thread->off_ns >= LEAST_OFF_CPU_NS) {
 		outside = clamp(thread->off_outside_calls_ns, MAX(thread->off_ns - in_calls, 0),
 				thread->off_ns);
@@ -102,7 +118,7 @@ static void account(const struct pts_timer_threads *all, const struct pts_proces
 	thread->off_outside_calls_ns = clamp(thread->off_outside_calls_ns - outside, -noise, noise);
 	thread->time += wall;
 	thread->cpu_clock_ns += busy;
-	thread->covered_ns = call.covered_ns;
+	thread->traced = call.before;
 }
 
 /* Logs all but so much of the unsampled time, spread over the time since the last sample. */
@@ -127,7 +143,7 @@ static void give_to_system(struct pts_timer_threads *all, struct pts_process *pr
 uint64_t pts_timer_threads_sample(struct pts_timer_threads *all, struct pts_sample *sample,
 				  int64_t cpu_clock_ns, int64_t sleeps)
 {
-	struct reading reading = { sample->time, cpu_clock_ns, sample->state };
+	struct reading reading = { sample->time, cpu_clock_ns };
 	struct thread *thread = obtain(all, sample->process, sample->tid, &reading);
 
 	if (!thread) {
@@ -136,12 +152,14 @@ uint64_t pts_timer_threads_sample(struct pts_timer_threads *all, struct pts_samp
 	}
 	/* Untimed calls spin or yield. Where a thread runs is no guide to where it has slept. */
 	reading.slept = sleeps != thread->sleeps;
-	if (reading.slept)
-		reading.state = 0;
+	if (!reading.slept && !(sample->state & PTS_STATE_TIMED))
+		reading.untimed_state = sample->state;
+	if (pts_call_history_at(&sample->process->calls, sample->tid, sample->time).in_polls)
+		pts_call_history_see_in_polls(&sample->process->calls, sample->tid, sample->state);
 	account(all, sample->process, thread, &reading);
 	thread->sleeps = sleeps;
 	thread->cpu = sample->cpu;
-	thread->was_sampled = true;
+	thread->silences = 0;
 	thread->has_ended = !sample->weight_ns;
 	/* A tick that was held up must not bring back time that the system has been given. */
 	sample->weight_ns = MIN(sample->weight_ns, MAX(thread->unsampled_ns, all->period_ns));
@@ -161,7 +179,7 @@ static struct thread *read_thread(struct pts_timer_threads *all, const struct pt
 	if (!pts_procfs_status(process->pid, tid, &status))
 		return NULL;
 	*reading = (struct reading){ now, pts_procfs_cpu_clock(process->pid, tid) ?: status.cpu_ns,
-				     pts_call_history_at(&process->calls, tid, now).latest_state,
+				     pts_call_history_at(&process->calls, tid, now).untimed_state,
 				     status.state != 'R' };
 	return obtain(all, process, tid, reading);
 }
@@ -190,12 +208,13 @@ static void look_at(struct pts_timer_threads *all, struct pts_process *process, 
 	if (!thread)
 		return;
 	account(all, process, thread, &reading);
-	if (thread->unsampled_ns < all->period_ns + LATENESS_NS)
+	if (thread->unsampled_ns < all->period_ns + OUT_OF_REACH_NS)
 		return;
-	thread->unreached_ns += thread->was_sampled ? 0 : thread->unsampled_ns;
-	thread->was_sampled = false;
-	give_to_system(all, process, thread, 0, reading.state);
-	if (thread->unreached_ns >= WORTH_A_NOTE_NS)
+	thread->silences++;
+	give_to_system(all, process, thread, 0,
+		       pts_call_history_at(&process->calls, tid, now).state
+			       ?: reading.untimed_state);
+	if (thread->silences > 1)
 		pts_node_log_note(
 			all->stacks->log,
 			"The timer sampler could not reach a thread of %s, so its time is "
@@ -211,7 +230,7 @@ static bool is_due(const struct pts_timer_threads *all, const struct pts_process
 
 	if (thread && (thread->has_ended || now - thread->time < SILENCE_NS))
 		return false;
-	return at_all || (thread && thread->unreached_ns) || !process->has_timer ||
+	return at_all || (thread && thread->silences) || tid == process->pid ||
 	       pts_call_history_at(&process->calls, tid, now).calls_mpi;
 }
 
