@@ -59,13 +59,17 @@ PTS_PRINTF(1, 2) static void cure(const char *format, ...)
 static int try_sampler(enum pts_sampler_choice choice, struct pts_err *err)
 {
 	PTS_AUTO(fd) int epoll = epoll_create1(EPOLL_CLOEXEC);
-	struct pts_task_events tasks = { 0 };
+	struct pts_node_log log = { 0 };
+	struct pts_processes processes = { .log = &log };
+	struct pts_task_events tasks = { .processes = &processes };
+	struct pts_stacks stacks = { .log = &log };
 	struct pts_sampler sampler = { 0 };
 	char job[32];
 
 	snprintf(job, sizeof(job), "doctor-%d", getpid());
 
-	const struct pts_sampler_context context = { job, PTS_DEFAULT_RATE_HZ, epoll, &tasks };
+	const struct pts_sampler_context context = { job, PTS_DEFAULT_RATE_HZ, epoll, &tasks,
+						     &stacks };
 	int rc = pts_sampler_start(choice, &context, &sampler, err);
 
 	pts_sampler_stop(&sampler);
