@@ -55,16 +55,15 @@ $(BUILD)/shim/%.o: mpi-shim/%.S
 SHIM_FRONT := $(call shim_objects,,mpi-shim/front/*.[cS] mpi-shim/launchers/*.c)
 SHIM_TIMER := $(call shim_objects,,mpi-shim/timer/*.c) $(BUILD)/shim/message.o
 SHIM_FRONT += $(SHIM_TIMER)
-# Lazy binding would take kilobytes of a signal handler's stack.
-$(SHIM_TIMER): override CFLAGS += -fno-plt
 $(BUILD)/shim/message.o: userspace/base/message.c
 	@mkdir -p $(@D)
 	$(SHIM_COMPILE)
 $(SHIM_FRONT): $(SHIM_NUMBERING)
 all: $(PRIVATE)/libptsample-mpi.so
+# Lazy binding would take kilobytes of a signal handler's stack.
 $(PRIVATE)/libptsample-mpi.so: $(SHIM_FRONT) $(SHIM_COMMON) mpi-shim/front/exports.map
 	@mkdir -p $(@D)
-	$(SHIM_LINK) -Wl,--version-script=mpi-shim/front/exports.map
+	$(SHIM_LINK) -Wl,-z,now -Wl,--version-script=mpi-shim/front/exports.map
 
 define shim_backend
 $(BUILD)/shim/$(1)/%.o: mpi-shim/%.c $(SHIM_GENERATED)/$(1).i

@@ -1,5 +1,6 @@
 #include "mpi-shim/launchers/presence.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,9 +10,17 @@
 
 static pid_t present;
 
+/* Such a stack may have no room for us. The agent then sees the end as it sees a crash. */
+static bool is_on_signal_stack(void)
+{
+	stack_t stack;
+
+	return !sigaltstack(NULL, &stack) && stack.ss_flags & SS_ONSTACK;
+}
+
 void pts_presence_end(void)
 {
-	if (!present || present != getpid())
+	if (!present || present != getpid() || is_on_signal_stack())
 		return;
 	present = 0;
 	pts_connect_leaving();

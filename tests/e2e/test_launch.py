@@ -41,6 +41,12 @@ def test_the_job_inherits_what_it_would_without_us(tmp_path, before):
         assert bare.stdout and (profiled.returncode, profiled.stdout) == (0, bare.stdout)
 
 
+def test_a_rank_may_exit_from_a_handler_with_little_stack_left(tmp_path):
+    program = build("signal_manners.c", tmp_path, "-pthread", "-Wl,-z,now")
+    job = Recording(tmp_path / "out", *mpirun(1, "mpich"), program, "exits_in_handler")
+    assert job.rows("SELECT exit_status FROM run") == [[0]]
+
+
 def test_a_closed_stderr_does_not_put_the_summary_in_a_log(tmp_path):
     result = run("sh", "-c", 'exec "$0" -o "$1" -- sh -c "exit 3" 2>&-', PTSAMPLE, tmp_path / "out")
     assert result.returncode == 3

@@ -210,6 +210,27 @@ static bool small_signal_stack(void)
 	return true;
 }
 
+static char *signal_stack;
+
+static void exit_near_the_end(int number)
+{
+	volatile char used[(char *)__builtin_frame_address(0) - signal_stack - 512];
+
+	used[0] = (char)number;
+	_exit(used[0] != SIGTERM);
+}
+
+static bool exits_in_handler(void)
+{
+	const struct sigaction action = { .sa_handler = exit_near_the_end, .sa_flags = SA_ONSTACK };
+
+	signal_stack = fenced(8 * PAGE);
+	sigaltstack(&(stack_t){ .ss_sp = signal_stack, .ss_size = 8 * PAGE }, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	raise(SIGTERM);
+	return false;
+}
+
 static void *work_briefly(void *unused)
 {
 	work(WORK_S / 100);
@@ -236,11 +257,13 @@ int main(int argc, char **argv)
 		const char *name;
 		bool (*run)(void);
 	} cases[] = {
-		CASE(sleeps),	     CASE(blocks_all), CASE(resets_all),
-		CASE(own_sigprof),   CASE(own_sigurg), CASE(awaits_sigurg),
-		CASE(forks),	     CASE(execs),      CASE(unblocks),
-		CASE(small_stack),   CASE(fibre),      CASE(small_signal_stack),
-		CASE(brief_threads),
+		CASE(sleeps),	     CASE(blocks_all),
+		CASE(resets_all),    CASE(own_sigprof),
+		CASE(own_sigurg),    CASE(awaits_sigurg),
+		CASE(forks),	     CASE(execs),
+		CASE(unblocks),	     CASE(small_stack),
+		CASE(fibre),	     CASE(small_signal_stack),
+		CASE(brief_threads), CASE(exits_in_handler),
 	};
 
 	program = argv[0];
