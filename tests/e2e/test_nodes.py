@@ -221,6 +221,18 @@ def test_as_each_rank_successive_commands_get_successive_folders(tmp_path):
         assert ClusterRecording(folder, result).value("SELECT count(*) FROM ranks") == 3
 
 
+def test_as_each_rank_a_node_without_the_folder_runs_on(cluster, tmp_path):
+    (tmp_path / "runs").mkdir()
+    cluster.control("hide", "node3", tmp_path)
+    job = as_each_rank(cluster.run, mpirun_on(REMOTE, "mpich"), tmp_path / "runs" / "out", "true")
+    spare = Path(re.search(r"copy node3:(\S+)/\* there", job.result.stderr)[1])
+    assert f"Rank 1 left no record. From each node that does not share this folder, copy {spare}/" \
+        in notes(job)
+    shutil.move(spare / "node-node3.ptlog", job.folder)
+    spare.rmdir()
+    assert job.rows("SELECT host FROM ranks ORDER BY rank") == [["node2"], ["node3"]]
+
+
 def test_a_batch_script_is_not_a_rank(tmp_path):
     job = Recording(tmp_path / "out", "true",
                     env={"SLURM_PROCID": "0", "SLURM_NTASKS": "4", "SLURM_JOB_ID": "1"})

@@ -55,7 +55,7 @@ static void leave_the_ranks_cores(void)
 }
 
 /* Only this node knows its name, and stderr is the only way from here to the user. */
-static void choose_folder(struct pts_settings *settings, char spare[PATH_MAX], bool tell)
+static void choose_folder(struct pts_settings *settings, char spare[PATH_MAX])
 {
 	char host[HOST_NAME_MAX + 1] = "";
 	struct pts_err warning;
@@ -65,8 +65,7 @@ static void choose_folder(struct pts_settings *settings, char spare[PATH_MAX], b
 	gethostname(host, sizeof(host) - 1);
 	pts_err_set(&warning, "%s does not share %s; afterwards, copy %s:%s/* there", host,
 		    settings->folder, host, spare);
-	if (tell)
-		fprintf(stderr, "ptsample: warning: %s\n", warning.text);
+	fprintf(stderr, "ptsample: warning: %s\n", warning.text);
 	settings->folder = spare;
 }
 
@@ -92,7 +91,7 @@ int main(int argc, char **argv)
 	}
 	if (is_summoned || pts_identity_of(0, &starter) == PTS_IDENTITY_FOUND)
 		leave_the_ranks_cores();
-	choose_folder(&settings, spare, is_summoned);
+	choose_folder(&settings, spare);
 
 	int rc = leave_the_job(&err) ?: pts_server_start(&settings, &server, &err);
 

@@ -151,7 +151,8 @@ static int admit(struct pts_server *server, const struct pts_hello *hello, pid_t
 		 int memory_fd, struct pts_err *err)
 {
 	bool is_rank = hello->role == PTS_HELLO_RANK;
-	pid_t pid = hello->role == PTS_HELLO_LAUNCHER ? (pid_t)hello->pid : sender;
+	/* The sender is 0 if it is outside our PID namespace: then its numbers are not ours. */
+	pid_t pid = sender && hello->role == PTS_HELLO_LAUNCHER ? (pid_t)hello->pid : sender;
 	PTS_AUTO(fd) int pidfd = syscall(SYS_pidfd_open, pid, 0);
 
 	if (pidfd < 0)

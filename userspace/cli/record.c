@@ -186,7 +186,8 @@ void pts_recording_conclude(const struct recording *recording)
 static void finish(struct recording *recording, int exit_status)
 {
 	struct pts_err log_err, err;
-	int log_rc = pts_folder_log_end(&recording->folder, exit_status, &log_err);
+	int log_rc = pts_folder_log_end(&recording->folder, pts_clock_ns(CLOCK_MONOTONIC),
+					exit_status, &log_err);
 
 	if (pts_agent_wait(recording->agent_reports, &err))
 		fprintf(stderr, "ptsample: warning: %s\n", err.text);

@@ -72,11 +72,11 @@ static struct pts_team_state await_team(const struct pts_team *team)
 	}
 }
 
-static void log_end(struct recording *recording, int exit_status)
+static void log_end(struct recording *recording, int64_t time, int exit_status)
 {
 	struct pts_err err;
 
-	if (pts_folder_log_end(&recording->folder, exit_status, &err))
+	if (pts_folder_log_end(&recording->folder, time, exit_status, &err))
 		fprintf(stderr, "ptsample: warning: %s\n", err.text);
 }
 
@@ -87,15 +87,16 @@ static void lead_to_the_end(struct recording *recording, const struct pts_team *
 
 	/* At once, as the launcher may be killing the job. Then another rank is the cause. */
 	if (own)
-		log_end(recording,
+		log_end(recording, pts_clock_ns(CLOCK_MONOTONIC),
 			(WIFSIGNALED(wait_status) ? pts_team_survey(team).failure : 0) ?: own);
 	else
 		pts_node_logs_await(recording->folder.path, LONG_WAIT_NS);
 
+	int64_t end = pts_clock_ns(CLOCK_MONOTONIC);
 	struct pts_team_state state = await_team(team);
 
 	if (!own)
-		log_end(recording, state.failure);
+		log_end(recording, end, state.failure);
 	pts_node_logs_await(recording->folder.path, state.running ? 0 : SHORT_WAIT_NS);
 	/* Without a shared file system each node has a leader. */
 	if (state.has_rank_0 || !recording->merge)
@@ -132,7 +133,7 @@ int pts_record_as_rank(struct recording *recording, const struct pts_identity *i
 	if (rc) {
 		pts_team_report(&team, rc);
 		if (team.leads)
-			log_end(recording, rc);
+			log_end(recording, pts_clock_ns(CLOCK_MONOTONIC), rc);
 		return rc;
 	}
 	*err = (struct pts_err){ "" };

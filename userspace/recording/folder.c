@@ -126,14 +126,13 @@ int pts_folder_log_start(struct pts_folder *folder, const char *job, char *const
 	return rc ? pts_folder_refuse(err, rc, folder->name) : 0;
 }
 
-int pts_folder_log_end(struct pts_folder *folder, int exit_status, struct pts_err *err)
+int pts_folder_log_end(struct pts_folder *folder, int64_t time, int exit_status,
+		       struct pts_err *err)
 {
 	PTS_AUTO(writer) struct pts_writer *log = PTS_MOVE(folder->job_log);
 	size_t size;
 	PTS_AUTO(memory) char *names = pts_node_logs_list(folder->path, &size);
-	struct pts_job_end_row row = { pts_clock_ns(CLOCK_MONOTONIC),
-				       exit_status,
-				       { names ?: "", size } };
+	struct pts_job_end_row row = { time, exit_status, { names ?: "", size } };
 
 	pts_writer_append(log, pts_stream_of(PTS_KIND_JOB_END, 0), &row);
 	return pts_writer_flush(log, err);

@@ -28,7 +28,7 @@ PTS_MUST_CHECK int pts_folder_log_start(struct pts_folder *folder, const char *j
 					char *const *command, const char *trace,
 					struct pts_err *err);
 /* Also closes the job log. */
-PTS_MUST_CHECK int pts_folder_log_end(struct pts_folder *folder, int exit_status,
+PTS_MUST_CHECK int pts_folder_log_end(struct pts_folder *folder, int64_t time, int exit_status,
 				      struct pts_err *err);
 
 #endif

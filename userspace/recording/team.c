@@ -111,7 +111,7 @@ int pts_team_join(struct pts_team *team, struct pts_folder *folder, const char *
 	/* If the name is wrong everywhere, rank 0 says so. Here, the agent takes a spare folder. */
 	if (rc && rc != -EEXIST && team->rank) {
 		team->leads = false;
-		folder->path[0] = '\0';
+		memcpy(folder->path, folder->name, sizeof(folder->path));
 		return 0;
 	}
 	return rc ? pts_folder_refuse(err, rc, folder->name) : 0;
