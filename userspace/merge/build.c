@@ -64,8 +64,10 @@ static int note_damage(struct pts_model *model, const char *file, struct pts_log
 static void write_run(struct pts_reduction *reduction)
 {
 	const struct pts_model *model = reduction->model;
-	const struct pts_node *sampled = NULL;
-	const char *sampler = NULL;
+	/* The launcher's node may have no rank, and another sampler than those that have. */
+	const struct pts_node *first = model->ranks.count ? model->ranks.items[0].node : NULL;
+	const struct pts_node *sampled = first && first->sampled ? first : NULL;
+	const char *sampler = sampled ? sampled->sampler : NULL;
 	int64_t lost_samples = 0, lost_events = 0;
 	double untraced = (double)reduction->untraced_calls / pts_max(reduction->calls, 1);
 
