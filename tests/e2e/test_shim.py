@@ -82,7 +82,8 @@ def test_a_missing_back_end_is_named(tmp_path):
 
 @needs_ebpf
 @pytest.mark.parametrize("mpi, preload, is_noted", [
-    ("openmpi", "libm.so.6", True),
+    ("openmpi", "", True),
+    ("openmpi", "libm.so.6", False),
     ("mpich", "libmpich.so.12:$LD_PRELOAD", True),
     ("mpich", "libm.so.6:$LD_PRELOAD", False),
 ])

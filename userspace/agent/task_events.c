@@ -122,7 +122,7 @@ static void check_for_shim(const struct pts_process *process, const char *librar
 	pts_node_log_note(
 		process->all->log,
 		"MPI calls to %s are not recorded in a process that lacks ptsample's shim; "
-		"add to LD_PRELOAD instead of replacing it, and keep MPI itself out of it.",
+		"do not unset or empty LD_PRELOAD, and keep MPI itself out of it.",
 		library);
 }
 
