@@ -16,7 +16,10 @@
 #define START_TIMEOUT_NS (10 * PTS_NS_PER_S)
 #define PAUSE_MS 5
 
-/* The two children share our memory, so they call nothing that locks or allocates. */
+/* The C library's own: ThreadSanitizer takes every clone() for a fork, and aborts. */
+__typeof__(clone) libc_clone __asm__("__clone");
+
+/* The two children share our memory, so they call nothing that locks, allocates or is wrapped. */
 struct errand {
 	char **arguments, **environment;
 	char *second_stack;
@@ -28,7 +31,8 @@ static int become_agent(void *context)
 	const struct errand *errand = context;
 
 	/* dup2() leaves the flag alone if the socket is number 0 already. */
-	if (dup2(errand->socket, STDIN_FILENO) >= 0 && !fcntl(STDIN_FILENO, F_SETFD, 0))
+	if (syscall(SYS_dup2, errand->socket, STDIN_FILENO) >= 0 &&
+	    !syscall(SYS_fcntl, STDIN_FILENO, F_SETFD, 0))
 		syscall(SYS_execve, errand->arguments[0], errand->arguments, errand->environment);
 	return 1;
 }
@@ -38,7 +42,7 @@ static int go_between(void *context)
 {
 	const struct errand *errand = context;
 
-	return clone(become_agent, errand->second_stack, CLONE_VM | CLONE_VFORK, context) < 0;
+	return libc_clone(become_agent, errand->second_stack, CLONE_VM | CLONE_VFORK, context) < 0;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -75,7 +79,8 @@ static bool spawn_unseen(const char *program, int socket)
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &original);
-	pid_t child = clone(go_between, stacks + 2 * STACK_SIZE, CLONE_VM | CLONE_VFORK, &errand);
+	pid_t child =
+		libc_clone(go_between, stacks + 2 * STACK_SIZE, CLONE_VM | CLONE_VFORK, &errand);
 
 	if (child > 0)
 		waitpid(child, NULL, __WCLONE);

@@ -50,6 +50,12 @@ def test_ranks_that_race_start_one_agent_and_see_no_child(cluster, tmp_path):
     assert job.rows("SELECT count(mpi_s), (SELECT complete FROM run) FROM ranks") == [[5, 1]]
 
 
+def test_a_rank_starts_the_agent_unseen_by_a_sanitizer(cluster, tmp_path):
+    program = build("wraps_libc.c", tmp_path, "-rdynamic")
+    recording = cluster.record(tmp_path / "out", *mpirun_on(["node2"], "mpich"), program)
+    assert recording.value("SELECT count(*) FROM nodes") == 2
+
+
 def test_each_part_of_a_command_keeps_its_own_variables(cluster, tmp_path, halo):
     own = script(tmp_path / "own", CHECK_OWN)
     plain = script(tmp_path / "plain", '! grep -q libanl /proc/$$/maps && exec "$@"')

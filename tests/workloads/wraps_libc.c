@@ -1,4 +1,4 @@
-/* Replaces functions as a sanitizer does, and fails if a signal's handler enters one of them. */
+/* Replaces functions as a sanitizer does, and fails if one is entered where that is not safe. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -19,6 +19,7 @@ static long outside_handlers(long result)
 int own_clock_gettime(clockid_t clock, struct timespec *now) __asm__("clock_gettime");
 int own_getrusage(int who, struct rusage *usage) __asm__("getrusage");
 int own_prctl(int option, long first) __asm__("prctl");
+int own_clone(void) __asm__("clone");
 
 int own_clock_gettime(clockid_t clock, struct timespec *now)
 {
@@ -33,6 +34,11 @@ int own_getrusage(int who, struct rusage *usage)
 int own_prctl(int option, long first)
 {
 	return (int)outside_handlers(syscall(SYS_prctl, option, first, 0, 0, 0));
+}
+
+int own_clone(void)
+{
+	abort();
 }
 
 int main(void)
