@@ -36,6 +36,7 @@ static __thread struct {
 static int timers[MOST_TIMERS]; /* The kernel's ids plus 1; 0 marks a free place. */
 static int64_t period_ns;
 static char job[64];
+static bool tried;
 static pthread_key_t end_of_thread;
 
 /* The C library's own, past our wrapper and any sanitizer's. */
@@ -240,9 +241,8 @@ static bool start(void)
 	return true;
 }
 
-__attribute__((constructor)) void pts_ticks_start_once(void)
+void pts_ticks_start_once(void)
 {
-	static bool tried;
 	PTS_KEEP_ERRNO;
 
 	if (!PTS_LOAD(tried) && !__atomic_exchange_n(&tried, true, __ATOMIC_RELAXED))
@@ -277,4 +277,13 @@ void pts_shim_agent_joined(void)
 	}
 	if (tasks)
 		closedir(tasks);
+}
+
+/* A library that made a thread before our constructors ran may have found no agent yet. */
+__attribute__((constructor)) static void start_with_the_program(void)
+{
+	if (PTS_LOAD(tried))
+		pts_shim_agent_joined();
+	else
+		pts_ticks_start_once();
 }

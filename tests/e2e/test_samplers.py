@@ -133,6 +133,13 @@ def test_ranks_that_meet_their_agent_late_have_all_threads_sampled(cluster, tmp_
     assert_threads_are_under_their_ranks(recording)
 
 
+def test_the_timer_starts_though_a_thread_came_before_the_agent(cluster, tmp_path):
+    program = build("early_thread.c", tmp_path, "-pthread")
+    recording = cluster.record(tmp_path / "out", *mpirun_on(["node2"], "mpich"), program,
+                               flags=("--sampler", "timer"))
+    assert total_s(recording, "main") > 0.15
+
+
 @unprivileged
 def test_a_rank_may_fork_run_commands_and_sleep(machine, sampler):
     program = machine.program("known/fork_system.c", mpi="mpich")
