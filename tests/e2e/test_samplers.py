@@ -140,6 +140,14 @@ def test_the_timer_starts_though_a_thread_came_before_the_agent(cluster, tmp_pat
     assert total_s(recording, "main") > 0.15
 
 
+def test_the_timer_does_not_miss_a_rank_that_another_node_samples(cluster, tmp_path):
+    program = build("known_shares.c", tmp_path)
+    recording = cluster.record(tmp_path / "out", *mpirun_on(["node2"], "mpich"), program, 1, 1.2,
+                               flags=("--sampler", "timer"))
+    assert total_s(recording, "main") > 0.6
+    assert recording.rows("SELECT text FROM notes WHERE text LIKE '%could not reach%'") == []
+
+
 @unprivileged
 def test_a_rank_may_fork_run_commands_and_sleep(machine, sampler):
     program = machine.program("known/fork_system.c", mpi="mpich")

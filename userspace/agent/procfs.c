@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/system.h"
@@ -129,4 +130,19 @@ int64_t pts_procfs_cpu_clock(pid_t pid, pid_t tid)
 
 	pts_read_line(line, sizeof(line), "/proc/%d/task/%d/schedstat", pid, tid);
 	return strtoll(line, NULL, 10);
+}
+
+static bool is_in_other_namespace(pid_t pid, const char *kind)
+{
+	char own_path[64], path[64];
+	struct stat own, other;
+
+	snprintf(own_path, sizeof(own_path), "/proc/self/ns/%s", kind);
+	snprintf(path, sizeof(path), "/proc/%d/ns/%s", pid, kind);
+	return !stat(own_path, &own) && !stat(path, &other) && own.st_ino != other.st_ino;
+}
+
+bool pts_procfs_is_other_host(pid_t pid)
+{
+	return is_in_other_namespace(pid, "uts") && is_in_other_namespace(pid, "net");
 }

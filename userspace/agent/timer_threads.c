@@ -214,7 +214,7 @@ static void look_at(struct pts_timer_threads *all, struct pts_process *process, 
 	give_to_system(all, process, thread, 0,
 		       pts_call_history_at(&process->calls, tid, now).state
 			       ?: reading.untimed_state);
-	if (thread->silences > 1)
+	if (thread->silences > 1 && !pts_procfs_is_other_host(process->pid))
 		pts_node_log_note(
 			all->stacks->log,
 			"The timer sampler could not reach a thread of %s, so its time is "
