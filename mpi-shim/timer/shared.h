@@ -8,8 +8,9 @@
 #include "mpi-shim/link.h"
 #include "symbolizer/registers.h"
 
-#define PTS_TIMER_MAGIC UINT64_C(0x31726d6974737470) /* "ptstimr1": the message, and the layout.   \
-						      */
+#define PTS_TIMER_MAGIC                                                                            \
+	UINT64_C(0x31726d6974737470) /* "ptstimr1": the message, and the layout.                   \
+				      */
 #define PTS_TIMER_MOST_CELLS 4096
 #define PTS_TIMER_PAGE 4096
 #define PTS_TIMER_NEAR_BYTES (17 * PTS_TIMER_PAGE) /* Of stack from the stack pointer up. */
