@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -30,11 +31,10 @@ static const uint8_t context_registers[PTS_REG_COUNT] = {
 	REG_R9,	 REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
 };
 
-extern void *first_stack_top __asm__("__libc_stack_end");
-
 static struct pts_timer_memory *memory;
-static size_t cell_count;
+static size_t cell_count, accessible_cells;
 static pid_t owner;
+static uintptr_t first_stack_top;
 
 static size_t wanted_size(void)
 {
@@ -43,6 +43,16 @@ static size_t wanted_size(void)
 	if (cells > PTS_TIMER_MOST_CELLS)
 		cells = PTS_TIMER_MOST_CELLS;
 	return pts_affordable_size(sizeof(*memory) + cells * sizeof(struct pts_timer_cell));
+}
+
+/* The rest stays inaccessible, or a program that calls mlockall() would make all of it resident. */
+static bool allow_access(size_t cells)
+{
+	if (mprotect(memory, sizeof(*memory) + cells * sizeof(*memory->cells),
+		     PROT_READ | PROT_WRITE))
+		return false;
+	PTS_PUBLISH(accessible_cells, cells);
+	return true;
 }
 
 /* Never waits for the agent, and keeps no descriptor that the program could stumble on. */
@@ -65,15 +75,16 @@ bool pts_capture_open(const char *job)
 	if (fd < 0 || !cell_count || ftruncate(fd, (off_t)size) ||
 	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
 		return false;
-	memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	memory = mmap(NULL, size, PROT_NONE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
 		return false;
 	madvise(memory, size, MADV_DONTDUMP);
 	madvise(memory, size, MADV_DONTFORK);
-	if (pts_message_send(link, &hello, sizeof(hello), fd)) {
+	if (!allow_access(0) || pts_message_send(link, &hello, sizeof(hello), fd)) {
 		munmap(memory, size);
 		return false;
 	}
+	first_stack_top = getauxval(AT_RANDOM); /* The kernel puts it above the first frame. */
 	owner = getpid();
 	return true;
 }
@@ -121,7 +132,7 @@ static uintptr_t stack_top(uintptr_t sp, pid_t tid)
 	uintptr_t top = tid == owner ? 0 : (uintptr_t)pthread_self();
 
 	if (top < sp)
-		top = (uintptr_t)first_stack_top;
+		top = first_stack_top;
 	return top >= sp ? (top + TOP_MARGIN) & ~(uintptr_t)7 : UINTPTR_MAX;
 }
 
@@ -151,6 +162,8 @@ static struct pts_timer_cell *claim_cell(void)
 	for (size_t i = 0; i < cell_count; i++) {
 		uint8_t unused = PTS_TIMER_FREE;
 
+		if (i >= PTS_ACQUIRE(accessible_cells) && !allow_access(i + 1))
+			return NULL;
 		/* Acquire: the agent is done with what the cell held. */
 		if (PTS_LOAD(memory->phases[i]) == unused &&
 		    __atomic_compare_exchange_n(&memory->phases[i], &unused, PTS_TIMER_FILLING,

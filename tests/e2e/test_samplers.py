@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from cluster import mpirun_on
-from harness import WORKLOADS, build, mpirun, require
+from harness import WORKLOADS, build, mpirun, require, run
 from mpi_jobs import launcher, pairs
 from ordinary_user import machine
 from yardsticks import share_error_points, whole_stacks_pct
@@ -186,6 +186,14 @@ def test_the_timer_samples_a_program_and_leaves_it_unchanged(machine, case):
 def test_a_tick_enters_no_function_that_a_sanitizer_wraps(machine):
     recording = machine.record("timer", machine.program("wraps_libc.c", "-rdynamic"))
     assert recording.value("SELECT count(*) FROM samples WHERE stack GLOB '*main*'") >= 5
+
+
+def test_a_program_that_locks_its_memory_does_not_pay_for_the_timers_pool(machine):
+    program = machine.program("shim/locked.c", mpi="mpich")
+    machine.limited_to("ebpf")  # Only root may lock so much.
+    bare_kib = int(run(program).stdout)
+    recording = machine.record("timer", program, prefix=machine.denying("perf"))
+    assert int(recording.result.stdout) - bare_kib < 32 * 1024
 
 
 def test_the_timer_copies_stacks_where_the_kernel_may_not(machine):
