@@ -198,6 +198,8 @@ MISHAPS = {
     "stopped agent": ([], (signal.SIGSTOP, "ptsample-agent"), "stopped"),
     "dead loader": ([], (signal.SIGKILL, "ptsample-loader"), "loader"),
     "stopped loader": ([], (signal.SIGSTOP, "ptsample-loader"), "loader"),
+    "dead agent, as a rank": (["mpirun.mpich", "-n", "2"], (signal.SIGKILL, "ptsample-agent"),
+                              "ptlog has no end"),
 }
 TRACES = ["auto", "all"]
 
@@ -206,8 +208,9 @@ def suffer(folder, program, mishap, trace):
     around, blow, _ = MISHAPS[mishap]
     if mishap == "full disk" and run("unshare", "-m", "true").returncode:
         pytest.skip("mount namespaces are not allowed")
+    mpirun = [] if mishap.endswith("as a rank") else launcher(1, "mpich")
     # The limit on files is for ptsample alone.
-    command = [require("prlimit"), "--fsize=unlimited", *launcher(1, "mpich"), program, "run"]
+    command = [require("prlimit"), "--fsize=unlimited", *mpirun, program, "run"]
     with Job(folder, *command, flags=["--trace", trace], around=around) as job:
         if blow:
             job.send(*blow)

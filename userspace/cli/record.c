@@ -185,15 +185,18 @@ void pts_recording_conclude(const struct recording *recording)
 /* The job has run, so a failure from here on is a warning: the exit status is the job's. */
 static void finish(struct recording *recording, int exit_status)
 {
-	struct pts_err log_err, err;
+	struct pts_err log_err, agent_err, nodes_err;
 	int log_rc = pts_folder_log_end(&recording->folder, pts_clock_ns(CLOCK_MONOTONIC),
 					exit_status, &log_err);
+	int agent_rc = pts_agent_wait(recording->agent_reports, &agent_err);
+	int nodes_rc =
+		pts_node_logs_await(recording->folder.path, REMOTE_END_TIMEOUT_NS, &nodes_err);
 
-	if (pts_agent_wait(recording->agent_reports, &err))
-		fprintf(stderr, "ptsample: warning: %s\n", err.text);
-	else if (log_rc)
-		fprintf(stderr, "ptsample: warning: %s\n", log_err.text);
-	pts_node_logs_await(recording->folder.path, REMOTE_END_TIMEOUT_NS);
+	/* One cause often fails all three. The first knows most about it. */
+	const char *warning = agent_rc ? agent_err.text : log_rc ? log_err.text : nodes_err.text;
+
+	if (agent_rc || log_rc || nodes_rc)
+		fprintf(stderr, "ptsample: warning: %s\n", warning);
 	pts_recording_conclude(recording);
 }
 

@@ -72,32 +72,40 @@ static struct pts_team_state await_team(const struct pts_team *team)
 	}
 }
 
-static void log_end(struct recording *recording, int64_t time, int exit_status)
+/* False if it has warned. */
+static bool log_end(struct recording *recording, int64_t time, int exit_status)
 {
 	struct pts_err err;
 
-	if (pts_folder_log_end(&recording->folder, time, exit_status, &err))
-		fprintf(stderr, "ptsample: warning: %s\n", err.text);
+	if (!pts_folder_log_end(&recording->folder, time, exit_status, &err))
+		return true;
+	fprintf(stderr, "ptsample: warning: %s\n", err.text);
+	return false;
 }
 
 static void lead_to_the_end(struct recording *recording, const struct pts_team *team,
 			    int wait_status)
 {
 	int own = pts_child_exit_status(wait_status);
+	bool may_warn = true;
+	struct pts_err err;
 
 	/* At once, as the launcher may be killing the job. Then another rank is the cause. */
 	if (own)
-		log_end(recording, pts_clock_ns(CLOCK_MONOTONIC),
-			(WIFSIGNALED(wait_status) ? pts_team_survey(team).failure : 0) ?: own);
+		may_warn = log_end(recording, pts_clock_ns(CLOCK_MONOTONIC),
+				   (WIFSIGNALED(wait_status) ? pts_team_survey(team).failure : 0)
+					   ?: own);
 	else
-		pts_node_logs_await(recording->folder.path, LONG_WAIT_NS);
+		pts_node_logs_await(recording->folder.path, LONG_WAIT_NS, &err);
 
 	int64_t end = pts_clock_ns(CLOCK_MONOTONIC);
 	struct pts_team_state state = await_team(team);
 
 	if (!own)
-		log_end(recording, end, state.failure);
-	pts_node_logs_await(recording->folder.path, state.running ? 0 : SHORT_WAIT_NS);
+		may_warn = log_end(recording, end, state.failure);
+	if (!state.running && pts_node_logs_await(recording->folder.path, SHORT_WAIT_NS, &err) &&
+	    may_warn)
+		fprintf(stderr, "ptsample: warning: %s\n", err.text);
 	/* Without a shared file system each node has a leader. */
 	if (state.has_rank_0 || !recording->merge)
 		pts_recording_conclude(recording);

@@ -52,11 +52,12 @@ char *pts_node_logs_list(const char *folder, size_t *size)
 	return names;
 }
 
-void pts_node_logs_await(const char *folder, int64_t timeout_ns)
+int pts_node_logs_await(const char *folder, int64_t timeout_ns, struct pts_err *err)
 {
 	size_t size;
 	PTS_AUTO(memory) char *names = pts_node_logs_list(folder, &size);
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC), last_growth = start;
+	const char *unended = NULL;
 
 	for (const char *name = names; name; name = argz_next(names, size, name)) {
 		char path[PATH_MAX + NAME_MAX + 2];
@@ -67,9 +68,18 @@ void pts_node_logs_await(const char *folder, int64_t timeout_ns)
 
 			if (before && length != before)
 				last_growth = now;
-			if (now - start > timeout_ns || now - last_growth > SILENCE_NS)
+			if (now - start > timeout_ns || now - last_growth > SILENCE_NS) {
+				unended = unended ?: name;
 				break;
+			}
 			poll(NULL, 0, PAUSE_MS);
 		}
 	}
+	if (!unended)
+		return 0;
+	return pts_fail(
+		err, -ETIMEDOUT,
+		"the recording is incomplete: %s has no end; check that the disk has room, and "
+		"that node's dmesg for a killed agent",
+		unended);
 }

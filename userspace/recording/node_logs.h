@@ -5,12 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 /* Gives the caller their names, each ended by a NUL; or NULL and a size of 0. */
 char *pts_node_logs_list(const char *folder, size_t *size);
 /*
  * The agents of other nodes can outlive the launcher by a moment. Returns when each log has its end
- * marker or has stopped growing, or after timeout_ns. The merge tells of those that have none.
+ * marker or has stopped growing, or after timeout_ns. Fails if a log has none.
  */
-void pts_node_logs_await(const char *folder, int64_t timeout_ns);
+int pts_node_logs_await(const char *folder, int64_t timeout_ns, struct pts_err *err);
 
 #endif
