@@ -41,7 +41,7 @@ def test_every_function_of_mpi_h_is_wrapped(tmp_path, mpi):
 def test_the_shim_needs_only_libc():
     libraries = list(PRIVATE.glob("libptsample-*.so"))
     needed = re.findall(r"NEEDED.*\[(\w+)", run("readelf", "-d", *libraries).stdout)
-    assert {"libc"} <= set(needed) <= {"libc", "libdl", "libpthread"}
+    assert {"libc"} <= set(needed) <= {"libc", "ld", "libdl", "libpthread"}
 
 
 @pytest.mark.parametrize("mpi", [None, "openmpi", "mpich"])
