@@ -174,6 +174,12 @@ def static_halo(tmp_path_factory):
                  "-Wl,--as-needed", mpi="mpich")
 
 
+def test_ranks_without_the_preload_are_given_that_cure(tmp_path, halo):
+    job = Recording(tmp_path / "out", *mpirun(2, "mpich"), "sh", "-c", 'env -u LD_PRELOAD "$0"; :',
+                    halo("mpich"), flags=("--sampler", "timer"))
+    assert "clears LD_PRELOAD" in notes(job)
+
+
 def test_a_static_mpi_is_sampled_rank_by_rank(cluster, tmp_path, static_halo):
     job = cluster.record(tmp_path / "out", *mpirun_on(["node1", "node2"], "mpich"), static_halo)
     assert_sampled_without_mpi(job, ["node1", "node2"])

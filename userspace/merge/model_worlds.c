@@ -79,7 +79,7 @@ static int note_absences(struct pts_model *model, int total, struct pts_err *err
 			model, err,
 			"%s made no MPI call that ptsample could see, so MPI times, calls and "
 			"messages are missing. If MPI is linked statically, link it as a shared "
-			"library.",
+			"library; if a script clears LD_PRELOAD, have it keep that.",
 			finish_list(&unseen));
 	return rc;
 }
