@@ -136,6 +136,14 @@ static uintptr_t stack_top(uintptr_t sp, pid_t tid)
 	return top >= sp ? (top + TOP_MARGIN) & ~(uintptr_t)7 : UINTPTR_MAX;
 }
 
+bool pts_capture_is_in_a_frame(const void *address)
+{
+	uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+
+	return (uintptr_t)address >= sp &&
+	       (uintptr_t)address < stack_top(sp, (pid_t)syscall(SYS_gettid));
+}
+
 static uint32_t copy_stack(struct pts_timer_cell *cell, uintptr_t sp, pid_t tid)
 {
 	const struct pts_timer_wish *wish = &memory->wishes[tid % PTS_TIMER_WISHES];

@@ -13,5 +13,7 @@ bool pts_capture_is_open(void);
 /* Both are safe in a signal handler, and need little stack. Neither keeps errno. */
 void pts_capture_sample(const ucontext_t *context, long long weight_ns);
 void pts_capture_end_of_thread(void);
+/* Whether the address is on the calling thread's stack, in the frame of a caller. */
+bool pts_capture_is_in_a_frame(const void *address);
 
 #endif

@@ -117,11 +117,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	}
 }
 
+/* A local array stays the signal stack after its function returns, when it holds other frames. */
 bool pts_ticks_fit_stack(const stack_t *stack)
 {
+	size_t least = (getauxval(AUXV_SIGNAL_FRAME) ?: SIGNAL_FRAME_BYTES) + HANDLER_BYTES;
+
 	return stack->ss_flags & SS_DISABLE ||
-	       stack->ss_size >=
-		       (getauxval(AUXV_SIGNAL_FRAME) ?: SIGNAL_FRAME_BYTES) + HANDLER_BYTES;
+	       (stack->ss_size >= least && !pts_capture_is_in_a_frame(stack->ss_sp));
 }
 
 /* A thread's own stack may have no room for a signal's frame. False if no stack is safe. */

@@ -176,7 +176,7 @@ def test_threads_too_brief_to_be_sampled_still_add_up(machine, sampler):
 
 @pytest.mark.parametrize("case", [
     "sleeps", "blocks_all", "resets_all", "own_sigprof", "awaits_sigurg", "forks", "execs",
-    "small_stack", "fibre", "small_signal_stack"])
+    "small_stack", "fibre", "small_signal_stack", "stale_signal_stack"])
 def test_the_timer_samples_a_program_and_leaves_it_unchanged(machine, case):
     recording = machine.record("timer", machine.program("signal_manners.c", "-pthread"), case)
     assert cpu_s(recording) > 0.17

@@ -210,6 +210,33 @@ static bool small_signal_stack(void)
 	return true;
 }
 
+static DISTINCT void set_local_signal_stack(void)
+{
+	char local[8 * PAGE];
+
+	sigaltstack(&(stack_t){ .ss_sp = local, .ss_size = sizeof(local) }, NULL);
+}
+
+static DISTINCT bool keeps_its_frame(void)
+{
+	volatile char local[16 * PAGE];
+
+	for (size_t i = 0; i < sizeof(local); i++)
+		local[i] = 1;
+	work(WORK_S / 4);
+	for (size_t i = 0; i < sizeof(local); i++)
+		if (local[i] != 1)
+			return false;
+	return true;
+}
+
+static bool stale_signal_stack(void)
+{
+	work_fully();
+	set_local_signal_stack();
+	return keeps_its_frame();
+}
+
 static char *signal_stack;
 
 static void exit_near_the_end(int number)
@@ -257,13 +284,21 @@ int main(int argc, char **argv)
 		const char *name;
 		bool (*run)(void);
 	} cases[] = {
-		CASE(sleeps),	     CASE(blocks_all),
-		CASE(resets_all),    CASE(own_sigprof),
-		CASE(own_sigurg),    CASE(awaits_sigurg),
-		CASE(forks),	     CASE(execs),
-		CASE(unblocks),	     CASE(small_stack),
-		CASE(fibre),	     CASE(small_signal_stack),
-		CASE(brief_threads), CASE(exits_in_handler),
+		CASE(sleeps),
+		CASE(blocks_all),
+		CASE(resets_all),
+		CASE(own_sigprof),
+		CASE(own_sigurg),
+		CASE(awaits_sigurg),
+		CASE(forks),
+		CASE(execs),
+		CASE(unblocks),
+		CASE(small_stack),
+		CASE(fibre),
+		CASE(small_signal_stack),
+		CASE(brief_threads),
+		CASE(exits_in_handler),
+		CASE(stale_signal_stack),
 	};
 
 	program = argv[0];
