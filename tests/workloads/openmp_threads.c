@@ -10,9 +10,13 @@ enum {
 	THREADS = 3
 };
 
+/* Reading the clock can end a turn on a crowded CPU, so that no tick finds the thread: be sparing.
+ */
 static DISTINCT void share_of_work(int tenths)
 {
-	compute_for(0.1 * tenths);
+	for (double end = cpu_seconds() + 0.1 * tenths; cpu_seconds() < end;)
+		for (volatile int i = 0; i < 6000000; i++)
+			;
 }
 
 int main(int argc, char **argv)
