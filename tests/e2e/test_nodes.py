@@ -121,7 +121,7 @@ def test_processes_spawned_on_other_nodes_are_recorded(cluster, tmp_path):
 def test_ranks_in_pid_namespaces(cluster, tmp_path, halo):
     job = cluster.record(tmp_path / "out", *mpirun_on(["node1", "node2"], "mpich"), "unshare",
                          "--pid", "--fork", "--mount-proc", halo("mpich"),
-                         env={"UCX_TLS": "tcp,self"})
+                         env={"UCX_TLS": "sysv,self"})  # Over TCP, MPI_Finalize can hang.
     assert_whole_halo(job, ["node1", "node2"])
     assert job.rows("SELECT rank FROM functions WHERE function LIKE 'relax%' ORDER BY 1") == [
         [0], [1]]
@@ -257,6 +257,6 @@ def test_the_log_is_whole_though_the_agent_is_killed_with_the_step(cluster, tmp_
                                    'unshare --pid --fork --mount-proc "$@"')
     job = cluster.record(tmp_path / "out", *mpirun_on(REMOTE, "mpich"), "-launcher-exec", rsh,
                          script(tmp_path / "wrapper", '"$@"; true'), halo("mpich"),
-                         env={"UCX_TLS": "tcp,self"})
+                         env={"UCX_TLS": "sysv,self"})  # Over TCP, MPI_Finalize can hang.
     assert_whole_halo(job, REMOTE)
     assert job.value("SELECT min(samples) FROM ranks") > 0
