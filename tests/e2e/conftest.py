@@ -1,3 +1,4 @@
 from cluster import cluster
+from ordinary_user import machine
 
-__all__ = ["cluster"]
+__all__ = ["cluster", "machine"]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from cluster import SCRIPT, ClusterRecording, assert_whole_halo, mpirun_on, script
-from harness import BUILD, PTSAMPLE, Recording, build, mpirun, require, run
+from cluster import SCRIPT, assert_whole_halo, mpirun_on, script
+from harness import BUILD, PTSAMPLE, Finished, Recording, build, mpirun, require, run
 
 both_mpis = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 REMOTE = ["node2", "node3"]
@@ -199,7 +199,7 @@ def test_an_unknown_mpi_is_sampled_rank_by_rank(cluster, tmp_path, halo):
 def as_each_rank(runner, launcher, folder, *command, status=0, **options):
     result = runner(*launcher, PTSAMPLE, "-o", folder, "--", *command, **options)
     assert result.returncode == status, result.stderr
-    return ClusterRecording(folder, result)
+    return Finished(folder, result)
 
 
 @both_mpis
@@ -230,7 +230,7 @@ def test_as_each_rank_successive_commands_get_successive_folders(tmp_path):
     folders = sorted(tmp_path.iterdir())
     assert [folder.name for folder in folders] == ["ptsample-job-1", "ptsample-job-2"]
     for folder in folders:
-        assert ClusterRecording(folder, result).value("SELECT count(*) FROM ranks") == 3
+        assert Finished(folder, result).value("SELECT count(*) FROM ranks") == 3
 
 
 def test_as_each_rank_a_node_without_the_folder_runs_on(cluster, tmp_path):
@@ -260,3 +260,18 @@ def test_the_log_is_whole_though_the_agent_is_killed_with_the_step(cluster, tmp_
                          env={"UCX_TLS": "sysv,self"})  # Over TCP, MPI_Finalize can hang.
     assert_whole_halo(job, REMOTE)
     assert job.value("SELECT min(samples) FROM ranks") > 0
+
+
+@pytest.mark.parametrize("sampler", ["auto", "ebpf"])
+def test_nodes_without_privileges_take_the_best_sampler_they_have(cluster, machine, sampler):
+    as_user = " ".join(map(str, machine.limited_to("perf")))
+    rsh = script(machine.home / "rsh", f'node=$1; shift; exec "{SCRIPT}" rsh {cluster.name} '
+                                       f'"$node" {as_user} "$@"')
+    job = cluster.record(machine.home / sampler, *mpirun_on(REMOTE, "mpich"), "-launcher-exec", rsh,
+                         machine.program("report_halo.c", mpi="mpich"), program=machine.ptsample,
+                         flags=["--sampler", sampler], cwd=machine.home, umask=0,
+                         env={"UCX_TLS": "sysv,self"})
+    assert_whole_halo(job, REMOTE)
+    assert job.rows("SELECT sampler, samples > 0 FROM ranks JOIN nodes USING (host)") == [
+        ["perf", 1]] * 2
+    assert ("used the perf sampler instead of ebpf" in notes(job)) == (sampler == "ebpf")

@@ -82,7 +82,7 @@ int main(int argc, char **argv)
 	struct pts_identity starter;
 	char spare[PATH_MAX];
 	PTS_AUTO(server) struct pts_server *server = NULL;
-	struct pts_settings settings;
+	struct pts_settings settings = { .job_is_running = is_summoned };
 	struct pts_err err = { "" };
 
 	if (pts_settings_import(&settings, &err)) {
@@ -95,11 +95,6 @@ int main(int argc, char **argv)
 
 	int rc = leave_the_job(&err) ?: pts_server_start(&settings, &server, &err);
 
-	/* The job is running by now, so another sampler is better than no record. */
-	if (rc && is_summoned && settings.sampler != PTS_SAMPLER_AUTO) {
-		settings.sampler = PTS_SAMPLER_AUTO;
-		rc = pts_server_start(&settings, &server, &err);
-	}
 	report(rc, &err);
 	if (rc)
 		return 1;

@@ -25,13 +25,22 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	const struct pts_sampler_context context = { settings->job, settings->rate_hz, wake_epoll,
 						     &recorder->tasks, &recorder->stacks };
 	int rc = pts_sampler_start(settings->sampler, &context, &recorder->sampler, err);
+	/* It is too late to refuse the job, and another sampler is better than no record. */
+	bool substitutes = rc && settings->job_is_running && settings->sampler != PTS_SAMPLER_AUTO;
+	const struct pts_err refusal = *err;
 
+	if (substitutes)
+		rc = pts_sampler_start(PTS_SAMPLER_AUTO, &context, &recorder->sampler, err);
 	if (rc)
 		return rc;
 	rc = pts_node_log_create(&recorder->log, settings->folder, recorder->sampler.kind->name,
 				 settings->rate_hz, err);
 	if (rc)
 		return rc;
+	if (substitutes)
+		pts_node_log_note(&recorder->log, "A node used the %s sampler instead of %s: %s.",
+				  recorder->sampler.kind->name,
+				  pts_sampler_names[settings->sampler], refusal.text);
 	recorder->processes.objects.writer = recorder->log.writer;
 	*out = PTS_MOVE(recorder);
 	return 0;

@@ -2,12 +2,13 @@
 #ifndef PTS_AGENT_SETTINGS_H
 #define PTS_AGENT_SETTINGS_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "mpi-shim/link.h"
 
-#define PTS_DEFAULT_RATE_HZ                                                                        \
-	199 /* A prime, so that samples do not keep step with periodic work.                       \
-	     */
+/* A prime, so that samples do not keep step with periodic work. */
+#define PTS_DEFAULT_RATE_HZ 199
 
 enum pts_sampler_choice {
 	PTS_SAMPLER_AUTO,
@@ -26,6 +27,7 @@ struct pts_settings {
 	enum pts_sampler_choice sampler;
 	enum pts_trace_mode trace;
 	int rate_hz;
+	bool job_is_running; /* A rank started this agent. Not passed on. */
 };
 
 PTS_MUST_CHECK int pts_settings_export(const struct pts_settings *settings, struct pts_err *err);
