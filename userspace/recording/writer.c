@@ -202,6 +202,8 @@ int pts_writer_flush(struct pts_writer *writer, struct pts_err *err)
 {
 	write_kinds_up_to(writer, PTS_KIND_LIMIT - 1);
 	if (writer->failure)
-		return pts_fail(err, writer->failure, "cannot write %s: %m", writer->path);
+		return pts_fail(err, writer->failure,
+				"cannot write %s: %m; make room, or record elsewhere with -o",
+				writer->path);
 	return 0;
 }
