@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from harness import PTSAMPLE, ROOT, Recording, require, run
+from harness import PTSAMPLE, ROOT, Finished, require, run
 
 SCRIPT = ROOT / "scripts" / "cluster"
 SKEW_S = 1000  # Of each node's monotonic clock against the one before.
@@ -31,11 +31,6 @@ def assert_whole_halo(job, hosts):
     assert job.value("SELECT complete FROM run") == 1, job.result.stderr
 
 
-class ClusterRecording(Recording):
-    def __init__(self, folder, result):
-        self.folder, self.result = folder, result
-
-
 class Cluster:
     """node1, node2 and node3. Commands start on node1."""
 
@@ -54,7 +49,7 @@ class Cluster:
     def record(self, folder, *command, flags=(), status=0, program=PTSAMPLE, **options):
         result = self.run(program, "-o", folder, *flags, "--", *command, **options)
         assert status in (None, result.returncode), result.stderr
-        return ClusterRecording(folder, result)
+        return Finished(folder, result)
 
 
 @pytest.fixture

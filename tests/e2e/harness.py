@@ -97,3 +97,10 @@ class Recording:
 
     def report(self, *words):
         return self.read("report", *words)
+
+
+class Finished(Recording):
+    """A recording that the test has made by other means."""
+
+    def __init__(self, folder, result=None):
+        self.folder, self.result = Path(folder), result

@@ -7,14 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Recording, build, require, run
+from harness import BUILD, Finished, build, require, run
 
 UID = 65534
-
-
-class UserRecording(Recording):
-    def __init__(self, folder, result):
-        self.folder, self.result = folder, result
 
 
 class Machine:
@@ -63,7 +58,7 @@ class Machine:
         allowed = self.limited_to(sampler)
         result = self.run(prefix or allowed, "-o", folder, *flags, "--", *command)
         assert result.returncode == 0, result.stderr
-        recording = UserRecording(folder, result)
+        recording = Finished(folder, result)
         assert recording.rows("SELECT sampler, complete FROM run") == [[sampler, 1]]
         return recording
 

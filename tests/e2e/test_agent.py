@@ -9,16 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENV, PTSAMPLE, TIMEOUT_S, Recording, build, mpirun, needs_ebpf, require, run
+from harness import (ENV, PTSAMPLE, TIMEOUT_S, Finished, Recording, build, mpirun, needs_ebpf,
+                     require, run)
 
 pytestmark = needs_ebpf
-
-
-class Finished(Recording):
-    """A recording that the test has made by itself."""
-
-    def __init__(self, folder):
-        self.folder = folder
 
 
 def helpers_of(folder):

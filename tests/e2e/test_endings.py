@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import views
-from harness import ENV, PTSAMPLE, TIMEOUT_S, build, needs_ebpf, ptsample, require, run
+from harness import ENV, PTSAMPLE, TIMEOUT_S, Finished, build, needs_ebpf, ptsample, require, run
 from mpi_jobs import by_function, launcher, matched_messages, pairs
 
 CALLS_PER_TICK, LAST_CALLS = 1000, 1_000_000
@@ -37,7 +37,7 @@ class Job:
 
     def __init__(self, folder, *command, flags=(), around=()):
         self.folder = folder
-        self.recording = views.opened(folder / "out")
+        self.recording = Finished(folder / "out")
         self.mark = f"ENDINGS_JOB={folder}".encode()
         # What a killed Open MPI leaves behind goes to the test's folder.
         env = {**ENV, "ENDINGS_JOB": str(folder), "OMPI_MCA_orte_tmpdir_base": str(folder),

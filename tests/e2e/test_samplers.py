@@ -9,10 +9,7 @@ import pytest
 from cluster import mpirun_on
 from harness import WORKLOADS, build, mpirun, require, run
 from mpi_jobs import launcher, pairs
-from ordinary_user import machine
 from yardsticks import share_error_points, whole_stacks_pct
-
-__all__ = ["machine"]
 
 UNPRIVILEGED = ["perf", "timer"]
 unprivileged = pytest.mark.parametrize("sampler", UNPRIVILEGED)

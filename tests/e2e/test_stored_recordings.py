@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 import views
-from harness import ROOT, ptsample
+from harness import ROOT, Finished, ptsample
 from mpi_jobs import by_function, matched_messages, pairs
 
 FIXTURE = ROOT / "tests" / "fixtures" / "format-1"
@@ -29,7 +29,7 @@ RELAX = "_start;__libc_start_main;__libc_start_call_main;main;relax;compute_for"
 
 @pytest.fixture
 def stored(tmp_path):
-    return views.opened(shutil.copytree(FIXTURE, tmp_path / "copy"))
+    return Finished(shutil.copytree(FIXTURE, tmp_path / "copy"))
 
 
 def check_figures(recording):

@@ -5,14 +5,7 @@ import io
 import json
 import re
 
-from harness import Recording, ptsample
-
-
-def opened(folder):
-    """A recording that exists already."""
-    recording = Recording.__new__(Recording)
-    recording.folder = folder
-    return recording
+from harness import ptsample
 
 
 def names():

@@ -7,15 +7,10 @@ import pytest
 from guards import (FORBIDDEN, GRANT, READABLE, USER, as_user, assert_readable, assert_withheld,
                     build_client)
 from guest import boot
-from harness import Recording, build, require
+from harness import Finished, build, require
 
 LOADER = "/opt/lib/ptsample/ptsample-loader"
 AS_USER = "/opt/bin/" + " ".join(as_user(USER))  # The shell has a setpriv of its own.
-
-
-class GuestRecording(Recording):
-    def __init__(self, folder):
-        self.folder = folder
 
 
 def record(name, command, prefix=""):
@@ -66,7 +61,7 @@ def test_the_kernel_is_the_old_one(results):
 def test_the_profile_is_right(results, name):
     summary = (results / f"{name}.err").read_text()
     assert "eBPF" in summary and ("lacks" in summary) == (name == "no_loop"), summary
-    recording = GuestRecording(results / name)
+    recording = Finished(results / name)
     assert recording.rows("SELECT sampler, complete, lost_samples FROM run") == [["ebpf", 1, 0]]
     for function, seconds in output(results, name).items():
         assert recording.value(f"SELECT total_s FROM functions WHERE function = '{function}'"

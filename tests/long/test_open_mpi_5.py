@@ -2,8 +2,8 @@
 
 import pytest
 
-from cluster import ClusterRecording, assert_whole_halo, script
-from harness import BUILD, PTSAMPLE, WORKLOADS, Recording, require, run
+from cluster import assert_whole_halo, script
+from harness import BUILD, PTSAMPLE, WORKLOADS, Finished, Recording, require, run
 
 PREFIX = BUILD / "openmpi-5"
 MPIRUN = PREFIX / "bin" / "mpirun"
@@ -57,4 +57,4 @@ def test_ptsample_as_each_rank(cluster, tmp_path, halo):
     result = cluster.run(MPIRUN, "-H", ",".join(NODES), PTSAMPLE, "-o", tmp_path / "out", "--",
                          halo)
     assert result.returncode == 0, result.stderr
-    assert_whole_halo(ClusterRecording(tmp_path / "out", result), NODES)
+    assert_whole_halo(Finished(tmp_path / "out", result), NODES)

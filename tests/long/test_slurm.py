@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from cluster import SCRIPT, ClusterRecording, assert_whole_halo, script
-from harness import PTSAMPLE, TIMEOUT_S, build, require
+from cluster import SCRIPT, assert_whole_halo, script
+from harness import PTSAMPLE, TIMEOUT_S, Finished, build, require
 
 NODES = ["node2", "node3"]
 CONFIGURATION = """
@@ -105,7 +105,7 @@ def test_a_batch_script_with_each_way_to_launch(slurm, tmp_path):
     log = (tmp_path / "log").read_text()
     assert (result.returncode, log.count("2 ranks on 2 nodes")) == (0, 5), log
     for name in ["srun", "each", "hydra", "orte"]:
-        assert_whole_halo(ClusterRecording(tmp_path / name, result), NODES)
+        assert_whole_halo(Finished(tmp_path / name, result), NODES)
 
 
 def test_tasks_without_mpi_are_told_apart_and_their_status_passes_through(slurm, tmp_path):
