@@ -8,8 +8,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "agent/job_signals.h"
 #include "agent/server.h"
+#include "base/job_signals.h"
 #include "base/message.h"
 #include "mpi-shim/identity.h"
 #include "mpi-shim/summon.h"
@@ -34,6 +34,7 @@ static int leave_the_job(struct pts_err *err)
 	if (child)
 		_exit(0);
 
+	/* A batch system signals us with the job, which may then run on: we write, and stay. */
 	sigset_t meant_for_the_job = pts_job_signals();
 
 	sigprocmask(SIG_SETMASK, &meant_for_the_job, NULL); /* The loader inherits this. */

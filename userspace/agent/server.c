@@ -4,9 +4,9 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
-#include "agent/job_signals.h"
 #include "agent/recorder.h"
 #include "base/clock.h"
+#include "base/job_signals.h"
 #include "base/message.h"
 
 #define DRAINS_PER_S 10

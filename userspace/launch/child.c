@@ -5,20 +5,16 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/cleanup.h"
+#include "base/job_signals.h"
 #include "base/message.h"
 #include "launch/preload.h"
 
-/* Those that a user or a batch system sends a job. Job control needs no help: we share a group. */
+/* Job control needs no help: we share a process group. */
 static sigset_t relayed_signals(void)
 {
-	static const int numbers[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1,
-				       SIGUSR2, SIGALRM, SIGXCPU, SIGURG };
-	sigset_t set;
+	sigset_t set = pts_job_signals();
 
-	sigemptyset(&set);
-	for (size_t i = 0; i < PTS_COUNT(numbers); i++)
-		sigaddset(&set, numbers[i]);
+	sigaddset(&set, SIGURG);
 	return set;
 }
 

@@ -1,9 +1,6 @@
-/*
- * A batch system signals every process of a job, the agent too, and the job may then run on for a
- * while. The agent takes such a signal as a warning to write what it has, and ends with the job.
- */
-#ifndef PTS_AGENT_JOB_SIGNALS_H
-#define PTS_AGENT_JOB_SIGNALS_H
+/* The signals that a user or a batch system sends a job, and that would end any of our programs. */
+#ifndef PTS_BASE_JOB_SIGNALS_H
+#define PTS_BASE_JOB_SIGNALS_H
 
 #include <signal.h>
 
