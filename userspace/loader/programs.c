@@ -44,7 +44,7 @@ static int refuse(struct pts_err *err, int code, const char *step)
 	if (code == -EPERM || code == -EACCES)
 		return pts_fail(err, code,
 				"cannot %s: %m; eBPF needs root, or CAP_BPF and CAP_PERFMON", step);
-	return pts_fail(err, code, "cannot %s: %m; eBPF needs Linux 5.17 or later, with BTF", step);
+	return pts_fail(err, code, "cannot %s: %m; eBPF needs Linux 5.15 or later, with BTF", step);
 }
 
 static int attach_to_clocks(struct bpf_program *program, int cpus, uint64_t period_ns,
