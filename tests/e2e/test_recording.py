@@ -120,9 +120,10 @@ def test_a_changed_binary_lends_no_names(tmp_path):
     assert "Code in helper_threads has addresses for names" in notes(recording)
 
 
-def test_awkward_source_is_cleaned_and_its_age_noted(tmp_path):
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_awkward_source_is_cleaned_and_its_age_noted(tmp_path, line_end):
     text = (WORKLOADS / "helper_threads.c").read_bytes()
-    text = text.replace(b"/* hot */", b"/* caf\xe9 */").replace(b"\n", b"\r\n")
+    text = text.replace(b"/* hot */", b"/* caf\xe9 */").replace(b"\n", line_end)
     recording = record(tmp_path, text, lambda source: os.utime(source, (4e9, 4e9)))
     line = recording.value("SELECT text FROM source WHERE text LIKE '%caf%'")
     assert line == "\t\t\tsink += i; /* caf\ufffd */"

@@ -22,8 +22,7 @@ struct excerpt {
 	bool was_opened, was_noted;
 	FILE *file;
 	bool is_newer;
-	char *text;
-	size_t capacity;
+	char text[MAX_LINE_SIZE + 1];
 	int64_t lines_read;
 };
 
@@ -31,7 +30,6 @@ static void close_file(struct excerpt *excerpt)
 {
 	pts_drop_file(&excerpt->file);
 	free(excerpt->path);
-	free(excerpt->text);
 	*excerpt = (struct excerpt){ excerpt->reduction, excerpt->saved_line, excerpt->saved_note };
 }
 
@@ -52,22 +50,34 @@ static void open_file(struct excerpt *excerpt)
 	excerpt->file = fopen(excerpt->path, "re");
 }
 
+/* LF, CRLF and CR each end a line, as they do for the compiler that numbered them. */
+static bool read_next_line(struct excerpt *excerpt)
+{
+	size_t size = 0;
+	int c;
+
+	while ((c = getc_unlocked(excerpt->file)) != EOF && c != '\n' && c != '\r')
+		if (size < MAX_LINE_SIZE)
+			excerpt->text[size++] = (char)c;
+	excerpt->text[size] = '\0';
+	if (c == '\r') {
+		int next = getc_unlocked(excerpt->file);
+
+		if (next != '\n')
+			ungetc(next, excerpt->file);
+	}
+	return c != EOF || size;
+}
+
 static const char *read_line(struct excerpt *excerpt, int64_t line)
 {
-	ssize_t size = 0;
-
 	if (!excerpt->was_opened)
 		open_file(excerpt);
-	for (; excerpt->file && excerpt->lines_read < line; excerpt->lines_read++) {
-		size = getline(&excerpt->text, &excerpt->capacity, excerpt->file);
-		if (size < 0)
-			return NULL;
-	}
-	if (!size)
+	if (!excerpt->file || excerpt->lines_read >= line)
 		return NULL;
-	while (size && (excerpt->text[size - 1] == '\n' || excerpt->text[size - 1] == '\r'))
-		size--;
-	excerpt->text[pts_min(size, MAX_LINE_SIZE)] = '\0';
+	for (; excerpt->lines_read < line; excerpt->lines_read++)
+		if (!read_next_line(excerpt))
+			return NULL;
 	return excerpt->text;
 }
 
