@@ -192,7 +192,7 @@ def test_the_loader_keeps_nothing_of_its_caller(site, home):
     assert "run ptsample" in run(*words).stderr
     with running(*client(site, USER, "ask", START, "wait")) as agent:
         assert json.loads(agent.stdout.readline())["status"] == 0
-        loader = Path("/proc", run("pgrep", "-P", agent.pid).stdout.strip())
+        loader = Path("/proc", run(require("pgrep"), "-P", agent.pid).stdout.strip())
         assert [os.readlink(loader / name) for name in ("fd/1", "fd/2", "cwd")] == [
             "/dev/null", "/dev/null", "/"]
         assert run(*as_user(USER), "ls", loader / "fd").returncode != 0
