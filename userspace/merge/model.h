@@ -111,4 +111,15 @@ static inline int64_t pts_node_end_time(const struct pts_node *node, int64_t tim
 	return pts_node_time(node, pts_add(time, pts_duration(duration)));
 }
 
+/*
+ * Whether an event's duration covers an instant of a thread whose last event ends at
+ * last_return_ns. A log that is live or torn lacks the event of the call that the thread is still
+ * in.
+ */
+static inline bool pts_is_in_an_event(const struct pts_node *node, int64_t ns, bool timed,
+				      int64_t last_return_ns)
+{
+	return timed && (node->ended || ns < last_return_ns);
+}
+
 #endif

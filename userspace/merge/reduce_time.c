@@ -46,16 +46,14 @@ static int charge_site(struct pts_rank_totals *totals, int64_t id, int64_t ns, s
 	return 0;
 }
 
-/* A log that is live or torn lacks the event of the call that a thread is still in. */
 static bool is_in_an_event(const struct pts_rank_totals *totals, int64_t tid, int64_t ns,
 			   bool timed)
 {
-	if (!timed || totals->rank->node->ended)
-		return timed;
 	const struct pts_thread_totals *thread =
 		pts_table_find(&totals->threads, &tid, sizeof(tid));
 
-	return thread && ns < thread->last_return_ns;
+	return pts_is_in_an_event(totals->rank->node, ns, timed,
+				  thread ? thread->last_return_ns : INT64_MIN);
 }
 
 static int profile_sample(struct pts_rank_totals *totals, const struct pts_sample_row *row,

@@ -175,10 +175,9 @@ static int reduce_calls(const struct pts_model *model, struct reducer *reducer, 
 	return rc;
 }
 
-/* A log that is live or torn lacks the event of the call that the thread is still in. */
 static bool is_in_an_event(const struct reducer *reducer, int64_t ns, bool timed)
 {
-	return timed && (reducer->rank->node->ended || ns < reducer->last_return_ns);
+	return pts_is_in_an_event(reducer->rank->node, ns, timed, reducer->last_return_ns);
 }
 
 static int add_untimed(struct reducer *reducer, int64_t site, struct pts_span part, int64_t amount,
