@@ -7,14 +7,12 @@
 #include "base/clock.h"
 #include "base/system.h"
 
-PTS_DEFINE_DROP(folder, DIR, closedir)
-
 static void refresh_threads(struct pts_process *process, int64_t time)
 {
 	char path[64], name[PTS_TASK_NAME_SIZE + 1];
 
 	snprintf(path, sizeof(path), "/proc/%d/task", process->pid);
-	PTS_AUTO(folder) DIR *tasks = opendir(path);
+	PTS_AUTO(listing) DIR *tasks = opendir(path);
 
 	for (struct dirent *entry; tasks && (entry = readdir(tasks));)
 		if (entry->d_name[0] != '.' &&

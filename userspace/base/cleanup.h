@@ -2,6 +2,7 @@
 #ifndef PTS_BASE_CLEANUP_H
 #define PTS_BASE_CLEANUP_H
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@
 
 /* For input only: on output, check fclose(). */
 PTS_DEFINE_DROP(file, FILE, fclose)
+PTS_DEFINE_DROP(listing, DIR, closedir)
 
 static inline void pts_drop_memory(void *pointer)
 {

@@ -12,8 +12,6 @@
 #include "recording/node_logs.h"
 #include "recording/spare_folder.h"
 
-PTS_DEFINE_DROP(entries, DIR, closedir)
-
 int pts_folder_refuse(struct pts_err *err, int code, const char *name)
 {
 	if (code == -EEXIST)
@@ -49,7 +47,7 @@ static int make_named(struct pts_folder *folder, const char *name)
 	if (folder->is_new || errno != EEXIST)
 		return folder->is_new ? 0 : -errno;
 
-	PTS_AUTO(entries) DIR *entries = opendir(name);
+	PTS_AUTO(listing) DIR *entries = opendir(name);
 
 	if (!entries)
 		return -errno;
@@ -83,7 +81,7 @@ int pts_folder_create(struct pts_folder *folder, const char *name, const char *p
 
 void pts_folder_discard(struct pts_folder *folder)
 {
-	PTS_AUTO(entries) DIR *entries = opendir(folder->path);
+	PTS_AUTO(listing) DIR *entries = opendir(folder->path);
 
 	pts_writer_free(PTS_MOVE(folder->job_log));
 	for (struct dirent *entry; entries && (entry = readdir(entries));)

@@ -12,8 +12,6 @@
 #define SEATS ".ranks"
 #define NAME_SIZE 32
 
-PTS_DEFINE_DROP(listing, DIR, closedir)
-
 static DIR *list(int folder, const char *name)
 {
 	int fd = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
