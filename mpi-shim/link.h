@@ -53,6 +53,7 @@ enum pts_trace_mode {
 struct pts_welcome {
 	uint32_t trace_mode;
 	uint32_t use_cycle_counter; /* Else events are stamped with CLOCK_MONOTONIC. */
+	uint64_t first_allowance;   /* Of events, for --trace auto; see pts_shared_header. */
 };
 
 /* The name is abstract, so that nothing is left behind. Returns the length of the address. */

@@ -35,6 +35,12 @@ struct pts_shared_header {
 	uint64_t exhausted; /* 1 once something went uncounted for lack of memory. */
 	uint64_t drains;    /* The agent's sign of life. */
 	struct pts_shared_identity identity;
+	/*
+	 * The agent's, for --trace auto. The rank may write this many events in all, beyond the
+	 * welcome's. Once it has run out it only counts, until window changes.
+	 */
+	_Alignas(PTS_CACHE_LINE) uint64_t allowance;
+	uint64_t window;
 };
 
 enum pts_block_kind {

@@ -232,12 +232,35 @@ enum pts_op {
 	PTS_OP_READ,
 	PTS_OP_GAP,	  /* Events are missing before this row. bytes holds the number of calls. */
 	PTS_OP_ABANDONED, /* A posted receive was freed, or failed: what it took is unknown. */
+	/*
+	 * Anchors are not calls. They give a process's totals so far, and come just before its
+	 * first row of that kind for the peer or comm since a gap, with that row's time and site.
+	 * bytes holds the number, and bytes_in the sum of pts_channel_hash() over the messages.
+	 */
+	PTS_OP_SENT_BEFORE,	   /* Sends started, and not cancelled, to peer. */
+	PTS_OP_RECEIVED_BEFORE,	   /* Receives completed from peer. */
+	PTS_OP_COLLECTIVES_BEFORE, /* Rows of PTS_OP_COLLECTIVE, logged or not, on comm. */
 };
+
+/* What a message adds to an anchor's sum, modulo 2^32. comm_key is that of pts_comm_row. */
+static inline uint32_t pts_channel_hash(uint64_t comm_key, int32_t tag)
+{
+	uint64_t mixed = (comm_key + (uint32_t)tag) * UINT64_C(0x9e3779b97f4a7c15);
+
+	/* Not linear in the tag, or tags 1 and 4 would sum as 2 and 3 do. */
+	return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;
+}
 
 enum pts_event_flag {
 	PTS_EVENT_SAME_CALL =
 		1, /* A further operation of the row before; same time and duration. */
 	PTS_EVENT_UNFINISHED = 2, /* The process ended inside this call. */
+	PTS_EVENT_BY_BUDGET = 4,  /* On a gap: the calls were left out by choice, and not lost. */
+	/*
+	 * On a post, which is then not a call: the receive was posted earlier, and was still open
+	 * when the gap ended. All such rows follow their gap directly, in any order.
+	 */
+	PTS_EVENT_STILL_OPEN = 8,
 };
 
 #define PTS_PEER_NONE (-1)
