@@ -26,6 +26,12 @@ struct pts_shared_identity {
 	char library[64], library_file[64];
 };
 
+/* What the shim adds to a call on this machine, in picoseconds. */
+struct pts_shared_costs {
+	uint32_t call, poll;	 /* When it is only counted. */
+	uint32_t request, event; /* On top of that. */
+};
+
 /* Stamps are on the clock that the agent's welcome chose; 0 is "not yet". */
 struct pts_shared_header {
 	_Alignas(PTS_CACHE_LINE) uint64_t magic;
@@ -35,6 +41,7 @@ struct pts_shared_header {
 	uint64_t exhausted; /* 1 once something went uncounted for lack of memory. */
 	uint64_t drains;    /* The agent's sign of life. */
 	struct pts_shared_identity identity;
+	struct pts_shared_costs costs; /* Published by initialized. */
 	/*
 	 * The agent's, for --trace auto. The rank may write this many events in all, beyond the
 	 * welcome's. Once it has run out it only counts, until window changes.
@@ -72,6 +79,7 @@ struct pts_shared_totals {
 struct pts_shared_counter {
 	struct pts_block block;
 	uint64_t site;
+	uint64_t polls; /* 1 if the function is a poll. */
 	struct pts_shared_totals totals;
 };
 
@@ -110,6 +118,8 @@ struct pts_shared_thread {
 	uint64_t polls, polls_start; /* The run of failed polls that is still open. */
 	uint32_t polls_site;
 	uint32_t tid;
+	uint64_t requests;			/* Started, ever. */
+	uint64_t stalled_ns;			/* Spent waiting for room in the ring. */
 	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent has copied the events before it. */
 	_Alignas(PTS_CACHE_LINE) struct pts_shared_event ring[];
 };

@@ -37,6 +37,23 @@ void pts_rank_reader_open_calls(struct pts_rank_reader *reader, int64_t now);
 /* After the last drain and count of a process that has ended: logs the calls that it was in. */
 void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end);
 
+/* All of it since the start of the process. */
+struct pts_rank_usage {
+	int64_t events;	     /* Written, as of the last drain; they count against the allowance. */
+	int64_t cost_ns;     /* Of the shim: all calls, traced or not, and waits on a full ring. */
+	int64_t stalled_ns;  /* The waits alone. */
+	double event_ns;     /* What the shim spends on one more event; 0 until MPI_Init returns. */
+	int64_t ring_events; /* What the smallest ring holds between two drains. */
+};
+
+/* Call it after a drain. */
+struct pts_rank_usage pts_rank_reader_usage(const struct pts_rank_reader *reader);
+/*
+ * For --trace auto: the rank may write allowance events in all, beyond the welcome's. If it has
+ * run out, it starts again only when window differs from the one that it ran out in.
+ */
+void pts_rank_reader_grant(struct pts_rank_reader *reader, uint64_t allowance, uint64_t window);
+
 /* A site's return address less 1, even if the site is newer than the last drain; 0 if unknown. */
 uint64_t pts_rank_reader_site_pc(struct pts_rank_reader *reader, uint32_t site);
 /* The inverse, among the sites drained so far; 0 if none is there. */
