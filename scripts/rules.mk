@@ -44,11 +44,13 @@ $(BUILD)/demo/solver: tests/workloads/solver.c
 test lint:
 	+BUILD=$(BUILD) scripts/$@
 
-# make tidy/FILE runs clang-tidy on one C file with the flags that it is built with.
+# make tidy/FILE runs clang-tidy on one C file with the flags that it is built with. The analyzer
+# follows each function as far as in its own shallow mode, which takes a third of the time.
+TIDY := clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=75000)
 tidy/%: TIDY_FLAGS = $(PTS_CFLAGS)
 tidy/bpf/%: TIDY_FLAGS = $(BPF_CFLAGS)
 tidy/tests/workloads/%: TIDY_FLAGS = $(WARNINGS) -D_GNU_SOURCE= -I. $(MPI_CFLAGS_$(firstword $(SHIM_ABIS)))
 tidy/%: % | all
-	clang-tidy --quiet $< -- $(TIDY_FLAGS)
+	$(TIDY) $< -- $(TIDY_FLAGS)
 tidy/mpi-shim/abi/%: mpi-shim/abi/% | all
-	$(foreach abi,$(SHIM_ABIS),clang-tidy --quiet $< -- $(TIDY_FLAGS) $(MPI_CFLAGS_$(abi)) &&) true
+	$(foreach abi,$(SHIM_ABIS),$(TIDY) $< -- $(TIDY_FLAGS) $(MPI_CFLAGS_$(abi)) &&) true
