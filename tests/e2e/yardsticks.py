@@ -8,9 +8,12 @@ from typing import Any
 from harness import WORKLOADS, mpirun, require
 
 
+def lmp(steps: int) -> list[object]:
+    return [require("lmp"), "-in", WORKLOADS / "liquid.lmp", "-log", "none", "-var", "steps", steps]
+
+
 def lammps(ranks: int, steps: int, *launcher_flags: object) -> list[object]:
-    return [*mpirun(ranks), *launcher_flags, require("lmp"), "-in", WORKLOADS / "liquid.lmp",
-            "-log", "none", "-var", "steps", steps]
+    return [*mpirun(ranks), *launcher_flags, *lmp(steps)]
 
 
 def monitoring(folder: Path) -> list[object]:

@@ -1,0 +1,100 @@
+"""What a profiler adds to a job's time."""
+
+import re
+import time
+
+from figures import Figure, Measurements
+from harness import WORKLOADS, build, mpirun
+from repeat import ALL_TOOLS, BARE, EBPF, EZTRACE, SAMPLERS, Outcome, Repeat, target
+from yardsticks import lmp
+
+MEASURABLE_RATE_HZ = 5000
+
+
+def empty_jobs(repeat: Repeat) -> Measurements:
+    program = build("init_finalize.c", repeat.folder, mpi="openmpi")
+    for name, command in ("true", ["true"]), ("MPI_Init, MPI_Finalize", [*mpirun(2), program]):
+        seconds = {}
+        for tool in repeat.in_turn([BARE, EBPF]):
+            start = time.monotonic()
+            (repeat.run if tool == BARE else repeat.record)(*command)
+            seconds[tool] = time.monotonic() - start
+        yield Figure(f"{name}: time added", "s", most=0.5), seconds[EBPF] - seconds[BARE]
+
+
+def printed_number(outcome: Outcome) -> float:
+    """EZTrace prints lines of its own."""
+    return max(map(float, re.findall(r"^-?[0-9.]+", outcome.output, re.MULTILINE)))
+
+
+def calls(repeat: Repeat) -> Measurements:
+    program = build("call_costs.c", repeat.folder, mpi="openmpi")
+    for name, pattern, trace, most in (("a failing MPI_Test", "poll", "auto", 10),
+                                       ("a call past the budget", "blocking", "auto", 10),
+                                       ("the same with a request", "request", "auto", 20),
+                                       ("a traced call", "blocking", "all", 40)):
+        outcomes = repeat.side_by_side([program, pattern], flags=["--trace", trace])
+        bare_ns = printed_number(outcomes.pop(BARE))
+        for tool, outcome in outcomes.items():
+            yield (Figure(f"added to {name}: {tool}", "ns", most=target(tool, most)),
+                   printed_number(outcome) - bare_ns)
+
+
+def ratios(name: str, values: dict[str, float], most: float) -> Measurements:
+    for tool, value in values.items():
+        if tool != BARE:
+            yield (Figure(f"{name}: {tool} / bare", "x", most=target(tool, most)),
+                   value / values[BARE])
+
+
+def ping_pong(repeat: Repeat) -> Measurements:
+    program = build("call_costs.c", repeat.folder, mpi="openmpi")
+    outcomes = repeat.side_by_side([program, "pingpong"])
+    yield from ratios("8-byte ping-pong",
+                      {tool: printed_number(outcome) for tool, outcome in outcomes.items()}, 1.1)
+
+
+def own_account(name: str, outcomes: dict[str, Outcome], most: float) -> Measurements:
+    for tool in SAMPLERS:
+        yield (Figure(f"{name}: {tool} by its own account", "%", most=most),
+               outcomes[tool].recording.value("SELECT overhead_pct FROM run"))
+
+
+def hpcc_time(repeat: Repeat) -> Measurements:
+    problem = (WORKLOADS / "hpccinf.txt").read_text()
+    (repeat.folder / "hpccinf.txt").write_text(re.sub(r"\d+(?= +order)", "1500", problem))
+    outcomes = repeat.side_by_side(["hpcc"])
+    yield from ratios("hpcc", {tool: outcome.seconds for tool, outcome in outcomes.items()}, 1.03)
+    yield from own_account("hpcc", outcomes, 3)
+
+
+def loop_times(outcomes: dict[str, Outcome]) -> dict[str, float]:
+    return {tool: float(re.findall(r"Loop time of (\S+)", outcome.output)[0])
+            for tool, outcome in outcomes.items()}
+
+
+def lammps_time(repeat: Repeat) -> Measurements:
+    outcomes = repeat.side_by_side(lmp(500))
+    yield from ratios("lmp", loop_times(outcomes), 1.01)
+    yield from own_account("lmp", outcomes, 1)
+
+
+def lammps_pairs(repeat: Repeat) -> Measurements:
+    """Runs that are close in time meet the same machine, and many of them resolve a percent."""
+    yield from ratios("lmp, short pairs", loop_times(repeat.side_by_side(lmp(40), [BARE, EBPF])),
+                      1.01)
+
+
+def stolen_time(repeat: Repeat) -> Measurements:
+    program = [build("stolen_time.c", repeat.folder, mpi="openmpi"), 3]
+    outcomes = repeat.side_by_side(program, [tool for tool in ALL_TOOLS if tool != EZTRACE])
+    bare_pct = printed_number(outcomes.pop(BARE))
+    for tool, outcome in outcomes.items():
+        yield (Figure(f"taken from a spinning rank: {tool}", "%", most=target(tool, 1)),
+               printed_number(outcome) - bare_pct)
+    for tool in SAMPLERS:
+        fast = repeat.under(tool, program, flags=["--rate", MEASURABLE_RATE_HZ])
+        name = f"at {MEASURABLE_RATE_HZ} Hz, {tool}"
+        yield Figure(f"{name}: taken", "%"), printed_number(fast) - bare_pct
+        yield (Figure(f"{name}: by its own account", "%"),
+               fast.recording.value("SELECT overhead_pct FROM run"))
