@@ -42,6 +42,7 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 				  recorder->sampler.kind->name,
 				  pts_sampler_names[settings->sampler], refusal.text);
 	recorder->processes.objects.writer = recorder->log.writer;
+	recorder->series.writer = recorder->log.writer;
 	*out = PTS_MOVE(recorder);
 	return 0;
 }
@@ -54,6 +55,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 	pts_task_events_release(&recorder->tasks);
 	pts_stacks_release(&recorder->stacks);
 	pts_processes_release(&recorder->processes);
+	pts_series_release(&recorder->series);
 	pts_node_log_release(&recorder->log);
 	free(recorder);
 }

@@ -69,6 +69,50 @@ CREATE TABLE nodes (
 	net_tx_bytes INTEGER, net_rx_bytes INTEGER, retransmits INTEGER,
 	clock_method TEXT, clock_error_s REAL -- a bound, against the reference node
 );
+CREATE TABLE metrics (
+	metric TEXT PRIMARY KEY, kind TEXT, -- "counter" or "level"
+	unit TEXT, instance TEXT, meaning TEXT
+);
+-- value is a counter's growth or a level's mean. A counter's peak and capacity are per second.
+CREATE TABLE node_totals (
+	host TEXT, metric TEXT, instance TEXT, value REAL, unit TEXT, peak REAL, capacity REAL,
+	seconds REAL, -- for how long it was measured
+	PRIMARY KEY (host, metric, instance)
+) WITHOUT ROWID;
+CREATE TABLE rank_totals (
+	rank INTEGER, metric TEXT, instance TEXT, value REAL, unit TEXT, peak REAL,
+	in_span REAL, -- the part of a counter's value within the rank's span, by interpolation
+	PRIMARY KEY (rank, metric, instance)
+) WITHOUT ROWID;
+CREATE TABLE node_trends (
+	host TEXT, metric TEXT, instance TEXT, from_s REAL, step_s REAL,
+	points TEXT, -- a JSON array: for each step, a counter's growth per second or a level's mean
+	PRIMARY KEY (host, metric, instance)
+);
+CREATE TABLE unmeasured (host TEXT, subject TEXT, reason TEXT, PRIMARY KEY (host, subject));
+CREATE TABLE topology (
+	host TEXT, cpu INTEGER, core INTEGER, package INTEGER, numa_node INTEGER,
+	l1_bytes INTEGER, l2_bytes INTEGER, l3_bytes INTEGER, l3 INTEGER,
+	PRIMARY KEY (host, cpu)
+) WITHOUT ROWID;
+CREATE TABLE bindings (
+	rank INTEGER PRIMARY KEY, cpus TEXT, cpu_count INTEGER, core_count INTEGER,
+	numa_nodes TEXT, bound INTEGER
+);
+CREATE TABLE cpu_times (
+	host TEXT, cpu INTEGER, compute_s REAL, mpi_s REAL, kernel_s REAL, interrupts_s REAL,
+	others_s REAL, steal_s REAL, idle_s REAL,
+	PRIMARY KEY (host, cpu)
+) WITHOUT ROWID;
+CREATE TABLE rank_cpus (
+	rank INTEGER, cpu INTEGER, seconds REAL,
+	PRIMARY KEY (rank, cpu)
+) WITHOUT ROWID;
+CREATE TABLE node_traffic (
+	host TEXT, route TEXT, -- "within", "out" or "in"
+	messages INTEGER, bytes INTEGER, moving_s REAL, bytes_per_s REAL, estimated INTEGER,
+	PRIMARY KEY (host, route)
+);
 -- What a reader should know before trusting the figures: damage, missing files, what was not on.
 CREATE TABLE notes (text TEXT PRIMARY KEY);
 

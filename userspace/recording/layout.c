@@ -111,6 +111,32 @@ static const struct pts_column event_columns[] = {
 	PLAIN(event, bytes_in),
 	DELTA(event, request),
 };
+static const struct pts_column series_columns[] = {
+	DELTA(series, time),	 DELTA(series, id),	  PLAIN(series, process),
+	PLAIN(series, is_level), PLAIN(series, steps),	  PLAIN(series, capacity),
+	BYTES(series, metric),	 BYTES(series, instance),
+};
+static const struct pts_column reading_columns[] = {
+	COLUMN(reading, time, PTS_CODING_DELTA, 100000),
+	DELTA(reading, series),
+	COLUMN(reading, interval_ns, PTS_CODING_DELTA, 100000),
+	PLAIN(reading, value),
+};
+static const struct pts_column lack_columns[] = {
+	DELTA(lack, time),
+	BYTES(lack, subject),
+	BYTES(lack, reason),
+};
+static const struct pts_column cpu_columns[] = {
+	DELTA(cpu, time),     DELTA(cpu, cpu),	     DELTA(cpu, core),
+	PLAIN(cpu, package),  PLAIN(cpu, numa_node), PLAIN(cpu, l1_bytes),
+	PLAIN(cpu, l2_bytes), PLAIN(cpu, l3_bytes),  PLAIN(cpu, l3),
+};
+static const struct pts_column binding_columns[] = {
+	DELTA(binding, time),
+	PLAIN(binding, process),
+	BYTES(binding, cpus),
+};
 static const struct pts_column note_columns[] = {
 	DELTA(note, time),
 	BYTES(note, text),
@@ -146,6 +172,11 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_NOTE] = LAYOUT(note),
 	[PTS_KIND_TICK] = LAYOUT(tick),
 	[PTS_KIND_OPEN_CALL] = LAYOUT(open_call),
+	[PTS_KIND_SERIES] = LAYOUT(series),
+	[PTS_KIND_READING] = LAYOUT(reading),
+	[PTS_KIND_LACK] = LAYOUT(lack),
+	[PTS_KIND_CPU] = LAYOUT(cpu),
+	[PTS_KIND_BINDING] = LAYOUT(binding),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

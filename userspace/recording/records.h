@@ -40,6 +40,12 @@ enum pts_kind {
 	PTS_KIND_NOTE,
 	PTS_KIND_TICK,
 	PTS_KIND_OPEN_CALL, /* For one process. */
+	/* Node logs, for the node as a whole; a row may name a process. */
+	PTS_KIND_SERIES,
+	PTS_KIND_READING,
+	PTS_KIND_LACK,
+	PTS_KIND_CPU,
+	PTS_KIND_BINDING,
 	PTS_KIND_LIMIT
 };
 
@@ -285,6 +291,47 @@ struct pts_event_row {
 	int64_t bytes;	  /* Of the message; for a collective, what this rank contributes. */
 	int64_t bytes_in; /* What this rank gets from a collective. */
 	int64_t request;  /* Numbers non-blocking operations from 1, per process, as they start. */
+};
+
+/* Starts a series of one metric. Ids count from 1 in each log; a repeated one has a new capacity. */
+struct pts_series_row {
+	int64_t time;
+	int64_t id;
+	int64_t process;  /* 0 for the node. */
+	int64_t is_level; /* Else it is a counter. */
+	int64_t steps;	  /* Values are in these parts of the metric's unit. */
+	int64_t capacity; /* Of a level, or of a counter's growth in a second. 0 if unknown. */
+	struct pts_bytes metric, instance;
+};
+
+/* A level from now on, or what a counter grew by in the interval that ends now. */
+struct pts_reading_row {
+	int64_t time;
+	int64_t series;
+	int64_t interval_ns;
+	int64_t value;
+};
+
+/* Why something is not measured on this node. */
+struct pts_lack_row {
+	int64_t time;
+	struct pts_bytes subject, reason;
+};
+
+/* A hardware thread, by the kernel's number. What it is part of is -1 if unknown, a size 0. */
+struct pts_cpu_row {
+	int64_t time;
+	int64_t cpu;
+	int64_t core, package, numa_node;
+	int64_t l1_bytes, l2_bytes, l3_bytes; /* Of the data caches that it uses. */
+	int64_t l3;			      /* Equal for those that share that cache. */
+};
+
+/* Where a process's first thread may run from now on. */
+struct pts_binding_row {
+	int64_t time;
+	int64_t process;
+	struct pts_bytes cpus; /* "0-3,8" */
 };
 
 /* Something that the user should know, as a sentence with cause and cure. */
