@@ -4,11 +4,13 @@
 
 #include <stdbool.h>
 
+#include "agent/pace.h"
 #include "base/error.h"
 #include "mpi-shim/link.h"
 
 /* A prime, so that samples do not keep step with periodic work. */
 #define PTS_DEFAULT_RATE_HZ 199
+#define PTS_DEFAULT_BUDGET_PPM 10000
 
 enum pts_sampler_choice {
 	PTS_SAMPLER_AUTO,
@@ -21,12 +23,15 @@ enum pts_sampler_choice {
 extern const char *const pts_sampler_names[];
 extern const char *const pts_trace_names[];
 
+/* To pass a further number on, add its field here and to PASSED_NUMBERS in settings.c. */
 struct pts_settings {
 	const char *job;
 	const char *folder; /* Absolute. */
 	enum pts_sampler_choice sampler;
 	enum pts_trace_mode trace;
 	int rate_hz;
+	int budget_ppm; /* Millionths of a rank's time that we may take. */
+	struct pts_pace pace;
 	bool job_is_running; /* A rank started this agent. Not passed on. */
 };
 

@@ -209,7 +209,12 @@ static bool is_one_of_several_ranks(char **command, struct pts_identity *identit
 
 int pts_command_record(int argc, char **argv, struct pts_err *err)
 {
-	struct recording recording = { .merge = true, .settings.rate_hz = PTS_DEFAULT_RATE_HZ };
+	struct recording recording = {
+		.merge = true,
+		.settings.rate_hz = PTS_DEFAULT_RATE_HZ,
+		.settings.budget_ppm = PTS_DEFAULT_BUDGET_PPM,
+		.settings.pace = { pts_clock_ns(CLOCK_REALTIME), PTS_DEFAULT_THIN_AFTER_NS },
+	};
 	struct pts_identity identity;
 	int rc = parse(&recording, argc, argv, err);
 
