@@ -15,6 +15,7 @@
 #include "mpi-shim/shared.h"
 #include "mpi-shim/timer/capture.h"
 
+#define RATE_KEY ",rate_hz=" /* In PTS_ENV_OPTIONS. */
 #define MOST_TIMERS 4096
 #define TICK_BIT (UINT64_C(1) << (PTS_TICK_SIGNAL - 1))
 /* The program's own handlers may ask for this stack too. Only the pages in use cost memory. */
@@ -224,10 +225,10 @@ static bool start(void)
 	const char *name = getenv(PTS_ENV_JOB), *options = getenv(PTS_ENV_OPTIONS);
 	struct sigaction ours = { .sa_sigaction = on_signal,
 				  .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-	int rate_hz = 0;
+	const char *rate = strstr(options ?: "", RATE_KEY);
+	long rate_hz = rate ? strtol(rate + strlen(RATE_KEY), NULL, 10) : 0;
 
-	if (!name || !options || pts_capture_is_open() ||
-	    sscanf(options, "%*u,%*u,%d", &rate_hz) != 1 || rate_hz < 1 || !pts_capture_open(name))
+	if (!name || rate_hz < 1 || pts_capture_is_open() || !pts_capture_open(name))
 		return false;
 	libc_sigaction(PTS_TICK_SIGNAL, NULL, &pts_ticks_shown_action);
 	if (pts_ticks_is_handler(pts_ticks_shown_action.sa_handler) ||
