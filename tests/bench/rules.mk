@@ -5,3 +5,10 @@ TEST_PYTHON ?= /usr/bin/python3
 .PHONY: bench
 bench: all
 	BUILD=$(BUILD) PYTHONPATH=tests/e2e $(TEST_PYTHON) tests/bench/bench.py $(BENCH)
+
+# The recordings that it writes name its own functions, by its build ID and debug information.
+GENERATE := $(BUILD)/tests/bench/generate
+$(BUILD)/obj/tests/bench/generate_program.o: PTS_CFLAGS += -g
+$(GENERATE): $(call objects,$(wildcard tests/bench/generate*.c)) $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--build-id $^ $(LIBRARIES) -o $@
