@@ -116,6 +116,51 @@ CREATE TABLE node_traffic (
 -- What a reader should know before trusting the figures: damage, missing files, what was not on.
 CREATE TABLE notes (text TEXT PRIMARY KEY);
 
+-- What eBPF saw. A node with another sampler has no rows here. In a pair of seconds and main_s, the
+-- first is summed over the rank's threads and the second is the main thread's part.
+CREATE TABLE rank_kernel (
+	rank INTEGER PRIMARY KEY,
+	preempted_s REAL, wakeup_delay_s REAL, -- waiting for a CPU
+	preemptions INTEGER, sleeps INTEGER, migrations INTEGER,
+	minor_faults INTEGER, major_faults INTEGER, fault_s REAL, reclaim_s REAL, swap_in_s REAL,
+	disk_read_bytes INTEGER, disk_write_bytes INTEGER, disk_s REAL,
+	net_tx_bytes INTEGER, net_rx_bytes INTEGER, net_tx_packets INTEGER, net_rx_packets INTEGER,
+	retransmits INTEGER, retransmit_s REAL
+);
+CREATE TABLE preemptions (
+	rank INTEGER,
+	kind TEXT, -- process, kernel, rank, self, job, ptsample or idle
+	culprit TEXT, culprit_rank INTEGER, seconds REAL, main_s REAL,
+	PRIMARY KEY (rank, kind, culprit)
+);
+CREATE TABLE blocking (
+	rank INTEGER, function TEXT,
+	site TEXT, -- as in mpi_sites; empty outside MPI
+	reason TEXT, kernel_function TEXT, seconds REAL, main_s REAL,
+	PRIMARY KEY (rank, function, site, reason, kernel_function)
+);
+CREATE TABLE faults (
+	rank INTEGER, function TEXT, minor INTEGER, major INTEGER, cpu_s REAL, blocked_s REAL,
+	PRIMARY KEY (rank, function)
+);
+CREATE TABLE disk_io (
+	rank INTEGER, function TEXT, read_bytes INTEGER, write_bytes INTEGER, blocked_s REAL,
+	PRIMARY KEY (rank, function)
+);
+CREATE TABLE cpu_others (
+	host TEXT, cpu INTEGER,
+	kind TEXT, -- process, kernel, interrupt or ptsample
+	name TEXT, seconds REAL,
+	PRIMARY KEY (host, cpu, kind, name)
+);
+CREATE TABLE kernel_functions (host TEXT, function TEXT, self_s REAL, PRIMARY KEY (host, function));
+CREATE TABLE net_losses (
+	host TEXT, interface TEXT,
+	kind TEXT, -- retransmit or drop
+	reason TEXT, packets INTEGER, stalled_s REAL,
+	PRIMARY KEY (host, interface, kind, reason)
+);
+
 -- Part of the public interface, but nothing measures them: they have no rows.
 CREATE TABLE counters (
 	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
