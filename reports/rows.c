@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/progress.h"
+
 static int fail_to_read(sqlite3 *db, struct pts_err *err)
 {
 	return pts_fail(err, -EIO, "cannot read the recording: %s; rebuild it with ptsample merge",
@@ -16,8 +18,10 @@ int pts_rows_open(sqlite3 *db, const char *sql, sqlite3_stmt **rows, struct pts_
 int pts_rows_next(sqlite3_stmt *rows, struct pts_err *err)
 {
 	sqlite3 *db = sqlite3_db_handle(rows);
+	int outcome = sqlite3_step(rows);
 
-	switch (sqlite3_step(rows)) {
+	pts_progress_results();
+	switch (outcome) {
 	case SQLITE_ROW:
 		return 1;
 	case SQLITE_DONE:

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/progress.h"
 #include "reports/prose.h"
 
 /* Records are for scripts, so they do not depend on the terminal. */
@@ -65,6 +66,7 @@ static int write_records(const struct pts_scope *scope, struct pts_span span, st
 
 	for (size_t i = 0; !rc && i < scope->ranks.numbers.count; i++) {
 		rc = pts_timeline_of(scope, i, &axis, &timeline, err);
+		pts_progress_results();
 		rc = rc ?: write_rank(sheet, scope->ranks.numbers.items[i], &axis, &timeline, err);
 	}
 	return rc ?: pts_sheet_finish(sheet, err);

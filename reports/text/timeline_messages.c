@@ -1,4 +1,5 @@
 /* The messages under the picture: all of them if they are few, else the slowest. */
+#include "base/progress.h"
 #include "merge/matching.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
@@ -61,6 +62,7 @@ static bool is_shown(const struct pts_request *request, struct pts_span span,
 static int select_messages(const struct pts_request *request, struct pts_span span,
 			   struct selection *selection, struct pts_err *err)
 {
+	PTS_TASK("matching messages", 0);
 	PTS_AUTO(matching) struct pts_matching *matching = NULL;
 	const struct pts_message *message;
 	int rc = pts_matching_open(pts_profile_model(request->profile), &matching, err);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "base/progress.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
 
@@ -90,6 +91,7 @@ static int fill(struct picture *picture, struct pts_err *err)
 {
 	struct pts_time_bin bins[MAX_COLUMNS];
 	struct pts_timeline timeline = { bins };
+	PTS_TASK("drawing the timeline", picture->scope->ranks.numbers.count);
 
 	for (size_t i = 0; i < picture->scope->ranks.numbers.count; i++) {
 		struct band *band = &picture->bands[i / picture->ranks_per_band];
@@ -97,6 +99,7 @@ static int fill(struct picture *picture, struct pts_err *err)
 
 		if (rc)
 			return rc;
+		pts_progress_add(1);
 		band->lacks_mpi |= !timeline.knows_mpi || (!picture->is_mpi && !timeline.knows_cpu);
 		picture->lacks_cpu |= !timeline.knows_cpu;
 		picture->is_estimated |= timeline.is_estimated;

@@ -1,8 +1,10 @@
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/progress_line.h"
 
 static const struct command {
 	const char *name;
@@ -38,6 +40,10 @@ static int run(int argc, char **argv, struct pts_err *err)
 int main(int argc, char **argv)
 {
 	struct pts_err err = { "" };
+
+	if (isatty(STDERR_FILENO))
+		pts_progress_line_enable();
+
 	int status = run(argc, argv, &err);
 
 	if (err.text[0])

@@ -1,4 +1,5 @@
 #include "reports/query.h"
+#include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
@@ -57,6 +58,7 @@ int pts_command_query(int argc, char **argv, struct pts_err *err)
 		return pts_status_of_parsing(rc);
 	if (pts_profile_open(settings.dir, NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
+	PTS_TASK("running the query", 0);
 	rc = pts_query_run(pts_profile_db(profile), settings.sql, settings.format, stdout, stderr,
 			   err);
 	return rc == -EINVAL ? PTS_EXIT_USAGE : pts_status_of_writing(rc, err);

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
@@ -176,6 +177,7 @@ static int check_against_recording(const struct pts_scope *scope, struct pts_err
 static int write_report(struct settings *settings, struct pts_output *output, struct pts_err *err)
 {
 	struct pts_request *request = &settings->request;
+	PTS_TASK("making the report", 0);
 
 	request->out = output->stream;
 	request->width = pts_output_width(request->out);

@@ -1,6 +1,7 @@
 /* Fills an empty database: the ranks one by one, then what concerns the run as a whole. */
 #include <inttypes.h>
 
+#include "base/progress.h"
 #include "merge/clocks.h"
 #include "merge/reduce.h"
 #include "merge/store.h"
@@ -142,6 +143,7 @@ static int fill_tables(struct pts_reduction *reduction, struct pts_err *err)
 int pts_build_tables(struct pts_reduction *reduction, struct pts_err *err)
 {
 	struct pts_db *db = &reduction->db;
+	PTS_TASK("merging", reduction->model->ranks.count);
 
 	/* A file that is not finished is never renamed, and a corrupt one is built again. */
 	pts_db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");

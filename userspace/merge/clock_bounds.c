@@ -1,6 +1,7 @@
 /* A link bounds one clock's lead over another, and bounds add up along paths: the shortest wins. */
 #include <math.h>
 
+#include "base/progress.h"
 #include "merge/clock_paths.h"
 #include "merge/clock_tracks.h"
 
@@ -70,6 +71,7 @@ static bool bound_knot(struct pts_tracks *tracks, int knot, double slack)
 
 		link->lead = bound_link(tracks, link, time) + slack;
 	}
+	pts_progress_add(0);
 	pts_clock_paths_find(graph, PTS_WAY_OUT, false);
 	for (int i = 0; i < graph->count; i++)
 		pts_track(tracks, i)[knot].most = graph->vertices[i].distance;

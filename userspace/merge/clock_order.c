@@ -1,4 +1,5 @@
 /* Holds back the clocks by which something still arrives before it left. */
+#include "base/progress.h"
 #include "merge/clock_paths.h"
 #include "merge/clock_tracks.h"
 
@@ -87,6 +88,7 @@ static bool order_knot(struct pts_tracks *tracks, const double *spares, int knot
 	const struct pts_vertex *vertices = graph->vertices;
 	double worst = 0;
 
+	pts_progress_add(0);
 	spares += knot;
 	PTS_TABLE_EACH(struct pts_link, link, &graph->links) {
 		link->lead = *spares;

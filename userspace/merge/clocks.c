@@ -1,5 +1,6 @@
 #include "merge/clocks.h"
 
+#include "base/progress.h"
 #include "merge/model_parts.h"
 
 typedef int alignment_step(struct pts_model *model, struct pts_err *err);
@@ -32,6 +33,7 @@ static int share_maps(struct pts_model *model, struct pts_err *err)
 static int run_step(struct pts_model *model, alignment_step *step, struct pts_err *err)
 {
 	struct pts_model draft = *model;
+	PTS_TASK("aligning clocks", 0);
 
 	draft.notes = (struct pts_table){ 0 };
 

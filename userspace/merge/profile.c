@@ -1,10 +1,13 @@
 #include "merge/profile.h"
 
+#include "base/progress.h"
 #include "merge/event_tables.h"
 #include "merge/reduce.h"
 #include "merge/samples_table.h"
 #include "merge/site_labels.h"
 #include "merge/store.h"
+
+#define SQL_STEPS_PER_SIGN_OF_LIFE 100000
 
 static const struct pts_window whole_run = { -INFINITY, INFINITY };
 
@@ -21,6 +24,8 @@ struct pts_profile {
 
 static int load(struct pts_profile *profile, const char *dir, bool anew, struct pts_err *err)
 {
+	PTS_TASK("opening the logs", 0);
+
 	profile->whole = pts_store_open(dir);
 
 	int rc = pts_model_reload(dir, anew ? NULL : profile->whole, &profile->model, err);
@@ -96,6 +101,13 @@ static int bring_up_to_date(struct pts_profile *profile, const char *dir, struct
 	return merge_into_scratch(profile, err);
 }
 
+static int show_life(void *unused)
+{
+	(void)unused;
+	pts_progress_add(0);
+	return 0;
+}
+
 static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
 {
 	sqlite3 *db = pts_profile_db(profile);
@@ -103,6 +115,8 @@ static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
 	profile->samples = (struct pts_samples_source){ profile->model, profile->stacks,
 							pts_window_span(&profile->window) };
 	profile->events = (struct pts_events_source){ profile->model, profile->samples.window };
+
+	sqlite3_progress_handler(db, SQL_STEPS_PER_SIGN_OF_LIFE, show_life, NULL);
 
 	int rc = pts_samples_table_add(db, &profile->samples, err);
 

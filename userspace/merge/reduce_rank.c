@@ -1,4 +1,5 @@
 /* Runs the reducers for one rank, and divides its time. */
+#include "base/progress.h"
 #include "merge/reduce.h"
 
 static void release_totals(struct pts_rank_totals *totals)
@@ -130,5 +131,6 @@ int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank
 	if (rc)
 		return rc;
 	write_rank(&totals, write_threads(&totals));
+	pts_progress_add(1);
 	return pts_db_status(&reduction->db, err);
 }

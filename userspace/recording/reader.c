@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "base/array.h"
+#include "base/progress.h"
 #include "recording/chunk.h"
 #include "recording/columns.h"
 #include "recording/records.h"
@@ -331,6 +332,7 @@ static int load_chunk(struct pts_cursor *cursor, int64_t offset)
 	    !pts_columns_decode(cursor->layout, cursor->body, header.raw_size, cursor->rows,
 				header.rows))
 		return -EBADMSG;
+	pts_progress_read(header.stored_size);
 	cursor->row_count = header.rows;
 	cursor->skipped |= header.sequence != cursor->next_sequence;
 	cursor->next_sequence = header.sequence + 1;
