@@ -1,0 +1,145 @@
+/*
+ * Prints the nanoseconds that one MPI call takes: the best of many short batches.
+ *
+ *   poll      an MPI_Test that fails
+ *   blocking  MPI_Send and MPI_Recv of 8 bytes, from the rank to itself
+ *   request   MPI_Irecv, MPI_Isend and an MPI_Wait for each, likewise
+ *   pingpong  8 bytes one way between ranks 0 and 1: one send and one receive
+ *
+ * A second argument gives the number of batches, and a third asks for MPI_THREAD_MULTIPLE.
+ */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ROUNDS 200
+#define DEFAULT_BATCHES 5000
+#define TAG 7
+
+static int rank;
+static double sent, received[ROUNDS];
+
+/* Each of these runs a batch, and returns the seconds of the calls that it is about. */
+
+static double fail_to_poll(void)
+{
+	MPI_Request request;
+	int done;
+
+	MPI_Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &request);
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+	double seconds = MPI_Wtime() - start;
+
+	MPI_Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	return seconds;
+}
+
+/* A library need not buffer a message to oneself, so the other end is started beforehand. */
+static double block(void)
+{
+	static MPI_Request requests[ROUNDS];
+	static MPI_Status statuses[ROUNDS];
+
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Irecv(&received[i], 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &requests[i]);
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
+	double seconds = MPI_Wtime() - start;
+
+	MPI_Waitall(ROUNDS, requests, statuses);
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &requests[i]);
+	start = MPI_Wtime();
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Recv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	seconds += MPI_Wtime() - start;
+	MPI_Waitall(ROUNDS, requests, statuses);
+	return seconds;
+}
+
+static double use_requests(void)
+{
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS; i++) {
+		MPI_Request receive, send;
+
+		MPI_Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &receive);
+		MPI_Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
+		MPI_Wait(&receive, MPI_STATUS_IGNORE);
+		MPI_Wait(&send, MPI_STATUS_IGNORE);
+	}
+	return MPI_Wtime() - start;
+}
+
+static double play_ping_pong(void)
+{
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS && rank < 2; i++) {
+		if (rank == 0)
+			MPI_Send(&sent, 1, MPI_DOUBLE, 1, TAG, MPI_COMM_WORLD);
+		MPI_Recv(received, 1, MPI_DOUBLE, !rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+		if (rank == 1)
+			MPI_Send(&sent, 1, MPI_DOUBLE, 0, TAG, MPI_COMM_WORLD);
+	}
+	return MPI_Wtime() - start;
+}
+
+static const struct pattern {
+	const char *name;
+	double (*run_batch)(void);
+	int calls_per_round, ranks;
+} patterns[] = {
+	{ "poll", fail_to_poll, 1, 1 },
+	{ "blocking", block, 2, 1 },
+	{ "request", use_requests, 4, 1 },
+	{ "pingpong", play_ping_pong, 2, 2 },
+	{ NULL },
+};
+
+static double best_ns(const struct pattern *pattern, long batches)
+{
+	double best = 0;
+
+	for (long i = 0; i < batches; i++) {
+		double seconds = pattern->run_batch();
+
+		if (!i || seconds < best)
+			best = seconds;
+	}
+	return best * 1e9 / (ROUNDS * pattern->calls_per_round);
+}
+
+int main(int argc, char **argv)
+{
+	const struct pattern *pattern = patterns;
+	long batches = argc > 2 ? strtol(argv[2], NULL, 10) : DEFAULT_BATCHES;
+	int size, level;
+
+	while (pattern->name && (argc < 2 || strcmp(pattern->name, argv[1]) != 0))
+		pattern++;
+	MPI_Init_thread(NULL, NULL, argc > 3 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	MPI_Comm_size(MPI_COMM_WORLD, &size);
+	if (!pattern->name || size < pattern->ranks) {
+		fputs("usage: call_costs poll|blocking|request|pingpong [BATCHES [multiple]]; "
+		      "pingpong needs 2 ranks\n",
+		      stderr);
+		MPI_Finalize();
+		return 2;
+	}
+	double ns = best_ns(pattern, batches);
+
+	if (rank == 0)
+		printf("%.2f\n", ns);
+	MPI_Finalize();
+	return 0;
+}
