@@ -1,5 +1,6 @@
 #include "merge/model.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 
 #include "merge/clocks.h"
@@ -88,6 +89,7 @@ int pts_rank_thread(const struct pts_rank *rank, int64_t tid)
 
 int pts_model_note(struct pts_model *model, struct pts_err *err, const char *format, ...)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	struct pts_err note;
 	char text[sizeof(note.text)];
 	va_list args;
@@ -97,7 +99,10 @@ int pts_model_note(struct pts_model *model, struct pts_err *err, const char *for
 	va_end(args);
 	/* Like an error, a note is one line. */
 	pts_err_set(&note, "%s", text);
-	if (!pts_table_obtain(&model->notes, note.text, strlen(note.text), 0, NULL))
-		return pts_fail_memory(err);
-	return 0;
+	pthread_mutex_lock(&lock);
+
+	bool is_kept = pts_table_obtain(&model->notes, note.text, strlen(note.text), 0, NULL);
+
+	pthread_mutex_unlock(&lock);
+	return is_kept ? 0 : pts_fail_memory(err);
 }

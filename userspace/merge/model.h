@@ -26,8 +26,9 @@ struct pts_node {
 struct pts_site {
 	char *function;
 	int64_t object, address;
-	const char *label;	     /* As in mpi_sites.site. Set once the profile is open. */
-	const struct pts_line *call; /* Its caller, file and line. Set with label. */
+	const char *label;		   /* As in mpi_sites.site. Set once the profile is open. */
+	const struct pts_line *call;	   /* Its caller, file and line. Set with label. */
+	const struct pts_function *callee; /* The MPI function. Set with label. */
 };
 
 struct pts_thread {
@@ -95,7 +96,7 @@ int pts_rank_thread(const struct pts_rank *rank, int64_t tid);
 const struct pts_event_row *pts_rank_open_call(const struct pts_rank *rank, int64_t tid,
 					       int64_t logged_ns);
 
-/* Adds to notes, once. */
+/* Adds to notes, once. Any thread may. */
 PTS_MUST_CHECK PTS_PRINTF(3, 4) int pts_model_note(struct pts_model *model, struct pts_err *err,
 						   const char *format, ...);
 

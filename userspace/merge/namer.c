@@ -1,6 +1,7 @@
 #include "merge/namer.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "merge/utf8.h"
 #include "merge/visit.h"
@@ -17,11 +18,8 @@ struct object {
 	struct pts_table locations;
 };
 
-struct string {
-	int64_t build_time; /* For a source file. */
-};
-
 struct pts_namer {
+	pthread_mutex_t lock; /* Recursive. */
 	struct pts_model *model;
 	struct pts_table strings, functions, objects;
 	struct pts_table *objects_by_id; /* For each node. */
@@ -38,26 +36,42 @@ struct lookup {
 	bool found;
 };
 
+static struct pts_namer *lock(struct pts_namer *namer)
+{
+	pthread_mutex_lock(&namer->lock);
+	return namer;
+}
+
+static void unlock(struct pts_namer *namer)
+{
+	pthread_mutex_unlock(&namer->lock);
+}
+PTS_DEFINE_DROP(locked, struct pts_namer, unlock)
+
 const char *pts_namer_intern(struct pts_namer *namer, const char *text)
 {
-	PTS_AUTO(memory) char *valid = pts_utf8_mend(text);
-	struct string *string = valid ? pts_table_obtain(&namer->strings, valid, strlen(valid),
-							 sizeof(*string), NULL)
-				      : NULL;
+	PTS_AUTO(locked) struct pts_namer *locked = lock(namer);
+	void *string = pts_table_find(&locked->strings, text, strlen(text));
 
+	if (string)
+		return pts_table_key(string);
+	PTS_AUTO(memory) char *valid = pts_utf8_mend(text);
+
+	string = valid ? pts_table_obtain(&locked->strings, valid, strlen(valid), 0, NULL) : NULL;
 	return string ? pts_table_key(string) : NULL;
 }
 
 const struct pts_function *pts_namer_function(struct pts_namer *namer, struct pts_function like)
 {
-	const char *key[] = { pts_namer_intern(namer, like.name),
-			      pts_namer_intern(namer, like.object) };
+	PTS_AUTO(locked) struct pts_namer *locked = lock(namer);
+	const char *key[] = { pts_namer_intern(locked, like.name),
+			      pts_namer_intern(locked, like.object) };
 	bool created;
 
 	if (!key[0] || !key[1])
 		return NULL;
 	struct pts_function *function =
-		pts_table_obtain(&namer->functions, key, sizeof(key), sizeof(*function), &created);
+		pts_table_obtain(&locked->functions, key, sizeof(key), sizeof(*function), &created);
 
 	if (function && created)
 		*function = (struct pts_function){ key[0], key[1], like.named, like.is_mpi };
@@ -82,6 +96,7 @@ struct pts_namer *pts_namer_create(struct pts_model *model)
 
 	if (!namer)
 		return NULL;
+	namer->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	namer->model = model;
 	namer->shim.in_shim = true;
 	namer->objects_by_id = calloc(model->nodes.count + 1, sizeof(*namer->objects_by_id));
@@ -132,21 +147,29 @@ void pts_namer_reuse(struct pts_namer *namer, sqlite3 *saved, bool improve)
 	namer->improve = improve;
 }
 
+static void save_location(const struct object *object, const struct pts_location *location,
+			  struct pts_db *db)
+{
+	for (size_t depth = 0; depth < location->count; depth++) {
+		const struct pts_line *line = &location->lines[depth];
+
+		PTS_DB_RUN(db, "INSERT OR IGNORE INTO _names VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			   pts_db_text(pts_table_key(object)),
+			   pts_db_int(*(const int64_t *)pts_table_key(location)), pts_db_int(depth),
+			   pts_db_text(line->function->name), pts_db_int(line->function->named),
+			   pts_db_text(line->file), pts_db_int(line->line),
+			   pts_db_int(location->found));
+		if (line->file)
+			PTS_DB_RUN(db, "INSERT OR IGNORE INTO _builds VALUES (?, ?)",
+				   pts_db_text(line->file), pts_db_int(object->identity.mtime_ns));
+	}
+}
+
 void pts_namer_save(const struct pts_namer *namer, struct pts_db *db)
 {
 	PTS_TABLE_EACH(struct object, object, &namer->objects)
 		PTS_TABLE_EACH(struct pts_location, location, &object->locations)
-			for (size_t depth = 0; depth < location->count; depth++) {
-				const struct pts_line *line = &location->lines[depth];
-
-				PTS_DB_RUN(db, "INSERT INTO _names VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-					   pts_db_text(pts_table_key(object)),
-					   pts_db_int(*(const int64_t *)pts_table_key(location)),
-					   pts_db_int(depth), pts_db_text(line->function->name),
-					   pts_db_int(line->function->named),
-					   pts_db_text(line->file), pts_db_int(line->line),
-					   pts_db_int(location->found));
-			}
+			save_location(object, location, db);
 }
 
 static bool describe_object(struct pts_namer *namer, struct object *object,
@@ -229,12 +252,7 @@ static bool add_place(struct pts_namer *namer, const struct object *object, stru
 		return line->function;
 	line->file = pts_namer_intern(namer, place.file);
 	line->line = place.line;
-	if (!line->file)
-		return false;
-	struct string *file = pts_table_find(&namer->strings, line->file, strlen(line->file));
-
-	file->build_time = pts_max(file->build_time, object->identity.mtime_ns);
-	return line->function;
+	return line->file && line->function;
 }
 
 static bool look_in_saved(struct pts_namer *namer, const struct object *object, int64_t address,
@@ -345,8 +363,9 @@ static int add_location(struct pts_namer *namer, struct object *object, int64_t 
 int pts_namer_locate(struct pts_namer *namer, const struct pts_node *node, int64_t object_id,
 		     int64_t address, const struct pts_location **out, struct pts_err *err)
 {
+	PTS_AUTO(locked) struct pts_namer *locked = lock(namer);
 	struct object *object;
-	int rc = find_object(namer, node, object_id, &object, err);
+	int rc = find_object(locked, node, object_id, &object, err);
 
 	if (rc)
 		return rc;
@@ -357,11 +376,4 @@ int pts_namer_locate(struct pts_namer *namer, const struct pts_node *node, int64
 	else
 		*out = pts_table_find(&object->locations, &address, sizeof(address));
 	return *out ? 0 : add_location(namer, object, address, out, err);
-}
-
-int64_t pts_namer_build_time(const struct pts_namer *namer, const char *file)
-{
-	const struct string *string = pts_table_find(&namer->strings, file, strlen(file));
-
-	return string ? string->build_time : 0;
 }

@@ -37,8 +37,10 @@ void pts_namer_free(struct pts_namer *namer); /* Accepts NULL. */
  * again where it has no line: debug information may have been installed since.
  */
 void pts_namer_reuse(struct pts_namer *namer, sqlite3 *saved, bool improve);
+/* Fills _names and _builds. */
 void pts_namer_save(const struct pts_namer *namer, struct pts_db *db);
 
+/* Several threads may call the rest at once. */
 PTS_MUST_CHECK int pts_namer_locate(struct pts_namer *namer, const struct pts_node *node,
 				    int64_t object, int64_t address,
 				    const struct pts_location **out, struct pts_err *err);
@@ -46,7 +48,5 @@ PTS_MUST_CHECK int pts_namer_locate(struct pts_namer *namer, const struct pts_no
 const char *pts_namer_intern(struct pts_namer *namer, const char *text);
 /* NULL without memory. The first call for a name and object decides the flags. */
 const struct pts_function *pts_namer_function(struct pts_namer *namer, struct pts_function like);
-/* When the newest object built from a source file was modified; 0 if unknown. */
-int64_t pts_namer_build_time(const struct pts_namer *namer, const char *file);
 
 #endif

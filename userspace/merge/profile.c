@@ -1,9 +1,11 @@
 #include "merge/profile.h"
 
+#include <sys/stat.h>
+
 #include "base/progress.h"
 #include "merge/event_tables.h"
-#include "merge/reduce.h"
 #include "merge/samples_table.h"
+#include "merge/shares.h"
 #include "merge/site_labels.h"
 #include "merge/store.h"
 
@@ -15,6 +17,7 @@ struct pts_profile {
 	struct pts_model *model;
 	struct pts_namer *namer;
 	struct pts_stacks *stacks;
+	struct pts_plan plan;
 	sqlite3 *whole;	   /* Of the whole run. Stale or NULL until it has been checked. */
 	sqlite3 *windowed; /* NULL without a window. */
 	struct pts_window window;
@@ -35,7 +38,9 @@ static int load(struct pts_profile *profile, const char *dir, bool anew, struct 
 	profile->namer = pts_namer_create(profile->model);
 	if (profile->namer)
 		profile->stacks = pts_stacks_create(profile->model, profile->namer);
-	return profile->stacks ? 0 : pts_fail_memory(err);
+	if (!profile->stacks)
+		return pts_fail_memory(err);
+	return pts_plan_make(&profile->plan, profile->model, err);
 }
 
 static int name_sites(struct pts_profile *profile, bool improve, struct pts_err *err)
@@ -45,7 +50,7 @@ static int name_sites(struct pts_profile *profile, bool improve, struct pts_err 
 }
 
 static int reduce(struct pts_profile *profile, const struct pts_window *window, sqlite3 *db,
-		  struct pts_err *err)
+		  const struct pts_temporary *files, struct pts_err *err)
 {
 	struct pts_reduction reduction = {
 		.model = profile->model,
@@ -56,8 +61,24 @@ static int reduce(struct pts_profile *profile, const struct pts_window *window, 
 		.window = pts_window_span(window),
 		.db.handle = db,
 	};
+	int rc = pts_shares_reduce_all(&reduction, &profile->plan, files, err);
 
-	return pts_build_tables(&reduction, err);
+	rc = rc ?: pts_shares_join(&reduction, files, err);
+	pts_db_release(&reduction.db);
+	return rc;
+}
+
+static int reduce_to_scratch(struct pts_profile *profile, const struct pts_window *window,
+			     sqlite3 **out, struct pts_err *err)
+{
+	__attribute__((cleanup(pts_temporary_release))) struct pts_temporary files = { 0 };
+	const char *folder = getenv("TMPDIR") ?: P_tmpdir;
+	size_t shares = pts_plan_local_shares(&profile->plan);
+
+	/* One share needs no file. */
+	if (shares > 1 && pts_temporary_create(&files, folder, shares, S_IRUSR | S_IWUSR))
+		pts_temporary_release(&files);
+	return pts_store_open_scratch(out, err) ?: reduce(profile, window, *out, &files, err);
 }
 
 static void replace_whole(struct pts_profile *profile, sqlite3 *db)
@@ -71,9 +92,9 @@ static int merge_into_folder(struct pts_profile *profile, const char *dir, struc
 {
 	__attribute__((cleanup(pts_draft_release))) struct pts_draft draft = { 0 };
 	sqlite3 *db = NULL;
-	int rc = pts_draft_create(&draft, dir, err);
+	int rc = pts_draft_create(&draft, dir, pts_plan_local_shares(&profile->plan), err);
 
-	rc = rc ?: reduce(profile, &whole_run, draft.db, err);
+	rc = rc ?: reduce(profile, &whole_run, draft.db, &draft.files, err);
 	rc = rc ?: pts_draft_publish(&draft, dir, &db, err);
 	if (!rc)
 		replace_whole(profile, db);
@@ -83,7 +104,7 @@ static int merge_into_folder(struct pts_profile *profile, const char *dir, struc
 static int merge_into_scratch(struct pts_profile *profile, struct pts_err *err)
 {
 	PTS_AUTO(connection) sqlite3 *db = NULL;
-	int rc = pts_store_open_scratch(&db, err) ?: reduce(profile, &whole_run, db, err);
+	int rc = reduce_to_scratch(profile, &whole_run, &db, err);
 
 	if (!rc)
 		replace_whole(profile, PTS_MOVE(db));
@@ -135,10 +156,8 @@ int pts_profile_open(const char *dir, const struct pts_window *window, struct pt
 
 	int rc = load(profile, dir, false, err) ?: bring_up_to_date(profile, dir, err);
 
-	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY) {
-		rc = rc ?: pts_store_open_scratch(&profile->windowed, err);
-		rc = rc ?: reduce(profile, &profile->window, profile->windowed, err);
-	}
+	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY)
+		rc = rc ?: reduce_to_scratch(profile, &profile->window, &profile->windowed, err);
 	rc = rc ?: add_virtual_tables(profile, err);
 	rc = rc ?: pts_store_seal(pts_profile_db(profile), err);
 	if (!rc)
@@ -162,6 +181,7 @@ void pts_profile_free(struct pts_profile *profile)
 {
 	if (!profile)
 		return;
+	pts_plan_release(&profile->plan);
 	pts_stacks_free(profile->stacks);
 	pts_namer_free(profile->namer);
 	sqlite3_close_v2(profile->windowed);

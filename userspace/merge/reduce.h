@@ -5,16 +5,16 @@
 #include "merge/span.h"
 #include "merge/stacks.h"
 
-/* One run of the reducers over a recording. */
+/* One thread's run of the reducers over its share of a recording. */
 struct pts_reduction {
 	struct pts_model *model;
 	struct pts_namer *namer;
 	struct pts_stacks *stacks;
-	sqlite3 *saved; /* An earlier profile of the recording, or NULL. */
+	sqlite3 *saved; /* For the analyses: an earlier profile of the recording, or NULL. */
 	bool is_window;
 	struct pts_span window;
 	struct pts_db db;
-	int64_t calls, untraced_calls; /* Of the ranks so far, over the whole run. */
+	int64_t calls, untraced_calls; /* Over the whole run: of one rank, then of all. */
 };
 
 struct pts_thread_totals {
@@ -64,9 +64,7 @@ static inline struct pts_site_totals *pts_totals_site(struct pts_rank_totals *to
 				NULL);
 }
 
-/* Fills every table; with a window, all but the private ones. */
-PTS_MUST_CHECK int pts_build_tables(struct pts_reduction *reduction, struct pts_err *err);
-/* ranks and threads, after the three steps below. */
+/* ranks and threads, after the reducers of reducers.c. */
 PTS_MUST_CHECK int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank,
 				   struct pts_err *err);
 /* Samples, time off the CPU and events, into totals. */
@@ -75,6 +73,11 @@ PTS_MUST_CHECK int pts_reduce_time(struct pts_rank_totals *totals, struct pts_er
 PTS_MUST_CHECK int pts_reduce_stacks(struct pts_rank_totals *totals, struct pts_err *err);
 /* mpi_calls, mpi_sites, mpi_sizes and pairs. */
 PTS_MUST_CHECK int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err);
+/* The row of nodes. */
+PTS_MUST_CHECK int pts_reduce_node(struct pts_reduction *reduction, const struct pts_node *node,
+				   struct pts_err *err);
+/* The row of run, and the clocks. */
+PTS_MUST_CHECK int pts_reduce_run(struct pts_reduction *reduction, struct pts_err *err);
 /* source, once lines and mpi_sites are filled. */
 PTS_MUST_CHECK int pts_reduce_source(struct pts_reduction *reduction, struct pts_err *err);
 

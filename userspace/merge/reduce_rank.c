@@ -1,6 +1,5 @@
 /* Runs the reducers for one rank, and divides its time. */
-#include "base/progress.h"
-#include "merge/reduce.h"
+#include "merge/reducers.h"
 
 static void release_totals(struct pts_rank_totals *totals)
 {
@@ -124,13 +123,15 @@ int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank
 		if (!pts_totals_thread(&totals, thread->tid))
 			return pts_fail_memory(err);
 
-	int rc = pts_reduce_time(&totals, err);
+	reduction->calls = reduction->untraced_calls = 0;
 
-	rc = rc ?: pts_reduce_stacks(&totals, err);
-	rc = rc ?: pts_reduce_counts(&totals, err);
+	int rc = pts_run_rank_reducers(&totals, err);
+
 	if (rc)
 		return rc;
 	write_rank(&totals, write_threads(&totals));
-	pts_progress_add(1);
+	PTS_DB_RUN(&reduction->db, "INSERT INTO _rank_calls VALUES (?, ?, ?)",
+		   pts_db_int(rank->rank), pts_db_int(reduction->calls),
+		   pts_db_int(reduction->untraced_calls));
 	return pts_db_status(&reduction->db, err);
 }

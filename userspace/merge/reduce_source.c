@@ -33,6 +33,19 @@ static void close_file(struct excerpt *excerpt)
 	*excerpt = (struct excerpt){ excerpt->reduction, excerpt->saved_line, excerpt->saved_note };
 }
 
+/* When the newest object built from the file was modified; 0 if unknown. */
+static int64_t build_time(const struct excerpt *excerpt)
+{
+	PTS_AUTO(prepared)
+	sqlite3_stmt *row = pts_db_query(excerpt->reduction->db.handle,
+					 "SELECT max(time_ns) FROM _builds WHERE file = ?");
+
+	if (!row || sqlite3_bind_text(row, 1, excerpt->path, -1, SQLITE_STATIC) ||
+	    sqlite3_step(row) != SQLITE_ROW)
+		return 0;
+	return pts_max(sqlite3_column_int64(row, 0), 0);
+}
+
 /* Opening a device or a pipe can itself block, or have an effect. */
 static void open_file(struct excerpt *excerpt)
 {
@@ -42,7 +55,7 @@ static void open_file(struct excerpt *excerpt)
 	if (excerpt->path[0] != '/' || stat(excerpt->path, &status) || !S_ISREG(status.st_mode) ||
 	    !status.st_size || status.st_size > MAX_FILE_SIZE)
 		return;
-	int64_t built = pts_namer_build_time(excerpt->reduction->namer, excerpt->path);
+	int64_t built = build_time(excerpt);
 
 	excerpt->is_newer =
 		built &&

@@ -1,5 +1,6 @@
 -- The tables of profile.db, described in docs/tables.md. Users script against them: add, never
 -- change. NULL means not measured. Tables whose names start with "_" are private.
+-- Large tables are WITHOUT ROWID, which stores a key once and not twice.
 
 CREATE TABLE run (
 	sampler TEXT, exit_status INTEGER, complete INTEGER, lost_samples INTEGER,
@@ -25,45 +26,45 @@ CREATE TABLE functions (
 	is_mpi INTEGER,
 	named_caller TEXT, -- for a function without a name: its nearest caller that has one
 	PRIMARY KEY (rank, function, object)
-);
+) WITHOUT ROWID;
 CREATE TABLE arcs (
 	rank INTEGER, caller TEXT, callee TEXT, total_s REAL,
 	self_s REAL, -- the part of total_s spent in callee itself
 	PRIMARY KEY (rank, caller, callee)
-);
+) WITHOUT ROWID;
 CREATE TABLE lines (
 	rank INTEGER, function TEXT, file TEXT, line INTEGER, self_s REAL,
 	PRIMARY KEY (rank, function, file, line)
-);
+) WITHOUT ROWID;
 CREATE TABLE source (file TEXT, line INTEGER, text TEXT, PRIMARY KEY (file, line));
 CREATE TABLE stacks (
 	rank INTEGER, stack TEXT, -- outermost first, joined by ";"
 	self_s REAL, samples INTEGER, whole INTEGER,
 	PRIMARY KEY (rank, stack)
-);
+) WITHOUT ROWID;
 CREATE TABLE kernel_stacks (
 	rank INTEGER, function TEXT, -- the user or MPI function that entered the kernel
 	stack TEXT, self_s REAL,
 	PRIMARY KEY (rank, function, stack)
-);
+) WITHOUT ROWID;
 CREATE TABLE mpi_calls (
 	rank INTEGER, function TEXT, calls INTEGER, bytes INTEGER, time_s REAL,
 	PRIMARY KEY (rank, function)
-);
+) WITHOUT ROWID;
 CREATE TABLE mpi_sites (
 	rank INTEGER, function TEXT,
 	site TEXT, -- "caller (file:line)", or "caller (object+0xaddress)" without line information
 	calls INTEGER, bytes INTEGER, time_s REAL, caller TEXT, file TEXT, line INTEGER,
 	PRIMARY KEY (rank, function, site)
-);
+) WITHOUT ROWID;
 CREATE TABLE mpi_sizes (
 	rank INTEGER, function TEXT, site TEXT, min_bytes INTEGER, max_bytes INTEGER, calls INTEGER,
 	PRIMARY KEY (rank, function, site, min_bytes)
-);
+) WITHOUT ROWID;
 CREATE TABLE pairs (
 	src INTEGER, dst INTEGER, messages INTEGER, bytes INTEGER,
 	PRIMARY KEY (src, dst)
-);
+) WITHOUT ROWID;
 CREATE TABLE nodes (
 	host TEXT PRIMARY KEY, sampler TEXT, cpus INTEGER, cpu_busy_pct REAL,
 	net_tx_bytes INTEGER, net_rx_bytes INTEGER, retransmits INTEGER,
@@ -182,7 +183,16 @@ CREATE TABLE findings (
 );
 
 -- For a name that several functions bear: the time under any of them, counted once.
-CREATE TABLE _namesakes (rank INTEGER, function TEXT, total_s REAL, PRIMARY KEY (rank, function));
+CREATE TABLE _namesakes (
+	rank INTEGER, function TEXT, total_s REAL,
+	PRIMARY KEY (rank, function)
+) WITHOUT ROWID;
+-- What the shares of a merge hand to the analyses. log is an index, in the order of names.
+CREATE TABLE _rank_calls (rank INTEGER PRIMARY KEY, calls INTEGER, untraced INTEGER);
+CREATE TABLE _damage (log INTEGER, byte INTEGER, PRIMARY KEY (log, byte)) WITHOUT ROWID;
+CREATE TABLE _share_notes (text TEXT PRIMARY KEY) WITHOUT ROWID;
+-- When each object that was built from a source file was modified.
+CREATE TABLE _builds (file TEXT, time_ns INTEGER, PRIMARY KEY (file, time_ns)) WITHOUT ROWID;
 -- The logs as they were when this file was built.
 CREATE TABLE _logs (file TEXT PRIMARY KEY, length INTEGER);
 -- How each clock's times become job time, if there are several. clock is its first log's index.

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-static int label_site(struct pts_namer *namer, const struct pts_node *node, struct pts_site *site,
+static int label_site(struct pts_namer *namer, const struct pts_rank *rank, struct pts_site *site,
 		      struct pts_err *err)
 {
 	const struct pts_location *location;
-	int rc = pts_namer_locate(namer, node, site->object, site->address, &location, err);
+	int rc = pts_namer_locate(namer, rank->node, site->object, site->address, &location, err);
 	char *label;
 
 	if (rc)
@@ -24,7 +24,10 @@ static int label_site(struct pts_namer *namer, const struct pts_node *node, stru
 	site->call = call;
 	site->label = pts_namer_intern(namer, label);
 	free(label);
-	return site->label ? 0 : pts_fail_memory(err);
+	site->callee =
+		pts_namer_function(namer, (struct pts_function){ site->function, rank->library_file,
+								 .named = true, .is_mpi = true });
+	return site->label && site->callee ? 0 : pts_fail_memory(err);
 }
 
 int pts_label_sites(struct pts_model *model, struct pts_namer *namer, struct pts_err *err)
@@ -33,6 +36,6 @@ int pts_label_sites(struct pts_model *model, struct pts_namer *namer, struct pts
 
 	PTS_EACH(rank, &model->ranks)
 		PTS_TABLE_EACH(struct pts_site, site, &rank->sites)
-			rc = rc ?: label_site(namer, rank->node, site, err);
+			rc = rc ?: label_site(namer, rank, site, err);
 	return rc;
 }

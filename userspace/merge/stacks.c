@@ -229,15 +229,15 @@ int pts_stacks_resolve(struct pts_stacks *stacks, const struct pts_rank *rank, i
 	if (rc || !site_id)
 		return rc;
 	const struct pts_site *site = pts_rank_site(rank, site_id);
-	const struct pts_function call = { site ? site->function : "[MPI]",
-					   rank->library_file ?: "", .named = true,
-					   .is_mpi = true };
+	const struct pts_function unlisted = { "[MPI]", rank->library_file ?: "", .named = true,
+					       .is_mpi = true };
 
 	if (site && site->call->file) {
 		out->file = site->call->file;
 		out->line = site->call->line;
 	}
-	out->path = extend(stacks, out->path, pts_namer_function(stacks->namer, call));
+	out->path = extend(stacks, out->path,
+			   site ? site->callee : pts_namer_function(stacks->namer, unlisted));
 	return out->path ? 0 : pts_fail_memory(err);
 }
 

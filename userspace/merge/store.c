@@ -1,13 +1,14 @@
 #include "merge/store.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #define PROFILE_FILE "profile.db"
 /* Raise it with any change to the schema or to how a figure is computed. */
-#define SCHEMA_VERSION "3"
+#define SCHEMA_VERSION "4"
 /* Above this, checking every page would cost more than the query that follows. */
 #define MAX_CHECKED_SIZE "(64 << 20)"
+#define URI_SIZE (3 * PATH_MAX + 64)
+#define OPEN_FLAGS (SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX)
 #define CANNOT_WRITE "cannot write %s/" PROFILE_FILE ": %m; copy the folder to where you can write"
 
 static bool join(char path[PATH_MAX], const char *dir, const char *file)
@@ -16,16 +17,29 @@ static bool join(char path[PATH_MAX], const char *dir, const char *file)
 	return snprintf(path, PATH_MAX, "%s/%s", dir, file) < PATH_MAX;
 }
 
-static sqlite3 *open_path(const char *path, const char *options, int flags)
+/* SQLite takes a lock around each allocation to count it, unless told before its first use. */
+__attribute__((constructor)) static void stop_counting_memory(void)
 {
-	char uri[3 * PATH_MAX + 64], *end = stpcpy(uri, "file:");
-	PTS_AUTO(connection) sqlite3 *db = NULL;
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static const char *make_uri(char uri[URI_SIZE], const char *path, const char *options)
+{
+	char *end = stpcpy(uri, "file:");
 
 	/* With every byte escaped, none can be taken for the URI's own syntax. */
 	for (; *path; path++)
 		end += sprintf(end, "%%%02x", (unsigned char)*path);
 	stpcpy(end, options);
-	if (sqlite3_open_v2(uri, &db, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL))
+	return uri;
+}
+
+static sqlite3 *open_path(const char *path, const char *options, int flags)
+{
+	PTS_AUTO(connection) sqlite3 *db = NULL;
+	char uri[URI_SIZE];
+
+	if (sqlite3_open_v2(make_uri(uri, path, options), &db, flags | OPEN_FLAGS, NULL))
 		return NULL;
 	return PTS_MOVE(db);
 }
@@ -92,32 +106,42 @@ int pts_store_open_scratch(sqlite3 **out, struct pts_err *err)
 {
 	PTS_AUTO(connection) sqlite3 *db = NULL;
 
-	if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL))
+	if (sqlite3_open_v2("", &db, SQLITE_OPEN_READWRITE | OPEN_FLAGS, NULL))
 		return pts_fail_memory(err);
 	*out = PTS_MOVE(db);
 	return 0;
 }
 
-int pts_draft_create(struct pts_draft *draft, const char *dir, struct pts_err *err)
+int pts_store_open_draft(const char *path, sqlite3 **out, struct pts_err *err)
+{
+	*out = open_path(path, "?nolock=1", SQLITE_OPEN_READWRITE);
+	if (!*out)
+		return pts_fail(err, -EIO,
+				"SQLite cannot open %s; move the folder to a shorter path", path);
+	return 0;
+}
+
+void pts_store_attach(struct pts_db *db, const char *path)
+{
+	char uri[URI_SIZE];
+
+	PTS_DB_RUN(db, "ATTACH ? AS share", pts_db_text(make_uri(uri, path, "?immutable=1")));
+}
+
+int pts_draft_create(struct pts_draft *draft, const char *dir, size_t shares, struct pts_err *err)
 {
 	char path[PATH_MAX];
 	struct stat job_log;
 
-	if (!join(path, dir, PTS_JOB_LOG) || stat(path, &job_log) ||
-	    !join(path, dir, "." PROFILE_FILE "-XXXXXX"))
+	if (!join(path, dir, PTS_JOB_LOG) || stat(path, &job_log))
 		return pts_fail(err, -errno, CANNOT_WRITE, dir);
-	PTS_AUTO(fd) int fd = mkostemp(path, O_CLOEXEC);
+	/* Whoever may read the logs may read this. */
+	int rc = pts_temporary_create(&draft->files, dir, shares,
+				      (job_log.st_mode & DEFFILEMODE) | S_IRUSR | S_IWUSR);
 
-	if (fd < 0)
-		return pts_fail(err, -errno, CANNOT_WRITE, dir);
-	stpcpy(draft->path, path);
-	/* Whoever may read the logs may read this. Some file systems have no modes to set. */
-	(void)fchmod(fd, (job_log.st_mode & DEFFILEMODE) | S_IRUSR | S_IWUSR);
-	draft->db = open_path(path, "?nolock=1", SQLITE_OPEN_READWRITE);
-	if (!draft->db)
-		return pts_fail(err, -EIO,
-				"SQLite cannot open %s; move the folder to a shorter path", path);
-	return 0;
+	if (rc)
+		return pts_fail(err, rc, CANNOT_WRITE, dir);
+	return pts_store_open_draft(draft->files.stem, &draft->db, err);
 }
 
 int pts_draft_publish(struct pts_draft *draft, const char *dir, sqlite3 **out, struct pts_err *err)
@@ -127,11 +151,10 @@ int pts_draft_publish(struct pts_draft *draft, const char *dir, sqlite3 **out, s
 	sqlite3_close_v2(PTS_MOVE(draft->db));
 	/* Opened before the rename, it is this file even if another merge ends at the same time. */
 	PTS_AUTO(connection)
-	sqlite3 *db = open_path(draft->path, "?immutable=1", SQLITE_OPEN_READONLY);
+	sqlite3 *db = open_path(draft->files.stem, "?immutable=1", SQLITE_OPEN_READONLY);
 
-	if (!db || !join(path, dir, PROFILE_FILE) || rename(draft->path, path))
+	if (!db || !join(path, dir, PROFILE_FILE) || rename(draft->files.stem, path))
 		return pts_fail(err, -errno, CANNOT_WRITE, dir);
-	draft->path[0] = '\0';
 	*out = PTS_MOVE(db);
 	return 0;
 }
@@ -139,8 +162,7 @@ int pts_draft_publish(struct pts_draft *draft, const char *dir, sqlite3 **out, s
 void pts_draft_release(struct pts_draft *draft)
 {
 	sqlite3_close_v2(draft->db);
-	if (draft->path[0])
-		unlink(draft->path);
+	pts_temporary_release(&draft->files);
 }
 
 /* The other pragmas that take an argument set something, query_only among them. */

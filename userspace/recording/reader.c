@@ -1,11 +1,13 @@
 #include "recording/reader.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
 #include "base/array.h"
 #include "base/progress.h"
+#include "base/table.h"
 #include "recording/chunk.h"
 #include "recording/columns.h"
 #include "recording/records.h"
@@ -14,7 +16,7 @@
 
 struct chunk {
 	struct pts_stream stream;
-	bool damaged;
+	uint32_t rows;
 	int64_t offset;
 };
 
@@ -23,11 +25,11 @@ struct pts_log {
 	char *path;
 	int64_t length;
 	int64_t definitions, definition_bytes;
-	ZSTD_DCtx *decompressor;
 	PTS_ARRAY(struct chunk) chunks; /* By stream, then by offset. */
 	PTS_ARRAY(struct pts_stream) streams;
 	PTS_ARRAY(size_t) stream_starts; /* Each stream's first chunk. */
 	PTS_ARRAY(int64_t) damage;
+	struct pts_table damaged; /* The same offsets, as keys. */
 };
 
 struct pts_cursor {
@@ -118,14 +120,20 @@ static int skip_damage(const struct pts_log *log, int64_t *offset)
 	return 0;
 }
 
-static int note_damage(struct pts_log *log, int64_t offset)
+int pts_log_add_damage(struct pts_log *log, int64_t offset)
 {
-	int64_t *slot = PTS_PUSH(&log->damage);
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	bool is_new;
 
-	if (!slot)
-		return -ENOMEM;
-	*slot = offset;
-	return 0;
+	pthread_mutex_lock(&lock);
+
+	bool is_kept = pts_table_obtain(&log->damaged, &offset, sizeof(offset), 0, &is_new);
+	int64_t *slot = is_kept && is_new ? PTS_PUSH(&log->damage) : NULL;
+
+	if (slot)
+		*slot = offset;
+	pthread_mutex_unlock(&lock);
+	return is_new && !slot ? -ENOMEM : 0;
 }
 
 /* By the headers alone, since a small file can unpack to a great deal. */
@@ -148,7 +156,7 @@ static int index_chunks(struct pts_log *log)
 		int rc = read_header(log, offset, &header);
 
 		if (rc == -EBADMSG) {
-			rc = note_damage(log, offset) ?: skip_damage(log, &offset);
+			rc = pts_log_add_damage(log, offset) ?: skip_damage(log, &offset);
 			if (!rc)
 				continue;
 		}
@@ -163,6 +171,7 @@ static int index_chunks(struct pts_log *log)
 			chunk->stream =
 				(struct pts_stream){ header.kind, header.process, header.tid };
 			chunk->offset = offset;
+			chunk->rows = header.rows;
 		}
 		offset += (int64_t)sizeof(header) + header.stored_size;
 	}
@@ -201,8 +210,7 @@ int pts_log_open(const char *path, struct pts_log **out, struct pts_err *err)
 		return pts_fail(err, -errno, "cannot open %s: %m; check its permissions", path);
 	log->length = status.st_size;
 	log->path = strdup(path);
-	log->decompressor = ZSTD_createDCtx();
-	if (!log->path || !log->decompressor)
+	if (!log->path)
 		return pts_fail_memory(err);
 
 	int rc = index_chunks(log) ?: index_streams(log);
@@ -228,7 +236,7 @@ void pts_log_free(struct pts_log *log)
 	if (!log)
 		return;
 	pts_drop_fd(&log->fd);
-	ZSTD_freeDCtx(log->decompressor);
+	pts_table_clear(&log->damaged);
 	free(log->chunks.items);
 	free(log->streams.items);
 	free(log->stream_starts.items);
@@ -281,6 +289,50 @@ size_t pts_log_streams_of(const struct pts_log *log, enum pts_kind kind, uint32_
 	return end - first;
 }
 
+int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process)
+{
+	int64_t rows = 0;
+
+	for (uint32_t kind = 0; kind < PTS_KIND_LIMIT; kind++) {
+		size_t index = first_stream_from(log, pts_stream_of(kind, process));
+		size_t at = index < log->streams.count ? log->stream_starts.items[index] : SIZE_MAX;
+
+		for (; at < log->chunks.count && log->chunks.items[at].stream.kind == kind &&
+		       log->chunks.items[at].stream.process == process;
+		     at++)
+			rows += log->chunks.items[at].rows;
+	}
+	return rows;
+}
+
+static int check_chunk(const struct pts_log *log, int64_t offset)
+{
+	struct pts_chunk_header header;
+	int rc = read_header(log, offset, &header);
+
+	if (rc)
+		return rc;
+	PTS_AUTO(memory) uint8_t *stored = malloc(header.stored_size);
+
+	if (!stored)
+		return -ENOMEM;
+	rc = read_exactly(log, stored, header.stored_size, offset + sizeof(header));
+	return !rc && crc32(0, stored, header.stored_size) != header.body_crc ? -EBADMSG : rc;
+}
+
+int pts_log_check(struct pts_log *log, struct pts_err *err)
+{
+	PTS_EACH(chunk, &log->chunks) {
+		int rc = chunk->stream.kind == PTS_KIND_EVENT ? 0 : check_chunk(log, chunk->offset);
+
+		if (rc == -EBADMSG)
+			rc = pts_log_add_damage(log, chunk->offset);
+		if (rc)
+			return pts_fail(err, rc, "cannot read %s: %m", log->path);
+	}
+	return 0;
+}
+
 struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream)
 {
 	struct pts_cursor *cursor = calloc(1, sizeof(*cursor));
@@ -327,8 +379,8 @@ static int load_chunk(struct pts_cursor *cursor, int64_t offset)
 	if (rc)
 		return rc;
 	if (crc32(0, stored, header.stored_size) != header.body_crc ||
-	    ZSTD_decompressDCtx(cursor->log->decompressor, cursor->body, header.raw_size, stored,
-				header.stored_size) != header.raw_size ||
+	    ZSTD_decompress(cursor->body, header.raw_size, stored, header.stored_size) !=
+		    header.raw_size ||
 	    !pts_columns_decode(cursor->layout, cursor->body, header.raw_size, cursor->rows,
 				header.rows))
 		return -EBADMSG;
@@ -352,13 +404,9 @@ const void *pts_cursor_next(struct pts_cursor *cursor)
 		if (compare_streams(&chunk->stream, &cursor->stream))
 			return NULL;
 		cursor->next_chunk++;
-		if (chunk->damaged)
-			continue;
 		cursor->failure = load_chunk(cursor, chunk->offset);
-		if (cursor->failure == -EBADMSG) {
-			chunk->damaged = true;
-			cursor->failure = note_damage(log, chunk->offset);
-		}
+		if (cursor->failure == -EBADMSG)
+			cursor->failure = pts_log_add_damage(log, chunk->offset);
 	}
 	return cursor->rows + cursor->next_row++ * cursor->layout->row_size;
 }

@@ -1,4 +1,5 @@
 /* Reads a log, one chunk at a time. Values in rows are as the file has them: check every id. */
+/* Several threads may read one log, each with cursors of its own. */
 #ifndef PTS_RECORDING_READER_H
 #define PTS_RECORDING_READER_H
 
@@ -22,8 +23,18 @@ size_t pts_log_streams(const struct pts_log *log, const struct pts_stream **stre
 /* The same, for those of one kind and process: a process has a stream of events per thread. */
 size_t pts_log_streams_of(const struct pts_log *log, enum pts_kind kind, uint32_t process,
 			  const struct pts_stream **streams);
-/* File offsets of the torn or damaged chunks met so far. Cursors skip them, and may find more. */
+/* How many rows a process has, of all kinds. */
+int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process);
+
+/*
+ * File offsets of the torn or damaged chunks met so far. Cursors skip them, and may find more: the
+ * offsets are valid until one does.
+ */
 size_t pts_log_damage(const struct pts_log *log, const int64_t **offsets);
+/* Adds to them, once. Returns 0 or -ENOMEM. */
+PTS_MUST_CHECK int pts_log_add_damage(struct pts_log *log, int64_t offset);
+/* Looks for damage by the checksums of all chunks but those of events, which are the bulk. */
+PTS_MUST_CHECK int pts_log_check(struct pts_log *log, struct pts_err *err);
 
 /* A stream that does not exist is empty. NULL without memory. */
 struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream);

@@ -1,0 +1,54 @@
+#include "merge/reducers.h"
+
+#include "merge/damage.h"
+
+typedef int rank_reducer(struct pts_rank_totals *totals, struct pts_err *err);
+typedef int node_reducer(struct pts_reduction *reduction, const struct pts_node *node,
+			 struct pts_err *err);
+typedef int analysis(struct pts_reduction *reduction, struct pts_err *err);
+
+/* Each list runs in its order. */
+static rank_reducer *const rank_reducers[] = {
+	pts_reduce_time,   /* The totals that the others use. */
+	pts_reduce_stacks, /* functions, arcs, lines, stacks */
+	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
+};
+
+static node_reducer *const node_reducers[] = {
+	pts_reduce_node,  /* The host's row in nodes, which the others may update. */
+	pts_damage_check, /* Of what no reducer reads. */
+};
+
+static analysis *const analyses[] = {
+	pts_damage_note,   /* Before run, which tells whether the recording is complete. */
+	pts_reduce_source, /* source */
+	pts_reduce_run,	   /* The row of run, which the others may update. */
+};
+
+int pts_run_rank_reducers(struct pts_rank_totals *totals, struct pts_err *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < PTS_COUNT(rank_reducers); i++)
+		rc = rank_reducers[i](totals, err);
+	return rc;
+}
+
+int pts_run_node_reducers(struct pts_reduction *reduction, const struct pts_node *node,
+			  struct pts_err *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < PTS_COUNT(node_reducers); i++)
+		rc = node_reducers[i](reduction, node, err) ?: pts_db_status(&reduction->db, err);
+	return rc;
+}
+
+int pts_run_analyses(struct pts_reduction *reduction, struct pts_err *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < PTS_COUNT(analyses); i++)
+		rc = analyses[i](reduction, err) ?: pts_db_status(&reduction->db, err);
+	return rc;
+}
