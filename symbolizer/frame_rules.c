@@ -4,9 +4,21 @@
 
 #include "symbolizer/image_private.h"
 
-/* The cache is at most half full. At its largest, 1.25 MiB an image, it starts afresh. */
 #define FIRST_CAPACITY 128
 #define LAST_CAPACITY 32768
+
+struct slot {
+	struct pts_frame_rule rule;
+	_Atomic bool is_taken; /* Set last: it publishes the rule. */
+	_Atomic uint8_t call;  /* What pts_frame_rules_call() found, or 0. */
+};
+
+/* At most half full. */
+struct pts_rule_cache {
+	struct pts_rule_cache *outgrown; /* Other threads may still be reading it. */
+	size_t capacity;
+	struct slot slots[];
+};
 
 static Dwarf_Frame *find_row(struct pts_image *image, uint64_t address)
 {
@@ -105,81 +117,111 @@ static enum pts_rule_kind read_rule(struct pts_image *image, struct pts_frame_ru
 	return signal ? PTS_RULE_SIGNAL : PTS_RULE_GENERAL;
 }
 
-/* The address's slot, or the free one that it would take. */
-static struct pts_frame_rule *slot_of(struct pts_frame_rule *slots, size_t capacity,
-				      uint64_t address)
+/* False if the address has no slot; *out is then the free one that it would take. */
+static bool find(struct pts_rule_cache *cache, uint64_t address, struct slot **out)
 {
 	for (size_t i = (address * 0x9e3779b97f4a7c15ULL) >> 40;; i++) {
-		struct pts_frame_rule *slot = &slots[i & (capacity - 1)];
+		struct slot *slot = *out = &cache->slots[i & (cache->capacity - 1)];
 
-		if (!slot->kind || slot->address == address)
-			return slot;
+		if (!slot->is_taken)
+			return false;
+		if (slot->rule.address == address)
+			return true;
 	}
 }
 
-static void empty_cache(struct pts_frame_rules *rules)
+static struct pts_rule_cache *grow(struct pts_frame_rules *rules)
 {
-	for (size_t i = 0; i < rules->capacity; i++)
-		free(rules->slots[i].row);
-	free(PTS_MOVE(rules->slots));
-	rules->capacity = rules->count = 0;
+	struct pts_rule_cache *old = rules->cache;
+	size_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
+	struct pts_rule_cache *cache = calloc(1, sizeof(*cache) + capacity * sizeof(struct slot));
+	struct slot *place;
+
+	if (!cache)
+		return NULL;
+	*cache = (struct pts_rule_cache){ old, capacity };
+	for (size_t i = 0; old && i < old->capacity; i++)
+		if (old->slots[i].is_taken && !find(cache, old->slots[i].rule.address, &place))
+			*place = old->slots[i];
+	return rules->cache = cache;
 }
 
-static bool make_room(struct pts_frame_rules *rules)
-{
-	if (rules->capacity == LAST_CAPACITY)
-		empty_cache(rules);
-
-	size_t capacity = rules->capacity ? 2 * rules->capacity : FIRST_CAPACITY;
-	struct pts_frame_rule *slots = calloc(capacity, sizeof(*slots));
-
-	if (!slots)
-		return false;
-	for (size_t i = 0; i < rules->capacity; i++)
-		if (rules->slots[i].kind)
-			*slot_of(slots, capacity, rules->slots[i].address) = rules->slots[i];
-	free(rules->slots);
-	rules->slots = slots;
-	rules->capacity = capacity;
-	return true;
-}
-
-static struct pts_frame_rule *obtain(struct pts_image *image, uint64_t address)
+static struct slot *add(struct pts_image *image, uint64_t address)
 {
 	struct pts_frame_rules *rules = &image->rules;
+	PTS_HOLD(&rules->lock);
+	struct pts_rule_cache *cache = rules->cache;
+	struct slot *slot;
 
-	if (2 * rules->count >= rules->capacity && !make_room(rules))
+	if (!cache || 2 * rules->count >= cache->capacity)
+		cache = grow(rules);
+	if (!cache)
 		return NULL;
-
-	struct pts_frame_rule *rule = slot_of(rules->slots, rules->capacity, address);
-
-	if (!rule->kind) {
-		rule->address = address;
-		rule->kind = read_rule(image, rule);
+	if (!find(cache, address, &slot)) {
+		slot->rule.address = address;
+		slot->rule.kind = read_rule(image, &slot->rule);
+		slot->is_taken = true;
 		rules->count++;
 	}
-	return rule;
+	return slot;
+}
+
+static struct slot *obtain(struct pts_image *image, uint64_t address)
+{
+	struct pts_rule_cache *cache = image->rules.cache;
+	struct slot *slot;
+
+	return cache && find(cache, address, &slot) ? slot : add(image, address);
 }
 
 const struct pts_frame_rule *pts_frame_rules_find(struct pts_image *image, uint64_t address)
 {
-	return obtain(image, address);
+	const struct slot *slot = obtain(image, address);
+
+	return slot ? &slot->rule : NULL;
 }
 
 enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_byte)
 {
-	struct pts_frame_rule *rule = obtain(image, last_byte);
+	struct slot *slot = obtain(image, last_byte);
 
-	if (!rule)
+	if (!slot)
 		return PTS_NOT_A_CALL;
-	if (!rule->call)
-		rule->call = pts_instructions_call_ending_at(image, last_byte);
-	return rule->call;
+	if (!slot->call) {
+		PTS_HOLD(&image->rules.lock);
+
+		slot->call = pts_instructions_call_ending_at(image, last_byte);
+	}
+	return slot->call;
+}
+
+static void free_caches(struct pts_rule_cache *cache)
+{
+	while (cache) {
+		struct pts_rule_cache *older = cache->outgrown;
+
+		free(cache);
+		cache = older;
+	}
+}
+
+void pts_frame_rules_trim(struct pts_frame_rules *rules)
+{
+	struct pts_rule_cache *cache = rules->cache;
+
+	if (cache && cache->capacity > LAST_CAPACITY)
+		pts_frame_rules_clear(rules);
+	else if (cache)
+		free_caches(PTS_MOVE(cache->outgrown));
 }
 
 void pts_frame_rules_clear(struct pts_frame_rules *rules)
 {
-	empty_cache(rules);
+	struct pts_rule_cache *cache = rules->cache;
+
+	for (size_t i = 0; cache && i < cache->capacity; i++)
+		free(cache->slots[i].rule.row);
+	free_caches(cache);
 	dwarf_cfi_end(rules->eh_frame);
 	dwarf_end(rules->debug_frame);
 	*rules = (struct pts_frame_rules){ 0 };

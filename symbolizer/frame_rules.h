@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
+#include "base/lock.h"
 #include "symbolizer/image.h"
 #include "symbolizer/instructions.h"
 #include "symbolizer/registers.h"
@@ -20,28 +21,29 @@ enum pts_rule_kind {
 
 struct pts_frame_rule {
 	uint64_t address;
-	Dwarf_Frame *row; /* For GENERAL and SIGNAL. */
+	Dwarf_Frame *row; /* For GENERAL and SIGNAL. libdw reads it lazily: hold the lock. */
 	/* For OFFSETS. The frame address (CFA) is the caller's stack pointer. */
 	int32_t cfa_offset;
 	int16_t saved_at[PTS_PRESERVED_COUNT]; /* From the frame address; 0 if not saved. */
 	uint8_t cfa_register;
 	uint8_t kind;
-	uint8_t call; /* What pts_frame_rules_call() found, or 0. */
 };
 
 /* All zeros is an unused one. */
 struct pts_frame_rules {
+	pthread_mutex_t lock; /* For libdw, and for adding to the cache. Looking up takes none. */
 	bool eh_frame_opened, debug_frame_opened;
 	Dwarf_CFI *eh_frame;
 	Dwarf *debug_frame;
-	struct pts_frame_rule *slots;
-	size_t capacity, count;
+	struct pts_rule_cache *_Atomic cache;
+	size_t count;
 };
 
-/* Valid until the next question to this image. NULL without memory. */
+/* Valid until the image is trimmed. NULL without memory. */
 const struct pts_frame_rule *pts_frame_rules_find(struct pts_image *image, uint64_t address);
 /* pts_instructions_call_ending_at(), cached. */
 enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_byte);
+void pts_frame_rules_trim(struct pts_frame_rules *rules);
 void pts_frame_rules_clear(struct pts_frame_rules *rules);
 
 #endif

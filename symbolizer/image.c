@@ -87,6 +87,11 @@ void pts_image_free(struct pts_image *image)
 	free(image);
 }
 
+void pts_image_trim(struct pts_image *image)
+{
+	pts_frame_rules_trim(&image->rules);
+}
+
 const char *pts_image_build_id(const struct pts_image *image)
 {
 	return image->build_id;

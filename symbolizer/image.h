@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-struct pts_image; /* Unwinding fills its cache: one thread at a time may use it. */
+struct pts_image; /* Any number of threads may unwind through it at once. */
 
 /* Cheap: reads the headers only. Takes fd even on failure. The file is never mapped. */
 PTS_MUST_CHECK int pts_image_open_fd(int fd, struct pts_image **out, struct pts_err *err);
@@ -16,6 +16,9 @@ PTS_MUST_CHECK int pts_image_open_fd(int fd, struct pts_image **out, struct pts_
 PTS_MUST_CHECK int pts_image_open_memory(const void *bytes, size_t size, struct pts_image **out,
 					 struct pts_err *err);
 void pts_image_free(struct pts_image *image); /* Accepts NULL. */
+
+/* While no other thread uses it: frees what its cache has outgrown, or all of a large one. */
+void pts_image_trim(struct pts_image *image);
 
 /* In hexadecimal; "" if the file has none. */
 const char *pts_image_build_id(const struct pts_image *image);

@@ -6,6 +6,7 @@
 
 #include <sys/param.h>
 
+#include "symbolizer/image_private.h"
 #include "symbolizer/walk.h"
 
 #define WORD 8
@@ -242,13 +243,21 @@ static struct pts_unwound_frame *add_frame(struct unwinder *unwinder, const stru
 	return frame;
 }
 
-/* A copy, as further questions to the image may move the original. */
 static struct pts_frame_rule rule_for(const struct pts_code *code)
 {
 	const struct pts_frame_rule *rule =
 		code->image ? pts_frame_rules_find(code->image, code->address) : NULL;
 
 	return rule ? *rule : (struct pts_frame_rule){ .kind = PTS_RULE_NONE };
+}
+
+static bool step(struct pts_walk *walk, struct pts_image *image, const struct pts_frame_rule *rule)
+{
+	if (!rule->row)
+		return pts_walk_step(walk, rule);
+	PTS_HOLD(&image->rules.lock);
+
+	return pts_walk_step(walk, rule);
 }
 
 /* Adds the walk's frame and its callers. True if they reach the start of the thread. */
@@ -262,11 +271,9 @@ static bool follow(struct unwinder *unwinder, struct pts_walk *walk)
 
 		struct pts_frame_rule rule = rule_for(&frame->code);
 
-		if (unwinder->depth && !first && !walk->interrupted) {
-			if (!may_call_described_code(&frame->code, rule.kind))
-				return false;
-			rule = rule_for(&frame->code);
-		}
+		if (unwinder->depth && !first && !walk->interrupted &&
+		    !may_call_described_code(&frame->code, rule.kind))
+			return false;
 		/* No call precedes a trampoline: the byte before it is another function's. */
 		if (!walk->interrupted &&
 		    (rule.kind == PTS_RULE_SIGNAL || rule.kind == PTS_RULE_CONTEXT_START)) {
@@ -279,7 +286,7 @@ static bool follow(struct unwinder *unwinder, struct pts_walk *walk)
 			return !walk->interrupted;
 		if (rule.kind == PTS_RULE_NONE)
 			return cross_bare_frame(unwinder, walk);
-		if (!pts_walk_step(walk, &rule))
+		if (!step(walk, frame->code.image, &rule))
 			return false;
 	}
 }

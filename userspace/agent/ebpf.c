@@ -1,7 +1,7 @@
 /* The eBPF sampler: starts the loader, and turns the kernel's records into rows. */
-#include <bpf/libbpf.h>
 #include <sys/socket.h>
 
+#include "agent/bpf_ring.h"
 #include "agent/ebpf_limits.h"
 #include "agent/process_polling.h"
 #include "agent/sampler.h"
@@ -12,19 +12,17 @@
 #include "loader/protocol.h"
 #include "mpi-shim/state.h"
 
-/* A drain that cannot keep up must still let the agent flush and answer. */
-#define MAX_RECORDS_PER_DRAIN 200000
 #define LOADER_PATIENCE_S 3
 
 _Static_assert(PTS_BPF_REGISTERS == PTS_REG_COUNT, "both sides use DWARF's numbering");
 
 struct pts_ebpf {
 	int loader, ring_fd;
-	struct ring_buffer *ring;
+	pthread_mutex_t loader_lock; /* Workers ask for more stack. */
+	struct pts_bpf_ring ring;
 	struct pts_task_events *tasks;
 	struct pts_stacks *stacks;
 	struct pts_bpf_losses losses;
-	int records_left;
 };
 
 static int exchange(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
@@ -39,6 +37,7 @@ static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *re
 		      struct pts_loader_reply *reply)
 {
 	const struct timeval patience = { LOADER_PATIENCE_S };
+	PTS_HOLD(&ebpf->loader_lock);
 
 	if (!setsockopt(ebpf->loader, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
 	    !exchange(ebpf, request, fd, reply, NULL))
@@ -91,10 +90,15 @@ static void want_more_stack(struct pts_ebpf *ebpf, const struct pts_sample *samp
 		note_failure(ebpf, &reply.err);
 }
 
-static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *record, size_t size)
+static void take_sample(struct pts_ebpf *ebpf, struct pts_process *process,
+			const struct pts_delivery *delivery)
 {
+	const struct pts_bpf_sample *record = delivery->record;
+	size_t size = delivery->size;
 	struct pts_stack_piece pieces[PTS_BPF_MAX_PIECES];
 	struct pts_sample sample = {
+		.process = process,
+		.time = delivery->time,
 		.tid = (pid_t)record->head.tid,
 		.cpu = (int)record->cpu,
 		.weight_ns = (int64_t)record->weight_ns,
@@ -104,17 +108,6 @@ static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *reco
 		.kernel_depth = record->kernel_depth,
 	};
 
-	sample.process = process_of(ebpf, &record->head, &sample.time);
-	if (record->withheld)
-		sample.process =
-			pts_ebpf_withheld_process(ebpf->tasks->processes, record, sample.time);
-	else if (pts_ebpf_has_escaped(sample.process, record, sample.time))
-		sample.process = pts_polling_find(ebpf->tasks->processes, (pid_t)record->head.pid,
-						  sample.time);
-	if (!sample.process) {
-		ebpf->stacks->log->lost_samples++;
-		return;
-	}
 	memcpy(sample.registers.value, record->registers, sizeof(record->registers));
 	for (size_t at = sizeof(*record); at < size && sample.piece_count < PTS_COUNT(pieces);) {
 		const struct pts_bpf_piece *piece = (const void *)((const char *)record + at);
@@ -131,15 +124,13 @@ static void take_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *reco
 		want_more_stack(ebpf, &sample, missing);
 }
 
-static void take_off_cpu(struct pts_ebpf *ebpf, const struct pts_bpf_off_cpu *record)
+static void take_off_cpu(const struct pts_process *process, const struct pts_delivery *delivery)
 {
-	int64_t time;
-	const struct pts_process *process = process_of(ebpf, &record->head, &time);
+	const struct pts_bpf_off_cpu *record = delivery->record;
 
-	if (process)
-		pts_process_log_off_cpu(process, (pid_t)record->head.tid, time,
-					(int64_t)record->duration_ns, record->head.state,
-					record->preempted);
+	pts_process_log_off_cpu(process, (pid_t)record->head.tid, delivery->time,
+				(int64_t)record->duration_ns, record->head.state,
+				record->preempted);
 }
 
 static void take_kernel_symbol(struct pts_ebpf *ebpf, const struct pts_bpf_kernel_symbol *record)
@@ -154,18 +145,69 @@ static void take_kernel_symbol(struct pts_ebpf *ebpf, const struct pts_bpf_kerne
 			  &row);
 }
 
-static int take_record(void *context, void *record, size_t size)
+static void deliver_sample(struct pts_ebpf *ebpf, const struct pts_bpf_sample *record, size_t size)
 {
-	struct pts_ebpf *ebpf = context;
-	uint32_t kind = *(const uint32_t *)record;
+	struct pts_processes *all = ebpf->tasks->processes;
+	int64_t time;
+	struct pts_process *process = process_of(ebpf, &record->head, &time);
 
-	if (kind == PTS_BPF_SAMPLE)
-		take_sample(ebpf, record, size);
-	else if (kind == PTS_BPF_OFF_CPU)
-		take_off_cpu(ebpf, record);
-	else
-		take_kernel_symbol(ebpf, record);
-	return --ebpf->records_left > 0 ? 0 : -EAGAIN;
+	if (record->withheld)
+		process = pts_ebpf_withheld_process(all, record, time);
+	else if (pts_ebpf_has_escaped(process, record, time))
+		process = pts_polling_find(all, (pid_t)record->head.pid, time);
+	if (!process || !pts_process_deliver(process, (struct pts_delivery){ record, time, size }))
+		ebpf->stacks->log->lost_samples++;
+}
+
+/* For any other record that starts with a head. */
+static void deliver(struct pts_ebpf *ebpf, const struct pts_bpf_head *head, size_t size)
+{
+	int64_t time;
+	struct pts_process *process = process_of(ebpf, head, &time);
+
+	if (process)
+		pts_process_deliver(process, (struct pts_delivery){ head, time, size });
+}
+
+static void collect(void *self, int64_t now)
+{
+	struct pts_ebpf *ebpf = self;
+	size_t size;
+
+	(void)now;
+	pts_bpf_ring_begin(&ebpf->ring);
+	for (const void *record; (record = pts_bpf_ring_next(&ebpf->ring, &size));) {
+		uint32_t kind = *(const uint32_t *)record;
+
+		if (kind == PTS_BPF_SAMPLE)
+			deliver_sample(ebpf, record, size);
+		else if (kind == PTS_BPF_KERNEL_SYMBOL)
+			take_kernel_symbol(ebpf, record);
+		else
+			deliver(ebpf, record, size);
+	}
+}
+
+static void drain(void *self, struct pts_process *process, int64_t now, bool thorough)
+{
+	(void)now;
+	(void)thorough;
+	PTS_EACH(delivery, &process->inbox) {
+		uint32_t kind = *(const uint32_t *)delivery->record;
+
+		if (kind == PTS_BPF_SAMPLE)
+			take_sample(self, process, delivery);
+		else if (kind == PTS_BPF_OFF_CPU)
+			take_off_cpu(process, delivery);
+	}
+}
+
+static void settle(void *self, int64_t now)
+{
+	struct pts_ebpf *ebpf = self;
+
+	(void)now;
+	pts_bpf_ring_give_back(&ebpf->ring);
 }
 
 static int start(const struct pts_sampler_context *context, void **self, struct pts_err *err)
@@ -192,11 +234,8 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 		return pts_fail(err, rc, "the loader of the BPF programs has ended");
 	if (reply.status)
 		return pts_fail(err, reply.status, "%s", reply.err.text);
-	libbpf_set_print(NULL);
-	ebpf->ring = ring_buffer__new(ebpf->ring_fd, take_record, ebpf, NULL);
-	if (!ebpf->ring)
-		return pts_fail(err, -errno, "cannot map the BPF ring buffer: %m; raise ulimit -v");
-	rc = pts_sampler_wake_on(context, ebpf->ring_fd, err);
+	rc = pts_bpf_ring_open(&ebpf->ring, ebpf->ring_fd, err)
+		     ?: pts_sampler_wake_on(context, ebpf->ring_fd, err);
 	context->stacks->log->lacks_off_cpu = !rc && reply.gaps & PTS_BPF_NO_OFF_CPU;
 	return rc;
 }
@@ -205,7 +244,7 @@ static void stop(void *self)
 {
 	struct pts_ebpf *ebpf = self;
 
-	ring_buffer__free(ebpf->ring);
+	pts_bpf_ring_close(&ebpf->ring);
 	pts_drop_fd(&ebpf->ring_fd);
 	pts_drop_fd(&ebpf->loader);
 	free(ebpf);
@@ -219,15 +258,6 @@ static int follow(void *self, const struct pts_followed *followed, struct pts_er
 	int rc = ask_loader(self, &request, followed->pidfd, &reply);
 
 	return rc ? pts_fail(err, rc, "%s", reply.err.text) : 0;
-}
-
-static void drain(void *self, int64_t now)
-{
-	struct pts_ebpf *ebpf = self;
-
-	(void)now;
-	ebpf->records_left = MAX_RECORDS_PER_DRAIN;
-	ring_buffer__consume(ebpf->ring);
 }
 
 static void count_losses(void *self, int64_t now)
@@ -251,5 +281,13 @@ static void count_losses(void *self, int64_t now)
 	ebpf->losses = reply.losses;
 }
 
-const struct pts_sampler_kind pts_ebpf_sampler = { "ebpf", false, start,       stop,
-						   follow, drain, count_losses };
+const struct pts_sampler_kind pts_ebpf_sampler = {
+	.name = "ebpf",
+	.start = start,
+	.stop = stop,
+	.follow = follow,
+	.collect = collect,
+	.drain = drain,
+	.settle = settle,
+	.tidy = count_losses,
+};

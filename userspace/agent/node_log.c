@@ -76,6 +76,9 @@ void pts_node_log_note(struct pts_node_log *log, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+
+	PTS_HOLD(&log->lock);
+
 	if (pts_table_count(&log->notes) >= MAX_NOTES ||
 	    !pts_table_obtain(&log->notes, text, strlen(text), 0, &is_new) || !is_new)
 		return;
@@ -87,6 +90,7 @@ void pts_node_log_note(struct pts_node_log *log, const char *format, ...)
 void pts_node_log_fall_short(struct pts_node_log *log, const char *why)
 {
 	char text[sizeof(struct pts_err)];
+	PTS_HOLD(&log->lock);
 
 	if (log->shortfall)
 		return;

@@ -2,13 +2,15 @@
 #ifndef PTS_AGENT_NODE_LOG_H
 #define PTS_AGENT_NODE_LOG_H
 
+#include "base/lock.h"
 #include "base/table.h"
 #include "recording/writer.h"
 
 struct pts_node_log {
 	struct pts_writer *writer;
-	struct pts_table notes;		   /* Those already written. */
-	int64_t lost_samples, lost_events; /* Since the last tick. */
+	pthread_mutex_t lock;			   /* For the notes and the shortfall. */
+	struct pts_table notes;			   /* Those already written. */
+	_Atomic int64_t lost_samples, lost_events; /* Since the last tick. */
 	const char *shortfall;
 	bool lacks_off_cpu; /* For the node's row. */
 };
@@ -17,7 +19,7 @@ PTS_MUST_CHECK int pts_node_log_create(struct pts_node_log *log, const char *fol
 				       const char *sampler, int rate_hz, struct pts_err *err);
 void pts_node_log_release(struct pts_node_log *log);
 
-/* Tells the user something, once however often it happens. */
+/* Tells the user something, once however often it happens. Any thread may, and may fall short. */
 PTS_PRINTF(2, 3) void pts_node_log_note(struct pts_node_log *log, const char *format, ...);
 /* Notes, with a string literal, that the recording goes on but is incomplete. */
 void pts_node_log_fall_short(struct pts_node_log *log, const char *why);

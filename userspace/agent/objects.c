@@ -58,29 +58,38 @@ static struct pts_object *obtain(struct pts_objects *objects, struct key *key, c
 	if (length > suffix && !strcmp(path + length - suffix, DELETED_SUFFIX))
 		length -= suffix;
 	memcpy(key->path, path, length);
-	struct pts_object *object = pts_table_obtain(
-		&objects->table, key, offsetof(struct key, path) + length, sizeof(*object), NULL);
 
-	if (!object)
-		return NULL;
+	bool is_new;
+	struct pts_object *object =
+		pts_table_obtain(&objects->table, key, offsetof(struct key, path) + length,
+				 sizeof(*object), &is_new);
+
+	if (object)
+		object->in_use = true;
+	if (!object || !is_new)
+		return object;
 	object->path = (const char *)pts_table_key(object) + offsetof(struct key, path);
 	object->size = key->size;
 	object->mtime_ns = key->mtime_ns;
 	object->is_shim = !strncmp(basename(object->path), PTS_SHIM_FILE_PREFIX,
 				   strlen(PTS_SHIM_FILE_PREFIX));
-	object->in_use = true;
 	return object;
 }
 
 static struct pts_object *open_vdso(struct pts_objects *objects)
 {
+	PTS_HOLD(&objects->lock);
+	struct pts_image *image;
 	struct pts_object *object = obtain(objects, &(struct key){ 0 }, VDSO_PATH);
 	struct pts_err ignored;
 	size_t size;
 	const void *bytes = pts_image_own_vdso(&size);
 
-	if (object && !object->image && bytes)
-		object->is_vdso = !pts_image_open_memory(bytes, size, &object->image, &ignored);
+	if (object && !object->image && bytes &&
+	    !pts_image_open_memory(bytes, size, &image, &ignored)) {
+		object->is_vdso = true;
+		object->image = image;
+	}
 	return object;
 }
 
@@ -101,14 +110,16 @@ struct pts_object *pts_objects_open(struct pts_objects *objects, const struct pt
 		key.size = status.st_size;
 		key.mtime_ns = ns_of(status.st_mtim);
 	}
+	PTS_HOLD(&objects->lock);
 	struct pts_object *object = obtain(objects, &key, map->path);
 
 	if (object && !object->image && found) {
 		int fd = open(path, O_RDONLY | O_CLOEXEC);
 		struct pts_err ignored; /* Its stacks are cut, and the merge says why. */
+		struct pts_image *image;
 
-		if (fd >= 0 && pts_image_open_fd(fd, &object->image, &ignored))
-			object->image = NULL;
+		if (fd >= 0 && !pts_image_open_fd(fd, &image, &ignored))
+			object->image = image;
 	}
 	return object;
 }
@@ -117,6 +128,10 @@ int64_t pts_objects_id(struct pts_objects *objects, struct pts_object *object)
 {
 	if (!object || object->id)
 		return object ? object->id : 0;
+	PTS_HOLD(&objects->lock);
+
+	if (object->id)
+		return object->id;
 	struct pts_object_row row = {
 		.time = pts_clock_ns(CLOCK_MONOTONIC),
 		.id = ++objects->last_id,
@@ -135,8 +150,12 @@ int64_t pts_objects_id(struct pts_objects *objects, struct pts_object *object)
 void pts_objects_close_unused(struct pts_objects *objects)
 {
 	PTS_TABLE_EACH(struct pts_object, object, &objects->table) {
-		if (!object->in_use)
-			pts_image_free(PTS_MOVE(object->image));
+		if (!object->in_use) {
+			pts_image_free(object->image);
+			object->image = NULL;
+		}
+		if (object->image)
+			pts_image_trim(object->image);
 		object->in_use = false;
 	}
 }

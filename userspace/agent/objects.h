@@ -4,13 +4,15 @@
 
 #include <sys/types.h>
 
+#include "base/lock.h"
 #include "base/table.h"
 #include "recording/writer.h"
 #include "symbolizer/image.h"
 
 struct pts_object {
-	struct pts_image *image; /* NULL if it could not be read, or while nothing maps it. */
-	int64_t id;		 /* 0 until the log needs it. */
+	struct pts_image
+		*_Atomic image; /* NULL if it could not be read, or while nothing maps it. */
+	_Atomic int64_t id;	/* 0 until the log needs it. */
 	int64_t size, mtime_ns;
 	const char *path;
 	bool is_shim, is_vdso;
@@ -19,6 +21,7 @@ struct pts_object {
 
 struct pts_objects {
 	struct pts_writer *writer;
+	pthread_mutex_t lock; /* Any thread may open objects, and ask for their ids. */
 	struct pts_table table;
 	int64_t last_id;
 };

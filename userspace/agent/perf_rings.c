@@ -71,6 +71,9 @@ static int open_rings(struct pts_perf_rings *rings, size_t data_size, struct pts
 				"too little locked memory for perf events; raise ulimit -l");
 		}
 		*ring = (struct pts_perf_ring){ cpu, pts_move_fd(&fd), memory };
+		ring->unwrapped = malloc(UINT16_MAX);
+		if (!ring->unwrapped)
+			return pts_fail_memory(err);
 	}
 	return 0;
 }
@@ -95,6 +98,7 @@ void pts_perf_rings_release(struct pts_perf_rings *rings)
 	PTS_EACH(ring, &rings->rings) {
 		munmap(ring->control, getpagesize() + rings->data_size);
 		close(ring->fd);
+		free(ring->unwrapped);
 	}
 	free(rings->events.items);
 	free(rings->rings.items);
@@ -130,36 +134,42 @@ static const void *peek(const struct pts_perf_rings *rings, const struct pts_per
 			size_t offset)
 {
 	return (const char *)ring->control + ring->control->data_offset +
-	       ((ring->control->data_tail + offset) & (rings->data_size - 1));
+	       ((ring->position + offset) & (rings->data_size - 1));
 }
 
 static void take_first(const struct pts_perf_rings *rings, struct pts_perf_ring *ring,
 		       pts_perf_taker *take, void *context)
 {
-	uint64_t unwrapped[(UINT16_MAX + 1) / sizeof(uint64_t)], tail = ring->control->data_tail;
 	const struct perf_event_header *record = peek(rings, ring, 0);
-	size_t room = rings->data_size - (tail & (rings->data_size - 1));
+	size_t room = rings->data_size - (ring->position & (rings->data_size - 1));
 
 	if (record->size > room) {
-		memcpy(mempcpy(unwrapped, record, room), peek(rings, ring, room),
+		memcpy(mempcpy(ring->unwrapped, record, room), peek(rings, ring, room),
 		       record->size - room);
-		record = (const void *)unwrapped;
+		record = ring->unwrapped;
 	}
 	take(context, ring->cpu, record);
-	/* Release: we are done with the record before the kernel reuses its place. */
-	__atomic_store_n(&ring->control->data_tail, tail + record->size, __ATOMIC_RELEASE);
+	ring->position += record->size;
+}
+
+void pts_perf_rings_give_back(struct pts_perf_rings *rings)
+{
+	/* Release: we are done with the records before the kernel reuses their place. */
+	PTS_EACH(ring, &rings->rings)
+		__atomic_store_n(&ring->control->data_tail, ring->position, __ATOMIC_RELEASE);
 }
 
 void pts_perf_rings_drain(struct pts_perf_rings *rings, pts_perf_taker *take, void *context)
 {
 	PTS_EACH(ring, &rings->rings)
-		for (uint64_t head = head_of(ring); ring->control->data_tail < head;)
+		for (uint64_t head = head_of(ring); ring->position < head;)
 			take_first(rings, ring, take, context);
+	pts_perf_rings_give_back(rings);
 }
 
 static int64_t first_time(const struct pts_perf_rings *rings, const struct pts_perf_ring *ring)
 {
-	if (ring->control->data_tail >= head_of(ring))
+	if (ring->position >= head_of(ring))
 		return INT64_MAX;
 	const struct perf_event_header *record = peek(rings, ring, 0);
 	size_t offset = record->type == PERF_RECORD_SAMPLE ? sizeof(*record) + 2 * sizeof(uint32_t)
@@ -184,8 +194,8 @@ static void sift_down(struct pts_perf_rings *rings, size_t index)
 	heap[index] = sinking;
 }
 
-void pts_perf_rings_drain_in_order(struct pts_perf_rings *rings, int64_t until,
-				   pts_perf_taker *take, void *context)
+void pts_perf_rings_read_in_order(struct pts_perf_rings *rings, int64_t until, pts_perf_taker *take,
+				  void *context)
 {
 	struct pts_perf_ring *top = rings->rings.items;
 

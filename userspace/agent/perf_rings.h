@@ -3,6 +3,7 @@
 #define PTS_AGENT_PERF_RINGS_H
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/array.h"
@@ -11,7 +12,9 @@
 struct pts_perf_ring {
 	int cpu, fd;
 	struct perf_event_mmap_page *control;
-	int64_t next_time; /* Of its first record, while it is drained in order. */
+	int64_t next_time; /* Of its first record, while it is read in order. */
+	uint64_t position; /* What lies before it has been read. */
+	void *unwrapped;   /* A copy of the record that runs over the ring's end. */
 };
 
 /* All zeros is a set without rings, on which nothing happens. */
@@ -35,16 +38,17 @@ PTS_MUST_CHECK int pts_perf_rings_follow(struct pts_perf_rings *rings, struct pe
 /* Opens the event on a thread, 0 for the caller, and closes it again. */
 int pts_perf_event_try(struct perf_event_attr event, pid_t tid, struct pts_err *err);
 
-/* The record is valid during the call only. */
+/* The record is valid until it is given back. */
 typedef void pts_perf_taker(void *context, int cpu, const struct perf_event_header *record);
 
-/* Consumes all records, ring by ring. */
+/* Reads all records, ring by ring, and gives them back. */
 void pts_perf_rings_drain(struct pts_perf_rings *rings, pts_perf_taker *take, void *context);
 /*
- * Consumes the records before until, on the kernel's clock, in the order of time. A sample must
+ * Reads the records before until, on the kernel's clock, in the order of time. A sample must
  * start with its ids and time, and any other record must end with its time.
  */
-void pts_perf_rings_drain_in_order(struct pts_perf_rings *rings, int64_t until,
-				   pts_perf_taker *take, void *context);
+void pts_perf_rings_read_in_order(struct pts_perf_rings *rings, int64_t until, pts_perf_taker *take,
+				  void *context);
+void pts_perf_rings_give_back(struct pts_perf_rings *rings);
 
 #endif

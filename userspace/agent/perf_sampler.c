@@ -1,5 +1,6 @@
 /* The perf sampler: task-clock samples and context switches, which any user may have. */
 #include <asm/perf_regs.h>
+#include <sys/param.h>
 
 #include "agent/perf_threads.h"
 #include "agent/sampler.h"
@@ -45,7 +46,7 @@ struct perf {
 	struct pts_sampler_context context;
 	struct pts_perf_rings rings;
 	struct perf_event_attr event;
-	struct pts_perf_threads threads;
+	int64_t *latest; /* By CPU: the time of its latest record. */
 };
 
 static struct perf_event_attr sampling_event(int rate_hz, size_t ring_size)
@@ -95,11 +96,13 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 		perf->event.exclude_kernel = 1;
 		rc = pts_perf_event_try(perf->event, 0, err);
 	}
-	perf->threads.stacks = context->stacks;
-	perf->threads.processes = context->tasks->processes;
-	perf->threads.period_ns = (int64_t)perf->event.sample_period;
+	perf->latest = calloc(perf->rings.rings.count, sizeof(*perf->latest));
+	if (!perf->latest)
+		return pts_fail_memory(err);
 	PTS_EACH(ring, &perf->rings.rings)
 		rc = rc ?: pts_sampler_wake_on(context, ring->fd, err);
+	if (!rc)
+		context->tasks->processes->release_account = pts_perf_threads_release_account;
 	return rc;
 }
 
@@ -108,7 +111,7 @@ static void stop(void *self)
 	struct perf *perf = self;
 
 	pts_perf_rings_release(&perf->rings);
-	pts_perf_threads_release(&perf->threads);
+	free(perf->latest);
 	free(perf);
 }
 
@@ -125,8 +128,8 @@ static int follow(void *self, const struct pts_followed *followed, struct pts_er
 	return rc;
 }
 
-static void take_sample(struct perf *perf, const struct sample_record *record,
-			const struct pts_perf_place *place)
+static void take_sample(const struct perf *perf, struct pts_perf_threads *threads,
+			const struct sample_record *record, const struct pts_perf_place *place)
 {
 	struct pts_sample sample = { 0 };
 	struct pts_stack_piece piece = { .bytes = record->stack };
@@ -143,41 +146,109 @@ static void take_sample(struct perf *perf, const struct sample_record *record,
 		sample.pieces = &piece;
 		sample.piece_count = 1;
 	}
-	pts_perf_threads_sample(&perf->threads, place, &sample);
+	pts_perf_threads_sample(threads, place, &sample);
 }
 
-static void take_record(void *context, int cpu, const struct perf_event_header *record)
+static const struct identity *identity_of(const struct perf_event_header *record)
 {
-	struct perf *perf = context;
-	const struct identity *identity =
-		record->type == PERF_RECORD_SAMPLE
-			? &((const struct sample_record *)record)->identity
-			: (const struct identity *)((const char *)record + record->size) - 1;
-	const struct pts_perf_place place = { (pid_t)identity->pid, (pid_t)identity->tid, cpu,
-					      (int64_t)identity->time +
-						      perf->context.tasks->kernel_clock_offset };
+	return record->type == PERF_RECORD_SAMPLE
+		       ? &((const struct sample_record *)record)->identity
+		       : (const struct identity *)((const char *)record + record->size) - 1;
+}
+
+static void take_record(const struct perf *perf, struct pts_perf_threads *threads,
+			const struct pts_delivery *delivery)
+{
+	const struct perf_event_header *record = delivery->record;
+	const struct identity *identity = identity_of(record);
+	const struct pts_perf_place place = { (pid_t)identity->pid, (pid_t)identity->tid,
+					      delivery->cpu, delivery->time };
 
 	if (record->type == PERF_RECORD_SAMPLE)
-		take_sample(perf, (const void *)record, &place);
+		take_sample(perf, threads, delivery->record, &place);
 	else if (record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-		pts_perf_threads_leave(&perf->threads, &place,
+		pts_perf_threads_leave(threads, &place,
 				       record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 	else if (record->type == PERF_RECORD_SWITCH)
-		pts_perf_threads_arrive(&perf->threads, &place);
+		pts_perf_threads_arrive(threads, &place);
 	else if (record->type == PERF_RECORD_EXIT)
-		pts_perf_threads_end(&perf->threads, &place);
+		pts_perf_threads_end(threads, &place);
 	else if (record->type == PERF_RECORD_LOST)
-		pts_perf_threads_lose(&perf->threads, &place,
-				      (int64_t)((const struct lost_record *)record)->count);
+		pts_perf_threads_lose(threads, &place);
 }
 
-static void drain(void *self, int64_t now)
+/* Any process may have had records among the lost ones. */
+static void announce_loss(struct perf *perf, struct pts_delivery delivery)
+{
+	struct pts_node_log *log = perf->context.stacks->log;
+	int64_t records = (int64_t)((const struct lost_record *)delivery.record)->count;
+	int64_t ticks =
+		(delivery.time - perf->latest[delivery.cpu]) / (int64_t)perf->event.sample_period +
+		1;
+
+	PTS_TABLE_EACH(struct pts_process, process, &perf->context.tasks->processes->by_number)
+		pts_process_deliver(process, delivery);
+	log->lost_samples += MIN(records, ticks);
+	if (records > ticks)
+		pts_node_log_note(log,
+				  "The agent missed context switches, so some time off the CPU is "
+				  "misjudged; raise ulimit -l, or use a lower --rate.");
+}
+
+static void deliver(void *context, int cpu, const struct perf_event_header *record)
+{
+	struct perf *perf = context;
+	const struct pts_task_events *tasks = perf->context.tasks;
+	const struct identity *identity = identity_of(record);
+	const struct pts_delivery delivery = { record,
+					       (int64_t)identity->time + tasks->kernel_clock_offset,
+					       record->size, cpu };
+	struct pts_process *process = pts_processes_find(tasks->processes, (pid_t)identity->pid);
+
+	if (record->type == PERF_RECORD_LOST)
+		announce_loss(perf, delivery);
+	else if (!process || !pts_process_deliver(process, delivery))
+		perf->context.stacks->log->lost_samples += record->type == PERF_RECORD_SAMPLE;
+	perf->latest[cpu] = delivery.time;
+}
+
+static void collect(void *self, int64_t now)
 {
 	struct perf *perf = self;
-	int64_t until = now - perf->context.tasks->kernel_clock_offset;
 
-	pts_perf_rings_drain_in_order(&perf->rings, until, take_record, perf);
-	pts_perf_threads_peek(&perf->threads, now);
+	pts_perf_rings_read_in_order(&perf->rings, now - perf->context.tasks->kernel_clock_offset,
+				     deliver, perf);
 }
 
-const struct pts_sampler_kind pts_perf_sampler = { "perf", true, start, stop, follow, drain };
+static void drain(void *self, struct pts_process *process, int64_t now, bool thorough)
+{
+	const struct perf *perf = self;
+	struct pts_perf_threads threads = { perf->context.stacks, process,
+					    (int64_t)perf->event.sample_period };
+
+	(void)thorough;
+	PTS_EACH(delivery, &process->inbox)
+		take_record(perf, &threads, delivery);
+	/* A process that an exec has replaced gets no further record, not even of its end. */
+	if (pts_processes_find(process->all, process->pid) == process)
+		pts_perf_threads_peek(&threads, now);
+}
+
+static void settle(void *self, int64_t now)
+{
+	struct perf *perf = self;
+
+	(void)now;
+	pts_perf_rings_give_back(&perf->rings);
+}
+
+const struct pts_sampler_kind pts_perf_sampler = {
+	.name = "perf",
+	.needs_call_history = true,
+	.start = start,
+	.stop = stop,
+	.follow = follow,
+	.collect = collect,
+	.drain = drain,
+	.settle = settle,
+};

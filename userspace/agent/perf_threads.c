@@ -35,11 +35,8 @@ struct thread {
 static uint32_t likely_state(const struct pts_perf_threads *all, const struct thread *thread,
 			     int64_t time, bool asleep)
 {
-	const struct pts_process *process = pts_processes_find(all->processes, thread->last.pid);
-
-	if (!process)
-		return 0;
-	struct pts_call_moment call = pts_call_history_at(&process->calls, thread->last.tid, time);
+	struct pts_call_moment call =
+		pts_call_history_at(&all->process->calls, thread->last.tid, time);
 
 	if (call.in_polls)
 		return asleep ? 0 : call.state_in_polls;
@@ -63,8 +60,8 @@ static void give_own_clocks(pid_t tid)
 static struct thread *obtain(struct pts_perf_threads *all, const struct pts_perf_place *place)
 {
 	bool is_new;
-	struct thread *thread = pts_table_obtain(&all->by_tid, &place->tid, sizeof(place->tid),
-						 sizeof(*thread), &is_new);
+	struct thread *thread = pts_table_obtain(&all->process->accounts, &place->tid,
+						 sizeof(place->tid), sizeof(*thread), &is_new);
 
 	if (!thread)
 		return NULL;
@@ -77,24 +74,26 @@ static struct thread *obtain(struct pts_perf_threads *all, const struct pts_perf
 	return needed <= cpus || PTS_EXTEND(&thread->clocks, needed - cpus) ? thread : NULL;
 }
 
+void pts_perf_threads_release_account(void *account)
+{
+	struct thread *thread = account;
+
+	free(thread->clocks.items);
+}
+
 static void forget(struct pts_perf_threads *all, struct thread *thread)
 {
-	free(thread->clocks.items);
-	pts_table_remove(&all->by_tid, thread);
+	pts_perf_threads_release_account(thread);
+	pts_table_remove(&all->process->accounts, thread);
 }
 
 static void log_system_time(struct pts_perf_threads *all, const struct thread *thread, int64_t time,
 			    int64_t ns, uint32_t state)
 {
-	struct pts_sample sample = { pts_processes_find(all->processes, thread->last.pid),
-				     thread->last.tid,
-				     thread->last.cpu,
-				     time,
-				     ns,
+	struct pts_sample sample = { all->process, thread->last.tid, thread->last.cpu, time, ns,
 				     state };
 
-	if (sample.process)
-		pts_stacks_record(all->stacks, &sample);
+	pts_stacks_record(all->stacks, &sample);
 }
 
 /* Runs a clock that is short of a mark up to it. False if time came first. */
@@ -156,10 +155,10 @@ static struct thread *run_to(struct pts_perf_threads *all, const struct pts_perf
 
 static void log_absence(struct pts_perf_threads *all, struct thread *thread, int64_t end)
 {
-	const struct pts_process *process = pts_processes_find(all->processes, thread->last.pid);
+	const struct pts_process *process = all->process;
 	int64_t duration = end - thread->last.time;
 
-	if (!process || duration <= 0)
+	if (duration <= 0)
 		return;
 	uint32_t state = likely_state(all, thread, end - duration / 2, !thread->preempted);
 
@@ -224,8 +223,8 @@ void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf
 {
 	struct thread *thread = run_to(all, place);
 
-	sample->process = pts_processes_find(all->processes, place->pid);
-	if (!thread || !sample->process) {
+	sample->process = all->process;
+	if (!thread) {
 		all->stacks->log->lost_samples++;
 		return;
 	}
@@ -239,51 +238,24 @@ void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf
 	sample->state = call.state;
 	set_clock(all, thread);
 	pts_stacks_record(all->stacks, sample);
-	thread->guess = call.state || call.in_polls ? 0 : all->stacks->last_site;
+	thread->guess = call.state || call.in_polls ? 0 : sample->site;
 	if (call.in_polls)
-		pts_call_history_see_in_polls(calls, place->tid, all->stacks->last_site);
+		pts_call_history_see_in_polls(calls, place->tid, sample->site);
 }
 
-void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place,
-			   int64_t records)
+void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place)
 {
-	int64_t since = 0;
-
 	/* Nothing is known of the gap, so none of it is given to the kernel. */
-	PTS_TABLE_EACH(struct thread, thread, &all->by_tid) {
-		if (thread->last.cpu != place->cpu)
-			continue;
-		since = MAX(since, thread->last.time);
-		if (thread->running)
+	PTS_TABLE_EACH(struct thread, thread, &all->process->accounts)
+		if (thread->last.cpu == place->cpu && thread->running)
 			thread->last.time = place->time;
-	}
-	int64_t ticks = (place->time - since) / all->period_ns + 1;
-
-	all->stacks->log->lost_samples += MIN(records, ticks);
-	if (records > ticks)
-		pts_node_log_note(all->stacks->log,
-				  "The agent missed context switches, so some time off the CPU is "
-				  "misjudged; raise ulimit -l, or use a lower --rate.");
 }
 
 void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now)
 {
-	PTS_TABLE_EACH(struct thread, thread, &all->by_tid) {
-		const struct pts_process *process =
-			pts_processes_find(all->processes, thread->last.pid);
-
-		if (!process) {
-			forget(all, thread);
-			continue;
-		}
+	PTS_TABLE_EACH(struct thread, thread, &all->process->accounts) {
 		run_until(all, thread, now);
-		thread->guess =
-			pts_call_history_at(&process->calls, thread->last.tid, now).untimed_state;
+		thread->guess = pts_call_history_at(&all->process->calls, thread->last.tid, now)
+					.untimed_state;
 	}
-}
-
-void pts_perf_threads_release(struct pts_perf_threads *all)
-{
-	PTS_TABLE_EACH(struct thread, thread, &all->by_tid)
-		forget(all, thread);
 }

@@ -7,12 +7,11 @@
 
 #include "agent/stacks.h"
 
-/* All zeros but for the first three fields is an empty one. */
+/* The threads of one process, which are kept in its accounts. */
 struct pts_perf_threads {
 	struct pts_stacks *stacks;
-	struct pts_processes *processes;
+	struct pts_process *process;
 	int64_t period_ns;
-	struct pts_table by_tid;
 };
 
 /* Whom a record is about, where and when. Records come in the order of time. */
@@ -29,11 +28,10 @@ void pts_perf_threads_end(struct pts_perf_threads *all, const struct pts_perf_pl
 /* Completes and logs a sample that has only its registers and stack. */
 void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf_place *place,
 			     struct pts_sample *sample);
-/* The CPU's ring had no room for so many records, just before place. */
-void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place,
-			   int64_t records);
+/* The CPU's ring had no room for some records, just before place. */
+void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place);
 /* After each drain: takes in the MPI states that the drain of the ranks saw. */
 void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now);
-void pts_perf_threads_release(struct pts_perf_threads *all);
+void pts_perf_threads_release_account(void *account);
 
 #endif

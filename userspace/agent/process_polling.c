@@ -53,14 +53,26 @@ static struct pts_process *take_in(struct pts_processes *all, pid_t pid, int64_t
 	return process;
 }
 
+void pts_polling_update(struct pts_process *process, int64_t time)
+{
+	if (!process->ended && process->polled_at <= time)
+		look(process, false);
+}
+
+void pts_polling_look_closely(struct pts_process *process)
+{
+	if (!process->ended)
+		look(process, true);
+}
+
 struct pts_process *pts_polling_find(struct pts_processes *all, pid_t pid, int64_t time)
 {
 	struct pts_process *process = pts_processes_find(all, pid);
 
 	if (!process || (process->ended && process->end < time))
 		process = take_in(all, pid, time);
-	if (process && !process->ended && process->polled_at <= time)
-		look(process, false);
+	if (process)
+		pts_polling_update(process, time);
 	return process;
 }
 
@@ -92,12 +104,9 @@ static void take_in_children(struct pts_process *process, pid_t tid)
 	}
 }
 
-void pts_polling_look_at_all(struct pts_processes *all)
+void pts_polling_find_children(struct pts_processes *all)
 {
-	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
-		if (!process->ended)
-			look(process, true);
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
 		PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
 			take_in_children(process, thread->tid);
-	}
 }

@@ -11,7 +11,11 @@ struct pts_process *pts_polling_find(struct pts_processes *all, pid_t pid, int64
  * NULL. */
 void pts_polling_meet_thread(struct pts_process *process, pid_t tid, const char *name,
 			     int64_t time);
-/* Looks closely at every process, and takes in their children. */
-void pts_polling_look_at_all(struct pts_processes *all);
+/* Takes in the children of every process. */
+void pts_polling_find_children(struct pts_processes *all);
+
+/* A worker may call these, and meet threads, for its process. */
+void pts_polling_update(struct pts_process *process, int64_t time); /* Unless it is as of time. */
+void pts_polling_look_closely(struct pts_process *process);
 
 #endif

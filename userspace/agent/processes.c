@@ -17,7 +17,7 @@ struct pts_process *pts_processes_find(const struct pts_processes *all, pid_t pi
 
 static void log_row(const struct pts_process *process, enum pts_kind kind, const void *row)
 {
-	pts_writer_append(process->all->log->writer, pts_stream_of(kind, process->number), row);
+	pts_writer_append(process->writer, pts_stream_of(kind, process->number), row);
 }
 
 static void log_thread(const struct pts_process *process, const struct pts_thread *thread,
@@ -38,8 +38,10 @@ struct pts_process *pts_processes_add(struct pts_processes *all, pid_t pid,
 				      int64_t time)
 {
 	uint32_t number = ++all->last_number;
+	struct pts_writer *writer = pts_writer_branch(all->log->writer, number);
 	struct pts_process **latest =
-		pts_table_obtain(&all->by_pid, &pid, sizeof(pid), sizeof(*latest), NULL);
+		writer ? pts_table_obtain(&all->by_pid, &pid, sizeof(pid), sizeof(*latest), NULL)
+		       : NULL;
 	struct pts_process *process =
 		latest ? pts_table_obtain(&all->by_number, &number, sizeof(number),
 					  sizeof(*process), NULL)
@@ -50,6 +52,7 @@ struct pts_process *pts_processes_add(struct pts_processes *all, pid_t pid,
 		return NULL;
 	}
 	*process = (struct pts_process){ .all = all,
+					 .writer = writer,
 					 .number = number,
 					 .parent = parent ? parent->number : 0,
 					 .pid = pid,
@@ -75,6 +78,12 @@ static void drop(struct pts_process *process)
 	pts_call_history_release(&process->calls);
 	pts_address_space_release(&process->space);
 	pts_table_clear(&process->threads);
+	for (void *account = pts_table_first(&process->accounts); account && all->release_account;
+	     account = pts_table_next(account))
+		all->release_account(account);
+	pts_table_clear(&process->accounts);
+	free(process->inbox.items);
+	pts_writer_retire(process->writer);
 	pts_table_remove(&all->by_number, process);
 }
 
@@ -105,6 +114,17 @@ void pts_processes_forget_before(struct pts_processes *all, int64_t time)
 		mark_objects(process->space.past.items, process->space.past.count);
 	}
 	pts_objects_close_unused(&all->objects);
+}
+
+bool pts_process_deliver(struct pts_process *process, struct pts_delivery delivery)
+{
+	struct pts_delivery *place = PTS_PUSH(&process->inbox);
+
+	if (place)
+		*place = delivery;
+	else
+		note_lack_of_memory(process->all);
+	return place;
 }
 
 void pts_process_exec(struct pts_process *process, const char *name, int64_t time)

@@ -1,6 +1,14 @@
-/* The job's processes and threads on this node. Every change to them is logged. */
+/*
+ * The job's processes and threads on this node. Every change to them is logged.
+ *
+ * During a round of the workers, each process belongs to one thread, which may call pts_process_*()
+ * on it, and pts_processes_find(). The other pts_processes_*() are for the main thread, between
+ * rounds, when all processes are its own.
+ */
 #ifndef PTS_AGENT_PROCESSES_H
 #define PTS_AGENT_PROCESSES_H
+
+#include <sched.h>
 
 #include "agent/address_space.h"
 #include "agent/node_log.h"
@@ -27,9 +35,18 @@ struct pts_task_status {
 	uint64_t address_space_bytes, stack_top;
 };
 
+/* A record that waits in a sampler's ring for the worker of its process. */
+struct pts_delivery {
+	const void *record;
+	int64_t time; /* The log's. */
+	uint32_t size;
+	int cpu; /* Of its ring, if each CPU has one. */
+};
+
 struct pts_process {
 	struct pts_processes *all;
-	uint32_t number, parent; /* In the log. */
+	struct pts_writer *writer; /* The log's branch for this process. */
+	uint32_t number, parent;   /* In the log. */
 	pid_t pid;
 	pid_t own_pid; /* In its own PID namespace; known for ranks and polled ones. */
 	bool ended;
@@ -42,7 +59,11 @@ struct pts_process {
 	/* Only where procfs is polled. */
 	int64_t polled_at;
 	struct pts_task_status polled;
-	struct pts_call_history calls; /* Empty unless the sampler needs it. */
+	struct pts_call_history calls;	      /* Empty unless the sampler needs it. */
+	PTS_ARRAY(struct pts_delivery) inbox; /* Emptied by each round. */
+	struct pts_table accounts;	      /* The sampler's own, by tid. */
+	cpu_set_t cpus;	      /* Where its first thread may run; empty until that is known. */
+	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
 };
 
 struct pts_processes {
@@ -51,6 +72,7 @@ struct pts_processes {
 	struct pts_table by_number;
 	struct pts_table by_pid; /* To the pointer of the latest process with that pid. */
 	uint32_t last_number;
+	void (*release_account)(void *account); /* Frees what one points to. May be NULL. */
 };
 
 void pts_processes_release(struct pts_processes *all);
@@ -64,6 +86,8 @@ struct pts_process *pts_processes_add(struct pts_processes *all, pid_t pid,
 /* Forgets what ended before time, and closes the files that only such processes had mapped. */
 void pts_processes_forget_before(struct pts_processes *all, int64_t time);
 
+/* False without memory. */
+bool pts_process_deliver(struct pts_process *process, struct pts_delivery delivery);
 void pts_process_exec(struct pts_process *process, const char *name, int64_t time);
 void pts_process_map(struct pts_process *process, const struct pts_map_event *map);
 /* Adds the thread, or renames it. */

@@ -11,6 +11,8 @@
 /* How long a sample may take to be written, after it got its time. */
 #define IN_FLIGHT_NS (10 * PTS_NS_PER_MS)
 
+static pts_chore_doer drain_process;
+
 int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 		       struct pts_recorder **out, struct pts_err *err)
 {
@@ -21,6 +23,10 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	recorder->processes.log = recorder->stacks.log = &recorder->log;
 	recorder->tasks.processes = &recorder->processes;
 	pts_timebase_init(&recorder->timebase);
+	sched_getaffinity(0, sizeof(recorder->own_cpus), &recorder->own_cpus);
+	recorder->workers = pts_workers_new(drain_process, recorder);
+	if (!recorder->workers)
+		return pts_fail_memory(err);
 
 	const struct pts_sampler_context context = { settings->job, settings->rate_hz, wake_epoll,
 						     &recorder->tasks, &recorder->stacks };
@@ -51,6 +57,8 @@ void pts_recorder_free(struct pts_recorder *recorder)
 {
 	if (!recorder)
 		return;
+	pts_workers_free(recorder->workers);
+	free(recorder->chores.items);
 	pts_sampler_stop(&recorder->sampler);
 	pts_task_events_release(&recorder->tasks);
 	pts_stacks_release(&recorder->stacks);
@@ -137,9 +145,10 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 	pts_procfs_refresh(process, now);
 	pts_launched_identify(&recorder->processes);
 	process->own_pid = pts_procfs_own_pid(pid);
+	CPU_ZERO(&process->cpus); /* The launcher may have bound it since we looked. */
 	process->rank_context = (struct pts_rank_context){
-		recorder->log.writer, process->number, &recorder->timebase,
-		locate_site,	      translate_tid,   process,
+		process->writer, process->number, &recorder->timebase,
+		locate_site,	 translate_tid,	  process,
 	};
 	if (recorder->sampler.kind->needs_call_history)
 		process->rank_context.calls = &process->calls;
@@ -159,39 +168,97 @@ void pts_recorder_end(struct pts_recorder *recorder, pid_t pid)
 		pts_process_end(process, now);
 }
 
-/* Sites come before the samples that name them, and a rank's last samples before its end. */
-void pts_recorder_drain(struct pts_recorder *recorder)
+static void read_affinity(struct pts_process *process)
 {
-	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
+	if (!process->ended)
+		sched_getaffinity(process->pid, sizeof(process->cpus), &process->cpus);
+}
 
+static void prepare_flush(struct pts_process *process)
+{
+	if (process->rank) {
+		int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+		pts_rank_reader_open_calls(process->rank, now);
+		pts_rank_reader_count(process->rank, now);
+	}
+	pts_writer_seal(process->writer);
+}
+
+/*
+ * Runs on a worker, beside those of other processes. Sites come before the samples that name them,
+ * and a rank's last samples before its end.
+ */
+static void drain_process(void *context, void *subject)
+{
+	struct pts_recorder *recorder = context;
+	struct pts_process *process = subject;
+	int64_t start = recorder->round.start, cpu_ns = pts_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (process->rank)
+		recorder->log.lost_events += pts_rank_reader_drain(process->rank);
+	if (recorder->round.flushes && !pts_task_events_are_open(&recorder->tasks))
+		pts_polling_look_closely(process);
+	recorder->sampler.kind->drain(recorder->sampler.self, process, start,
+				      recorder->round.flushes);
+	process->inbox.count = 0;
+	pts_call_history_forget_before(&process->calls, start - IN_FLIGHT_NS);
+	if (process->rank && process->ended && process->end <= start)
+		close_rank(recorder, process);
+	if (recorder->round.flushes)
+		prepare_flush(process);
+	if (process->rank || recorder->round.flushes)
+		read_affinity(process);
+	process->drain_cpu_ns += pts_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+}
+
+static void add_chore(struct pts_recorder *recorder, struct pts_process *process)
+{
+	struct pts_chore *chore = PTS_PUSH(&recorder->chores);
+
+	if (!chore) {
+		drain_process(recorder, process);
+		return;
+	}
+	if (!CPU_COUNT(&process->cpus))
+		read_affinity(process);
+	chore->subject = process;
+	/* A launcher or a script has too little to be worth waking a worker. */
+	if (process->rank || !CPU_EQUAL(&process->cpus, &recorder->own_cpus))
+		chore->cpus = &process->cpus;
+}
+
+static void run_round(struct pts_recorder *recorder, bool flushes)
+{
+	const struct pts_sampler *sampler = &recorder->sampler;
+	int64_t start = recorder->round.start = pts_clock_ns(CLOCK_MONOTONIC);
+
+	recorder->round.flushes = flushes;
+	pts_frames_make_room(&recorder->stacks.frames);
 	pts_task_events_catch_up(&recorder->tasks, start);
 	pts_launched_identify(&recorder->processes);
+	sampler->kind->collect(sampler->self, start);
+	recorder->chores.count = 0;
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
-		if (process->rank)
-			recorder->log.lost_events += pts_rank_reader_drain(process->rank);
-	recorder->sampler.kind->drain(recorder->sampler.self, start);
-	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
-		pts_call_history_forget_before(&process->calls, start - IN_FLIGHT_NS);
-		if (process->rank && process->ended && process->end <= start)
-			close_rank(recorder, process);
-	}
+		if (flushes || process->rank || process->inbox.count ||
+		    sampler->kind->needs_every_process)
+			add_chore(recorder, process);
+	pts_workers_run(recorder->workers, recorder->chores.items, recorder->chores.count);
+	sampler->kind->settle(sampler->self, start);
+}
+
+void pts_recorder_drain(struct pts_recorder *recorder)
+{
+	run_round(recorder, false);
 }
 
 int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
 {
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
 
-	pts_recorder_drain(recorder);
-	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
-		if (!process->rank)
-			continue;
-		int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
-
-		pts_rank_reader_open_calls(process->rank, now);
-		pts_rank_reader_count(process->rank, now);
-	}
+	run_round(recorder, true);
 	if (!pts_task_events_are_open(&recorder->tasks))
-		pts_polling_look_at_all(&recorder->processes);
+		pts_polling_find_children(&recorder->processes);
 	if (recorder->sampler.kind->tidy)
 		recorder->sampler.kind->tidy(recorder->sampler.self, start);
 	pts_processes_forget_before(&recorder->processes, start - GRACE_NS);

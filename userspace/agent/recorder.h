@@ -1,9 +1,14 @@
-/* Everything that feeds one node log: the processes, their ranks' memory, and the sampler. */
+/*
+ * Everything that feeds one node log: the processes, their ranks' memory, and the sampler. All of
+ * this is for the main thread. A drain has the workers take each process in turn, and waits for
+ * them.
+ */
 #ifndef PTS_AGENT_RECORDER_H
 #define PTS_AGENT_RECORDER_H
 
 #include "agent/sampler.h"
 #include "agent/series.h"
+#include "agent/workers.h"
 
 struct pts_recorder {
 	struct pts_node_log log;
@@ -13,6 +18,13 @@ struct pts_recorder {
 	struct pts_task_events tasks;
 	struct pts_stacks stacks;
 	struct pts_sampler sampler;
+	struct pts_workers *workers;
+	PTS_ARRAY(struct pts_chore) chores;
+	cpu_set_t own_cpus;
+	struct {
+		int64_t start;
+		bool flushes;
+	} round; /* The current one. */
 };
 
 /* Adds to wake_epoll what is readable when a drain is due ahead of time, with NULL as its data. */

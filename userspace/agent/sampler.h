@@ -23,15 +23,27 @@ struct pts_followed {
 	int64_t state_tls_offset; /* 0 for a process that is no rank. */
 };
 
+/*
+ * A drain is collect(), then drain() for each process, in parallel on the workers, then settle().
+ * All but drain() run on the main thread, while no worker does.
+ */
 struct pts_sampler_kind {
 	const char *name;
-	bool needs_call_history;
+	bool needs_call_history, needs_every_process;
 	/* Gives its state in *self, which stop() must get even after a failure. */
 	int (*start)(const struct pts_sampler_context *context, void **self, struct pts_err *err);
 	void (*stop)(void *self);
 	int (*follow)(void *self, const struct pts_followed *followed, struct pts_err *err);
-	/* The ranks have been drained since the instant now. */
-	void (*drain)(void *self, int64_t now);
+	/* Delivers the records up to now to their processes, and takes those about no process. */
+	void (*collect)(void *self, int64_t now);
+	/*
+	 * Takes the process's inbox. Its rank has been drained since the instant now. thorough is
+	 * set about once a second; at other times a process is left out unless it is a rank, has an
+	 * inbox, or the sampler needs_every_process.
+	 */
+	void (*drain)(void *self, struct pts_process *process, int64_t now, bool thorough);
+	/* The delivered records are no longer needed. */
+	void (*settle)(void *self, int64_t now);
 	/* About once a second, after a drain. May be NULL. */
 	void (*tidy)(void *self, int64_t now);
 };

@@ -6,21 +6,11 @@ struct frame_key {
 	int64_t caller, object, address, flags;
 };
 
-/* Returns 0 without memory. */
 static int64_t intern(struct pts_stacks *stacks, struct frame_key key, int64_t time)
 {
-	bool is_new;
-	int64_t *id = pts_table_obtain(&stacks->frames, &key, sizeof(key), sizeof(*id), &is_new);
-
-	if (!id)
-		return 0;
-	if (is_new) {
-		*id = (int64_t)pts_table_count(&stacks->frames);
-		pts_writer_append(stacks->log->writer, pts_stream_of(PTS_KIND_FRAME, 0),
-				  &(struct pts_frame_row){ time, *id, key.caller, key.object,
-							   key.address, key.flags });
-	}
-	return *id;
+	return pts_frames_intern(
+		&stacks->frames, stacks->log->writer,
+		(struct pts_frame_row){ time, 0, key.caller, key.object, key.address, key.flags });
 }
 
 static int64_t intern_kernel_stack(struct pts_stacks *stacks, const struct pts_sample *sample)
@@ -36,9 +26,8 @@ static int64_t intern_kernel_stack(struct pts_stacks *stacks, const struct pts_s
 }
 
 static int64_t intern_user_stack(struct pts_stacks *stacks, const struct pts_sample *sample,
-				 size_t innermost)
+				 const struct pts_unwound *unwound, size_t innermost)
 {
-	const struct pts_unwound *unwound = &stacks->unwound;
 	struct pts_objects *objects = &sample->process->all->objects;
 	int64_t id = 0;
 
@@ -122,7 +111,7 @@ static size_t find_call_site(struct pts_unwound *unwound, const struct pts_sampl
 	return 0;
 }
 
-uint64_t pts_stacks_record(struct pts_stacks *stacks, const struct pts_sample *sample)
+uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 {
 	uint32_t site = sample->state & PTS_STATE_SITE_MASK;
 	uint64_t missing = 0;
@@ -138,21 +127,22 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, const struct pts_sample *s
 	if (sample->registers.value[PTS_REG_PC]) {
 		struct pts_snapshot snapshot = { sample->registers, sample->pieces,
 						 sample->piece_count, locate, (void *)sample };
+		struct pts_unwound unwound;
 		size_t innermost = 0;
 
-		pts_unwind(&snapshot, &stacks->unwound);
-		missing = stacks->unwound.whole ? 0 : stacks->unwound.missing;
+		pts_unwind(&snapshot, &unwound);
+		missing = unwound.whole ? 0 : unwound.missing;
 		if (sample->process->rank)
-			innermost = find_call_site(&stacks->unwound, sample, &site);
-		row.stack = intern_user_stack(stacks, sample, innermost);
+			innermost = find_call_site(&unwound, sample, &site);
+		row.stack = intern_user_stack(stacks, sample, &unwound, innermost);
 	}
-	row.site = stacks->last_site = site;
-	pts_writer_append(stacks->log->writer,
+	row.site = sample->site = site;
+	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);
 	return missing;
 }
 
 void pts_stacks_release(struct pts_stacks *stacks)
 {
-	pts_table_clear(&stacks->frames);
+	pts_frames_release(&stacks->frames);
 }

@@ -2,14 +2,13 @@
 #ifndef PTS_AGENT_STACKS_H
 #define PTS_AGENT_STACKS_H
 
+#include "agent/frames.h"
 #include "agent/processes.h"
 
 /* All zeros but for the log is an empty one. */
 struct pts_stacks {
 	struct pts_node_log *log;
-	struct pts_table frames;
-	struct pts_unwound unwound;
-	uint32_t last_site; /* Of the latest sample, which may have got it from its stack. */
+	struct pts_frames frames;
 };
 
 /* The one kind of sample that any sampler gives. */
@@ -24,10 +23,14 @@ struct pts_sample {
 	size_t piece_count;
 	const uint32_t *kernel_symbols; /* Innermost first. */
 	size_t kernel_depth;
+	uint32_t site; /* Set when it is recorded: from the state, or else from the stack. */
 };
 
-/* Returns an address of the thread's stack that would have made the stack longer, or 0. */
-uint64_t pts_stacks_record(struct pts_stacks *stacks, const struct pts_sample *sample);
+/*
+ * For the thread that has the sample's process. Returns an address of the sampled stack that would
+ * have made the stack longer, or 0.
+ */
+uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample);
 void pts_stacks_release(struct pts_stacks *stacks);
 
 #endif

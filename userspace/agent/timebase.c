@@ -3,10 +3,19 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/system.h"
 #include "mpi-shim/cycles.h"
 
 #define READ_ATTEMPTS 5
+
+/* The stretch between two anchors that this thread used last. Stamps come in runs. */
+static __thread struct {
+	const struct pts_timebase *timebase;
+	struct pts_anchor from;
+	uint64_t cycles;
+	double ns_per_cycle;
+} stretch;
 
 /* The narrowest of several brackets, since any one can be interrupted. */
 static struct pts_anchor read_anchor(void)
@@ -57,14 +66,21 @@ void pts_timebase_init(struct pts_timebase *timebase)
 		      "/sys/devices/system/clocksource/clocksource0/current_clocksource");
 	timebase->use_cycle_counter = !strcmp(source, PTS_CYCLE_CLOCKSOURCE);
 	timebase->count = timebase->latest_used = 0;
+	pthread_mutex_init(&timebase->lock, NULL);
+	stretch.timebase = NULL;
 	while (timebase->count < 2)
 		add_anchor(timebase);
 }
 
-int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp)
+static int64_t within_stretch(uint64_t stamp)
 {
-	if (!timebase->use_cycle_counter)
-		return (int64_t)stamp;
+	return stretch.from.ns +
+	       (int64_t)((double)(int64_t)(stamp - stretch.from.cycles) * stretch.ns_per_cycle);
+}
+
+static int64_t look_up(struct pts_timebase *timebase, uint64_t stamp)
+{
+	PTS_HOLD(&timebase->lock);
 	const struct pts_anchor *anchors = timebase->anchors;
 
 	/* Only interpolating keeps the mapping one rising function, whenever a stamp is drained. */
@@ -82,9 +98,18 @@ int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp)
 	while (stamp >= anchors[i + 1].cycles)
 		i++;
 	timebase->latest_used = i;
+	stretch.timebase = timebase;
+	stretch.from = anchors[i];
+	stretch.cycles = anchors[i + 1].cycles - anchors[i].cycles;
+	stretch.ns_per_cycle = (double)(anchors[i + 1].ns - anchors[i].ns) / (double)stretch.cycles;
+	return within_stretch(stamp);
+}
 
-	double share = (double)(stamp - anchors[i].cycles) /
-		       (double)(anchors[i + 1].cycles - anchors[i].cycles);
-
-	return anchors[i].ns + (int64_t)(share * (double)(anchors[i + 1].ns - anchors[i].ns));
+int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp)
+{
+	if (!timebase->use_cycle_counter)
+		return (int64_t)stamp;
+	if (stretch.timebase == timebase && stamp - stretch.from.cycles < stretch.cycles)
+		return within_stretch(stamp);
+	return look_up(timebase, stamp);
 }

@@ -2,6 +2,7 @@
 #ifndef PTS_AGENT_TIMEBASE_H
 #define PTS_AGENT_TIMEBASE_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,13 +16,14 @@ struct pts_anchor {
 
 struct pts_timebase {
 	bool use_cycle_counter;
+	pthread_mutex_t lock;
 	struct pts_anchor anchors[PTS_TIMEBASE_ANCHORS]; /* Oldest first; thinned when full. */
 	size_t count;
 	size_t latest_used;
 };
 
 void pts_timebase_init(struct pts_timebase *timebase);
-/* Accepts any stamp up to the present. */
+/* Accepts any stamp up to the present, from any thread. */
 int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp);
 
 #endif

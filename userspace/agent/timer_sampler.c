@@ -49,8 +49,8 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	if (!timer)
 		return pts_fail_memory(err);
 	timer->context = *context;
-	timer->threads = (struct pts_timer_threads){ context->stacks, context->tasks->processes,
-						     PTS_NS_PER_S / context->rate_hz };
+	timer->threads =
+		(struct pts_timer_threads){ context->stacks, PTS_NS_PER_S / context->rate_hz };
 	timer->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (timer->listener < 0 || bind(timer->listener, (struct sockaddr *)&address, length) ||
 	    listen(timer->listener, SOMAXCONN))
@@ -77,17 +77,15 @@ static void stop(void *self)
 	free(timer->newcomers.items);
 	PTS_TABLE_EACH(struct source, source, &timer->sources)
 		drop_source(timer, source);
-	pts_timer_threads_release(&timer->threads);
 	free(timer);
 }
 
 static int follow(void *self, const struct pts_followed *followed, struct pts_err *err)
 {
-	struct timer *timer = self;
-
+	(void)self;
 	(void)err;
 	if (followed->is_new)
-		pts_timer_threads_adopt(&timer->threads, followed->process);
+		pts_timer_threads_adopt(followed->process);
 	return 0;
 }
 
@@ -174,36 +172,45 @@ static size_t list_full_cells(const struct source *source, int64_t now, struct f
 }
 
 /* is_current is false for the memory of a program that another has replaced. */
-static void drain_source(struct timer *timer, struct source *source, int64_t now, bool is_current)
+static void drain_source(struct timer *timer, struct source *source, struct pts_process *process,
+			 int64_t now, bool is_current)
 {
-	struct pts_processes *all = timer->threads.processes;
 	struct full_cell full[PTS_TIMER_MOST_CELLS];
 	size_t count = list_full_cells(source, now, full);
 	uint64_t lost = PTS_LOAD(source->memory->lost);
-	struct pts_process *process = pts_processes_find(all, source->pid);
 
-	all->log->lost_samples += (uint32_t)(lost - source->lost);
+	process->all->log->lost_samples += (uint32_t)(lost - source->lost);
 	source->lost = lost;
-	if (process && count && is_current && !process->ended)
-		process = pts_polling_find(all, source->pid, full[count - 1].time);
-	for (size_t i = 0; process && i < count; i++) {
+	if (count && is_current)
+		pts_polling_update(process, full[count - 1].time);
+	for (size_t i = 0; i < count; i++) {
 		take_cell(timer, source, process, &full[i]);
 		PTS_PUBLISH(source->memory->phases[full[i].index], PTS_TIMER_FREE);
 	}
-	if (!process || !is_current || (process->ended && process->end <= now))
-		drop_source(timer, source);
+}
+
+static void retire_source(struct timer *timer, struct source *source, int64_t now)
+{
+	struct pts_process *process =
+		pts_processes_find(timer->context.tasks->processes, source->pid);
+
+	if (process && process->rank)
+		process->all->log->lost_events += pts_rank_reader_drain(process->rank);
+	if (process)
+		drain_source(timer, source, process, now, false);
+	drop_source(timer, source);
 }
 
 static void add_source(struct timer *timer, pid_t pid, int memory_fd)
 {
-	struct pts_processes *all = timer->threads.processes;
+	struct pts_processes *all = timer->context.tasks->processes;
 	struct source *source = pts_table_find(&timer->sources, &pid, sizeof(pid));
 	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
 	int seals = fcntl(memory_fd, F_GET_SEALS);
 	struct stat status;
 
 	if (source)
-		drain_source(timer, source, now, false);
+		retire_source(timer, source, now);
 	/* Memory that shrank would kill us with SIGBUS. */
 	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memory_fd, &status) ||
 	    !pts_timer_cell_count(status.st_size))
@@ -274,24 +281,45 @@ static void accept_newcomers(struct timer *timer)
 	}
 }
 
-static void drain(void *self, int64_t now)
+static void collect(void *self, int64_t now)
 {
-	struct timer *timer = self;
-
-	greet_newcomers(timer);
-	accept_newcomers(timer);
-	PTS_TABLE_EACH(struct source, source, &timer->sources)
-		drain_source(timer, source, now, true);
-	pts_timer_threads_look(&timer->threads, now, false);
+	(void)now;
+	greet_newcomers(self);
+	accept_newcomers(self);
 }
 
-static void tidy(void *self, int64_t now)
+static void drain(void *self, struct pts_process *process, int64_t now, bool thorough)
+{
+	struct timer *timer = self;
+	struct source *source =
+		pts_table_find(&timer->sources, &process->pid, sizeof(process->pid));
+
+	if (source && pts_processes_find(process->all, process->pid) == process)
+		drain_source(timer, source, process, now, true);
+	pts_timer_threads_look(&timer->threads, process, now, thorough);
+}
+
+static void settle(void *self, int64_t now)
 {
 	struct timer *timer = self;
 
-	pts_timer_threads_look(&timer->threads, now, true);
+	PTS_TABLE_EACH(struct source, source, &timer->sources) {
+		const struct pts_process *process =
+			pts_processes_find(timer->context.tasks->processes, source->pid);
+
+		if (!process || (process->ended && process->end <= now))
+			drop_source(timer, source);
+	}
 }
 
 const struct pts_sampler_kind pts_timer_sampler = {
-	"timer", true, start, stop, follow, drain, tidy
+	.name = "timer",
+	.needs_call_history = true,
+	.needs_every_process = true,
+	.start = start,
+	.stop = stop,
+	.follow = follow,
+	.collect = collect,
+	.drain = drain,
+	.settle = settle,
 };

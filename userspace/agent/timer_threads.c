@@ -20,7 +20,6 @@ struct reading {
 };
 
 struct thread {
-	uint32_t process; /* Its number. */
 	pid_t tid;
 	int cpu;
 	int64_t time, cpu_clock_ns, sleeps; /* At the latest reading. */
@@ -43,19 +42,18 @@ static int64_t sum_of(struct pts_traced_time time)
 }
 
 /* A thread that is met for the first time is taken to have run without a pause. */
-static struct thread *obtain(struct pts_timer_threads *all, const struct pts_process *process,
-			     pid_t tid, const struct reading *reading)
+static struct thread *obtain(struct pts_process *process, pid_t tid, const struct reading *reading)
 {
+	bool is_new;
 	struct thread *thread =
-		pts_table_obtain(&all->by_tid, &tid, sizeof(tid), sizeof(*thread), NULL);
+		pts_table_obtain(&process->accounts, &tid, sizeof(tid), sizeof(*thread), &is_new);
 
-	if (!thread || thread->process == process->number)
+	if (!thread || !is_new)
 		return thread;
 	int64_t age = MAX(reading->time - process->start, 0) + LATENESS_NS;
 	int64_t ran = clamp(reading->cpu_clock_ns, 0, age);
 
 	*thread = (struct thread){
-		.process = process->number,
 		.tid = tid,
 		.time = reading->time - ran,
 		.logged_until = reading->time - ran,
@@ -144,7 +142,7 @@ uint64_t pts_timer_threads_sample(struct pts_timer_threads *all, struct pts_samp
 				  int64_t cpu_clock_ns, int64_t sleeps)
 {
 	struct reading reading = { sample->time, cpu_clock_ns };
-	struct thread *thread = obtain(all, sample->process, sample->tid, &reading);
+	struct thread *thread = obtain(sample->process, sample->tid, &reading);
 
 	if (!thread) {
 		all->stacks->log->lost_samples++;
@@ -171,8 +169,8 @@ uint64_t pts_timer_threads_sample(struct pts_timer_threads *all, struct pts_samp
 	return thread->has_ended ? 0 : pts_stacks_record(all->stacks, sample);
 }
 
-static struct thread *read_thread(struct pts_timer_threads *all, const struct pts_process *process,
-				  pid_t tid, int64_t now, struct reading *reading)
+static struct thread *read_thread(struct pts_process *process, pid_t tid, int64_t now,
+				  struct reading *reading)
 {
 	struct pts_task_status status;
 
@@ -181,16 +179,16 @@ static struct thread *read_thread(struct pts_timer_threads *all, const struct pt
 	*reading = (struct reading){ now, pts_procfs_cpu_clock(process->pid, tid) ?: status.cpu_ns,
 				     pts_call_history_at(&process->calls, tid, now).untimed_state,
 				     status.state != 'R' };
-	return obtain(all, process, tid, reading);
+	return obtain(process, tid, reading);
 }
 
-void pts_timer_threads_adopt(struct pts_timer_threads *all, struct pts_process *process)
+void pts_timer_threads_adopt(struct pts_process *process)
 {
 	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
 	struct reading reading;
 
 	PTS_TABLE_EACH(struct pts_thread, listed, &process->threads) {
-		struct thread *thread = read_thread(all, process, listed->tid, now, &reading);
+		struct thread *thread = read_thread(process, listed->tid, now, &reading);
 
 		if (!thread)
 			continue;
@@ -203,7 +201,7 @@ static void look_at(struct pts_timer_threads *all, struct pts_process *process, 
 		    int64_t now)
 {
 	struct reading reading;
-	struct thread *thread = read_thread(all, process, tid, now, &reading);
+	struct thread *thread = read_thread(process, tid, now, &reading);
 
 	if (!thread)
 		return;
@@ -223,10 +221,9 @@ static void look_at(struct pts_timer_threads *all, struct pts_process *process, 
 			pts_process_thread_name(process, process->pid));
 }
 
-static bool is_due(const struct pts_timer_threads *all, const struct pts_process *process,
-		   pid_t tid, int64_t now, bool at_all)
+static bool is_due(const struct pts_process *process, pid_t tid, int64_t now, bool at_all)
 {
-	const struct thread *thread = pts_table_find(&all->by_tid, &tid, sizeof(tid));
+	const struct thread *thread = pts_table_find(&process->accounts, &tid, sizeof(tid));
 
 	if (thread && (thread->has_ended || now - thread->time < SILENCE_NS))
 		return false;
@@ -234,31 +231,22 @@ static bool is_due(const struct pts_timer_threads *all, const struct pts_process
 	       pts_call_history_at(&process->calls, tid, now).calls_mpi;
 }
 
-static void close_books(struct pts_timer_threads *all)
+static void close_books(struct pts_timer_threads *all, struct pts_process *process)
 {
-	PTS_TABLE_EACH(struct thread, thread, &all->by_tid) {
-		struct pts_process *process = pts_table_find(
-			&all->processes->by_number, &thread->process, sizeof(thread->process));
-
-		if (process && pts_table_find(&process->threads, &thread->tid, sizeof(thread->tid)))
+	PTS_TABLE_EACH(struct thread, thread, &process->accounts) {
+		if (pts_table_find(&process->threads, &thread->tid, sizeof(thread->tid)))
 			continue;
-		if (process)
-			give_to_system(all, process, thread, 0, 0);
-		pts_table_remove(&all->by_tid, thread);
+		give_to_system(all, process, thread, 0, 0);
+		pts_table_remove(&process->accounts, thread);
 	}
 }
 
-void pts_timer_threads_look(struct pts_timer_threads *all, int64_t now, bool at_all)
+void pts_timer_threads_look(struct pts_timer_threads *all, struct pts_process *process, int64_t now,
+			    bool at_all)
 {
-	PTS_TABLE_EACH(struct pts_process, process, &all->processes->by_number)
-		PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
-			if (is_due(all, process, thread->tid, now, at_all))
-				look_at(all, process, thread->tid, now);
+	PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
+		if (is_due(process, thread->tid, now, at_all))
+			look_at(all, process, thread->tid, now);
 	if (at_all)
-		close_books(all);
-}
-
-void pts_timer_threads_release(struct pts_timer_threads *all)
-{
-	pts_table_clear(&all->by_tid);
+		close_books(all, process);
 }

@@ -7,21 +7,19 @@
 
 #include "agent/stacks.h"
 
-/* All zeros but for the first three fields is an empty one. */
+/* The books themselves are in each process's accounts. */
 struct pts_timer_threads {
 	struct pts_stacks *stacks;
-	struct pts_processes *processes;
 	int64_t period_ns;
-	struct pts_table by_tid;
 };
 
 /* What the threads of the process have done so far is not part of the recording. */
-void pts_timer_threads_adopt(struct pts_timer_threads *all, struct pts_process *process);
+void pts_timer_threads_adopt(struct pts_process *process);
 /* Logs a sample, and returns as pts_stacks_record() does. One without weight ends its thread. */
 uint64_t pts_timer_threads_sample(struct pts_timer_threads *all, struct pts_sample *sample,
 				  int64_t cpu_clock_ns, int64_t sleeps);
 /* Asks procfs about threads that have been silent: about all, or only those that matter most. */
-void pts_timer_threads_look(struct pts_timer_threads *all, int64_t now, bool at_all);
-void pts_timer_threads_release(struct pts_timer_threads *all);
+void pts_timer_threads_look(struct pts_timer_threads *all, struct pts_process *process, int64_t now,
+			    bool at_all);
 
 #endif

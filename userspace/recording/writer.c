@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "base/array.h"
+#include "base/lock.h"
 #include "base/table.h"
 #include "recording/chunk.h"
 #include "recording/columns.h"
@@ -11,6 +12,8 @@
 /* Long enough for a command line; two of these and a full chunk of numbers fit the format. */
 #define MAX_STRING_SIZE (2 << 20)
 #define FULL_TEXT_SIZE (1 << 20)
+/* Of all streams of a process together, however many threads it has. */
+#define MOST_WAITING_BYTES (1 << 20)
 
 /* The rows of one stream that wait to be written. */
 struct pending {
@@ -21,31 +24,52 @@ struct pending {
 	PTS_ARRAY(char *) strings; /* The copies that the rows point to. */
 };
 
+/* The trunk has the rows about the node and those that introduce processes; branches the rest. */
 struct pts_writer {
+	struct log *log;
+	uint32_t process; /* 0 in the trunk. */
+	bool retired;
+	struct pts_table streams;
+	struct pending *latest;		     /* Rows come in runs, so this saves most look-ups. */
+	PTS_ARRAY(struct pending *) waiting; /* In the order of kinds. */
+	size_t waiting_bytes;
+	PTS_ARRAY(uint8_t) sealed; /* Whole chunks. */
+};
+
+struct log {
+	pthread_mutex_t lock; /* For the file, the trunk and the table of branches. */
 	FILE *file;
 	char *path;
-	ZSTD_CCtx *compressor;
-	struct pts_table streams;
-	struct pending *latest; /* Rows come in runs, so this saves most look-ups. */
-	PTS_ARRAY(struct pending *) waiting[PTS_KIND_LIMIT];
-	int failure;
+	struct pts_writer trunk;
+	struct pts_table branches; /* By process. */
+	pthread_mutex_t compressors_lock;
+	PTS_ARRAY(ZSTD_CCtx *) idle_compressors;
+	_Atomic int failure;
 };
 
 int pts_writer_create(const char *path, struct pts_writer **out, struct pts_err *err)
 {
-	PTS_AUTO(writer) struct pts_writer *writer = calloc(1, sizeof(*writer));
+	struct log *log = calloc(1, sizeof(*log));
 
-	if (!writer)
+	if (!log)
 		return pts_fail_memory(err);
-	writer->path = strdup(path);
-	writer->compressor = ZSTD_createCCtx();
-	if (!writer->path || !writer->compressor)
+	PTS_AUTO(writer) struct pts_writer *writer = &log->trunk;
+
+	writer->log = log;
+	log->path = strdup(path);
+	if (!log->path)
 		return pts_fail_memory(err);
-	writer->file = fopen(path, "wxe");
-	if (!writer->file)
+	log->file = fopen(path, "wxe");
+	if (!log->file)
 		return pts_fail(err, -errno, "cannot create %s: %m", path);
 	*out = PTS_MOVE(writer);
 	return 0;
+}
+
+static void fail(struct log *log, int code)
+{
+	if (code && !log->failure)
+		log->failure = code;
 }
 
 static void drop_rows(struct pending *pending)
@@ -57,20 +81,52 @@ static void drop_rows(struct pending *pending)
 	*pending = (struct pending){ .stream = pending->stream, .sequence = pending->sequence };
 }
 
+static void release(struct pts_writer *writer)
+{
+	PTS_TABLE_EACH(struct pending, pending, &writer->streams)
+		drop_rows(pending);
+	pts_table_clear(&writer->streams);
+	free(writer->waiting.items);
+	free(writer->sealed.items);
+}
+
 void pts_writer_free(struct pts_writer *writer)
 {
 	if (!writer)
 		return;
-	PTS_TABLE_EACH(struct pending, pending, &writer->streams)
-		drop_rows(pending);
-	pts_table_clear(&writer->streams);
-	for (size_t kind = 0; kind < PTS_KIND_LIMIT; kind++)
-		free(writer->waiting[kind].items);
-	if (writer->file)
-		fclose(writer->file);
-	ZSTD_freeCCtx(writer->compressor);
-	free(writer->path);
-	free(writer);
+	struct log *log = writer->log;
+
+	release(writer);
+	PTS_TABLE_EACH(struct pts_writer, branch, &log->branches)
+		release(branch);
+	pts_table_clear(&log->branches);
+	if (log->file)
+		fclose(log->file);
+	PTS_EACH(compressor, &log->idle_compressors)
+		ZSTD_freeCCtx(*compressor);
+	free(log->idle_compressors.items);
+	free(log->path);
+	free(log);
+}
+
+static ZSTD_CCtx *borrow_compressor(struct log *log)
+{
+	PTS_HOLD(&log->compressors_lock);
+
+	return log->idle_compressors.count
+		       ? log->idle_compressors.items[--log->idle_compressors.count]
+		       : ZSTD_createCCtx();
+}
+
+static void return_compressor(struct log *log, ZSTD_CCtx *compressor)
+{
+	PTS_HOLD(&log->compressors_lock);
+	ZSTD_CCtx **place = PTS_PUSH(&log->idle_compressors);
+
+	if (place)
+		*place = compressor;
+	else
+		ZSTD_freeCCtx(compressor);
 }
 
 static struct pts_chunk_header describe(const struct pending *pending, size_t row_size)
@@ -98,7 +154,8 @@ static struct pts_chunk_header describe(const struct pending *pending, size_t ro
 	return header;
 }
 
-static int write_chunk(struct pts_writer *writer, const struct pending *pending)
+static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
+		      const struct pending *pending)
 {
 	const struct pts_layout *layout = pts_layout_of(pending->stream.kind);
 	size_t raw_bound = pts_columns_bound(layout, pending->count, pending->text_size);
@@ -111,35 +168,75 @@ static int write_chunk(struct pts_writer *writer, const struct pending *pending)
 	struct pts_chunk_header header = describe(pending, layout->row_size);
 
 	header.raw_size = pts_columns_encode(layout, pending->rows.items, pending->count, raw);
-	size_t size = ZSTD_compressCCtx(writer->compressor, stored, stored_bound, raw,
-					header.raw_size, COMPRESSION_LEVEL);
+	size_t size = ZSTD_compressCCtx(compressor, stored, stored_bound, raw, header.raw_size,
+					COMPRESSION_LEVEL);
 	if (ZSTD_isError(size))
 		return -ENOMEM;
 	header.stored_size = size;
 	header.body_crc = crc32(0, stored, size);
 	header.header_crc = pts_chunk_header_crc(&header);
-	if (fwrite(&header, sizeof(header), 1, writer->file) != 1 ||
-	    fwrite(stored, size, 1, writer->file) != 1)
-		return -errno;
+
+	uint8_t *chunk = PTS_EXTEND(&writer->sealed, sizeof(header) + size);
+
+	if (!chunk)
+		return -ENOMEM;
+	memcpy(mempcpy(chunk, &header, sizeof(header)), stored, size);
 	return 0;
 }
 
 /* Lower kinds go first, so that even a torn log defines whatever its rows refer to. */
-static void write_kinds_up_to(struct pts_writer *writer, uint32_t last_kind)
+static void seal_kinds_up_to(struct pts_writer *writer, uint32_t last_kind)
 {
-	for (uint32_t kind = 0; kind <= last_kind; kind++) {
-		PTS_EACH(pending, &writer->waiting[kind]) {
-			if (!writer->failure)
-				writer->failure = write_chunk(writer, *pending);
-			(*pending)->sequence++;
-			drop_rows(*pending);
-		}
-		writer->waiting[kind].count = 0;
+	struct pending **waiting = writer->waiting.items;
+	size_t done = 0;
+
+	if (!writer->waiting.count || waiting[0]->stream.kind > last_kind)
+		return;
+	ZSTD_CCtx *compressor = borrow_compressor(writer->log);
+
+	for (; done < writer->waiting.count && waiting[done]->stream.kind <= last_kind; done++) {
+		struct pending *pending = waiting[done];
+
+		if (!writer->log->failure)
+			fail(writer->log,
+			     compressor ? seal_chunk(writer, compressor, pending) : -ENOMEM);
+		writer->waiting_bytes -= pending->rows.count;
+		pending->sequence++;
+		drop_rows(pending);
 	}
-	/* Half a chunk left in the buffer would look like damage in a log that is live or killed.
-	 */
-	if (!writer->failure && fflush(writer->file))
-		writer->failure = -errno;
+	writer->waiting.count -= done;
+	memmove(waiting, waiting + done, writer->waiting.count * sizeof(struct pending *));
+	if (compressor)
+		return_compressor(writer->log, compressor);
+}
+
+void pts_writer_seal(struct pts_writer *branch)
+{
+	seal_kinds_up_to(branch, PTS_KIND_LIMIT);
+}
+
+static void write_sealed(struct pts_writer *writer)
+{
+	struct log *log = writer->log;
+
+	if (writer->sealed.count && !log->failure &&
+	    fwrite(writer->sealed.items, writer->sealed.count, 1, log->file) != 1)
+		fail(log, -errno);
+	free(PTS_MOVE(writer->sealed.items));
+	writer->sealed.count = writer->sealed.capacity = 0;
+}
+
+static void write_trunk_up_to(struct log *log, uint32_t last_kind)
+{
+	seal_kinds_up_to(&log->trunk, last_kind);
+	write_sealed(&log->trunk);
+}
+
+/* Half a chunk left in the buffer would look like damage in a log that is live or killed. */
+static void empty_buffer(struct log *log)
+{
+	if (!log->failure && fflush(log->file))
+		fail(log, -errno);
 }
 
 static bool copy_strings(struct pending *pending, const struct pts_layout *layout, char *row)
@@ -171,10 +268,12 @@ static struct pending *pending_of(struct pts_writer *writer, struct pts_stream s
 		pending = pts_table_obtain(&writer->streams, &stream, sizeof(stream),
 					   sizeof(*pending), NULL);
 	if (pending && !pending->count) {
-		struct pending **slot = PTS_PUSH(&writer->waiting[stream.kind]);
+		struct pending **slot = PTS_PUSH(&writer->waiting);
 
 		if (!slot)
 			return NULL;
+		for (; slot > writer->waiting.items && slot[-1]->stream.kind > stream.kind; slot--)
+			*slot = slot[-1];
 		*slot = pending;
 		pending->stream = stream;
 	}
@@ -182,28 +281,107 @@ static struct pending *pending_of(struct pts_writer *writer, struct pts_stream s
 	return pending;
 }
 
-void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, const void *row)
+/* True if it is time to write. */
+static bool add_row(struct pts_writer *writer, struct pts_stream stream, const void *row)
 {
-	if (writer->failure)
-		return;
 	const struct pts_layout *layout = pts_layout_of(stream.kind);
 	struct pending *pending = pending_of(writer, stream);
 	char *copy = pending ? PTS_EXTEND(&pending->rows, layout->row_size) : NULL;
 
+	writer->waiting_bytes += copy ? layout->row_size : 0;
 	if (!copy || !copy_strings(pending, layout, memcpy(copy, row, layout->row_size))) {
-		writer->failure = -ENOMEM;
+		fail(writer->log, -ENOMEM);
+		return false;
+	}
+	return ++pending->count == PTS_CHUNK_MAX_ROWS || pending->text_size >= FULL_TEXT_SIZE ||
+	       (writer->process && writer->waiting_bytes >= MOST_WAITING_BYTES);
+}
+
+static void append_to_trunk(struct log *log, struct pts_stream stream, const void *row)
+{
+	PTS_HOLD(&log->lock);
+
+	if (!add_row(&log->trunk, stream, row))
+		return;
+	write_trunk_up_to(log, stream.kind);
+	empty_buffer(log);
+}
+
+static void write_branch(struct pts_writer *branch)
+{
+	pts_writer_seal(branch);
+
+	PTS_HOLD(&branch->log->lock);
+
+	write_trunk_up_to(branch->log, PTS_KIND_PROCESS);
+	write_sealed(branch);
+	empty_buffer(branch->log);
+}
+
+struct pts_writer *pts_writer_branch(struct pts_writer *writer, uint32_t process)
+{
+	struct log *log = writer->log;
+	PTS_HOLD(&log->lock);
+	struct pts_writer *branch =
+		pts_table_obtain(&log->branches, &process, sizeof(process), sizeof(*branch), NULL);
+
+	if (branch && !branch->log)
+		*branch = (struct pts_writer){ .log = log, .process = process };
+	return branch;
+}
+
+void pts_writer_retire(struct pts_writer *branch)
+{
+	branch->retired = true;
+}
+
+void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, const void *row)
+{
+	struct log *log = writer->log;
+
+	if (log->failure)
+		return;
+	if (!stream.process || stream.kind <= PTS_KIND_PROCESS) {
+		append_to_trunk(log, stream, row);
 		return;
 	}
-	if (++pending->count == PTS_CHUNK_MAX_ROWS || pending->text_size >= FULL_TEXT_SIZE)
-		write_kinds_up_to(writer, stream.kind);
+	if (writer->process != stream.process)
+		writer = pts_writer_branch(writer, stream.process);
+	if (!writer)
+		fail(log, -ENOMEM);
+	else if (add_row(writer, stream, row))
+		write_branch(writer);
+}
+
+static void forget(struct pts_writer *branch)
+{
+	struct log *log = branch->log;
+	const struct pts_stream stream = pts_stream_of(PTS_KIND_PROCESS, branch->process);
+	struct pending *programs = pts_table_find(&log->trunk.streams, &stream, sizeof(stream));
+
+	if (programs)
+		pts_table_remove(&log->trunk.streams, programs);
+	log->trunk.latest = NULL;
+	release(branch);
+	pts_table_remove(&log->branches, branch);
 }
 
 int pts_writer_flush(struct pts_writer *writer, struct pts_err *err)
 {
-	write_kinds_up_to(writer, PTS_KIND_LIMIT - 1);
-	if (writer->failure)
-		return pts_fail(err, writer->failure,
+	struct log *log = writer->log;
+
+	write_trunk_up_to(log, PTS_KIND_PROCESS);
+	PTS_TABLE_EACH(struct pts_writer, branch, &log->branches) {
+		pts_writer_seal(branch);
+		write_sealed(branch);
+		if (branch->retired)
+			forget(branch);
+	}
+	write_trunk_up_to(log, PTS_KIND_LIMIT);
+	empty_buffer(log);
+	if (log->failure)
+		return pts_fail(err, log->failure,
 				"cannot write %s: %m; make room, or record elsewhere with -o",
-				writer->path);
+				log->path);
 	return 0;
 }

@@ -1,4 +1,7 @@
-/* Appends rows to a log. Not thread-safe. */
+/*
+ * Appends rows to a log. Any thread may append, as long as the rows of one process come from one
+ * thread at a time. All else needs the writer to itself, unless it says otherwise.
+ */
 #ifndef PTS_RECORDING_WRITER_H
 #define PTS_RECORDING_WRITER_H
 
@@ -19,5 +22,15 @@ PTS_DEFINE_DROP(writer, struct pts_writer, pts_writer_free)
 void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, const void *row);
 /* Writes all rows so far, or returns the first failure since the log was created. */
 PTS_MUST_CHECK int pts_writer_flush(struct pts_writer *writer, struct pts_err *err);
+
+/*
+ * A writer for the same log that takes no lock for the rows of this process. It is valid until it
+ * is retired, and serves for appending and sealing alone. NULL without memory.
+ */
+struct pts_writer *pts_writer_branch(struct pts_writer *writer, uint32_t process);
+/* By the thread that appends: compresses the branch's rows, so that a flush only writes them. */
+void pts_writer_seal(struct pts_writer *branch);
+/* The process will have no further rows. The next flush writes its last ones, and forgets it. */
+void pts_writer_retire(struct pts_writer *branch);
 
 #endif
