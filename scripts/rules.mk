@@ -22,8 +22,11 @@ DIST_TREE = $(DIST_BUILD)/$(DIST_NAME)
 DIST_SOURCES := Makefile README.md LICENSE bpf docs mpi-shim reports scripts symbolizer tests \
 	userspace
 # In link order. libdw reads compressed files, hence lzma and bz2.
-DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -liberty -lzstd -llzma -lbz2 -lz
-DIST_LIBRARIES := -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) -Wl,-Bdynamic -lm -ldl \
+DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -lhwloc -liberty -lzstd -llzma -lbz2 -lz
+# hwloc calls libudev, which has no static form, only to find devices. We never ask it to.
+DIST_UNUSED := $(foreach name,new unref device_unref device_get_property_value \
+	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=0)
+DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) -Wl,-Bdynamic -lm -ldl \
 	-pthread
 ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ -cz
 

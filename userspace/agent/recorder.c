@@ -49,6 +49,9 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 				  pts_sampler_names[settings->sampler], refusal.text);
 	recorder->processes.objects.writer = recorder->log.writer;
 	recorder->series.writer = recorder->log.writer;
+	recorder->stats =
+		pts_stats_start(settings, &recorder->series, &recorder->processes,
+				strcmp(recorder->sampler.kind->name, "ebpf") != 0, wake_epoll);
 	*out = PTS_MOVE(recorder);
 	return 0;
 }
@@ -63,6 +66,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 	pts_task_events_release(&recorder->tasks);
 	pts_stacks_release(&recorder->stacks);
 	pts_processes_release(&recorder->processes);
+	pts_stats_free(recorder->stats);
 	pts_series_release(&recorder->series);
 	pts_node_log_release(&recorder->log);
 	free(recorder);
@@ -154,6 +158,7 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 		process->rank_context.calls = &process->calls;
 	followed.process = process;
 	rc = pts_rank_reader_open(memory_fd, &process->rank_context, &process->rank, err);
+	pts_stats_look_at(recorder->stats, process);
 	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }
 
@@ -164,6 +169,7 @@ void pts_recorder_end(struct pts_recorder *recorder, pid_t pid)
 	pts_task_events_catch_up(&recorder->tasks, now);
 	struct pts_process *process = pts_processes_find(&recorder->processes, pid);
 
+	pts_stats_look_at(recorder->stats, process);
 	if (process)
 		pts_process_end(process, now);
 }

@@ -7,12 +7,13 @@
 #define PTS_AGENT_RECORDER_H
 
 #include "agent/sampler.h"
-#include "agent/series.h"
+#include "agent/stats.h"
 #include "agent/workers.h"
 
 struct pts_recorder {
 	struct pts_node_log log;
 	struct pts_series_set series;
+	struct pts_stats *stats;
 	struct pts_timebase timebase;
 	struct pts_processes processes;
 	struct pts_task_events tasks;

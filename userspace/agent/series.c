@@ -65,6 +65,7 @@ static void define(struct pts_series *series, int64_t time)
 static void log_reading(const struct pts_series *series, int64_t time, int64_t interval_ns,
 			int64_t value)
 {
+	series->set->readings++;
 	pts_writer_append(series->set->writer, pts_stream_of(PTS_KIND_READING, 0),
 			  &(struct pts_reading_row){ time, series->id, interval_ns, value });
 }

@@ -13,7 +13,7 @@
 struct pts_series_set {
 	struct pts_writer *writer;
 	struct pts_table series, lacks;
-	int64_t last_id;
+	int64_t last_id, readings;
 };
 
 struct pts_series;

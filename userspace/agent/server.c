@@ -280,6 +280,8 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		for (int i = 0; i < count && !rc; i++)
 			rc = handle(server, events[i].data.ptr, err);
 
+		pts_stats_tick(server->recorder->stats, false);
+
 		int64_t drain = current_drain(&timeout_ms);
 
 		if (rc || (server->flush_wanted && server->living) ||
@@ -294,5 +296,6 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		server->drain_wanted = false;
 		previous = drain;
 	}
+	pts_stats_tick(server->recorder->stats, true);
 	return pts_recorder_flush(server->recorder, true, err);
 }

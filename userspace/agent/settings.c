@@ -7,6 +7,7 @@
 #define PASSED_NUMBERS(X) \
 	X(sampler)        \
 	X(trace)          \
+	X(stats_rate_hz)  \
 	X(rate_hz)        \
 	X(budget_ppm)     \
 	X(pace.start)     \

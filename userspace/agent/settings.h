@@ -10,6 +10,8 @@
 
 /* A prime, so that samples do not keep step with periodic work. */
 #define PTS_DEFAULT_RATE_HZ 199
+#define PTS_DEFAULT_STATS_RATE_HZ 10
+#define PTS_MAX_STATS_RATE_HZ 100
 #define PTS_DEFAULT_BUDGET_PPM 10000
 
 enum pts_sampler_choice {
@@ -30,6 +32,7 @@ struct pts_settings {
 	enum pts_sampler_choice sampler;
 	enum pts_trace_mode trace;
 	int rate_hz;
+	int stats_rate_hz; /* 0 takes no node statistics. */
 	int budget_ppm; /* Millionths of a rank's time that we may take. */
 	struct pts_pace pace;
 	bool job_is_running; /* A rank started this agent. Not passed on. */

@@ -23,6 +23,7 @@
 enum {
 	OPTION_SAMPLER = 256,
 	OPTION_RATE,
+	OPTION_NODE_RATE,
 	OPTION_TRACE,
 	OPTION_NO_MERGE
 };
@@ -49,6 +50,11 @@ static int take_option(void *context, int key, const char *value, struct pts_err
 		rc = pts_options_integer("--rate", value, 1, PTS_MAX_RATE_HZ, &rate, err);
 		settings->rate_hz = (int)rate;
 		break;
+	case OPTION_NODE_RATE:
+		rc = pts_options_integer("--node-rate", value, 0, PTS_MAX_STATS_RATE_HZ, &rate,
+					 err);
+		settings->stats_rate_hz = (int)rate;
+		break;
 	case OPTION_NO_MERGE:
 		recording->merge = false;
 		break;
@@ -64,6 +70,8 @@ static const struct argp_option options[] = {
 	  "Record into this new or empty folder (default: ptsample-NAME-N)" },
 	{ "sampler", OPTION_SAMPLER, "NAME", 0, "auto (default), ebpf, perf or timer" },
 	{ "rate", OPTION_RATE, "HZ", 0, "Samples a second on each CPU (default: 199)" },
+	{ "node-rate", OPTION_NODE_RATE, "HZ", 0,
+	  "Readings a second of CPUs and network (default: 10; 0 for no node statistics)" },
 	{ "trace", OPTION_TRACE, "MODE", 0,
 	  "Timed MPI events: auto (default; never waits for the agent), all or off" },
 	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
@@ -211,6 +219,7 @@ int pts_command_record(int argc, char **argv, struct pts_err *err)
 {
 	struct recording recording = {
 		.merge = true,
+		.settings.stats_rate_hz = PTS_DEFAULT_STATS_RATE_HZ,
 		.settings.rate_hz = PTS_DEFAULT_RATE_HZ,
 		.settings.budget_ppm = PTS_DEFAULT_BUDGET_PPM,
 		.settings.pace = { pts_clock_ns(CLOCK_REALTIME), PTS_DEFAULT_THIN_AFTER_NS },

@@ -18,6 +18,9 @@
 	COUNTER(CPU_IDLE, "cpu.idle", "s", 100, "cpu", "Idle, or waiting for I/O") \
 	COUNTER(CPU_OTHER, "cpu.other", "s", 100, "cpu and name", \
 		"CPU time of processes outside the job, from scans of /proc") \
+	COUNTER(NODE_TX_BYTES, "node.tx_bytes", "bytes", 1, "", \
+		"Sent on all interfaces but loopback, bonds, bridges and VLANs") \
+	COUNTER(NODE_RX_BYTES, "node.rx_bytes", "bytes", 1, "", "Received on the same") \
 	COUNTER(NET_TX_BYTES, "net.tx_bytes", "bytes", 1, "interface", "Sent") \
 	COUNTER(NET_RX_BYTES, "net.rx_bytes", "bytes", 1, "interface", "Received") \
 	COUNTER(NET_TX_PACKETS, "net.tx_packets", "packets", 1, "interface", "Sent") \
@@ -45,20 +48,25 @@
 		"Allocations that had to reclaim first") \
 	COUNTER(MEMORY_KILLS, "memory.oom_kills", "events", 1, "", "Kills for lack of memory") \
 	COUNTER(PRESSURE, "pressure", "s", 1000, "resource", "Some task was stalled for it") \
-	LEVEL(CGROUP_MEMORY, "cgroup.memory", "bytes", 1, "", \
-	      "Charged to the job's cgroup, with its page cache") \
-	COUNTER(CGROUP_LIMIT_HITS, "cgroup.limit_hits", "events", 1, "", \
-		"The job's cgroup ran into its memory limit") \
-	COUNTER(CGROUP_RECLAIMED, "cgroup.reclaimed", "bytes", 1, "", \
-		"Taken from the job's cgroup by reclaim") \
-	COUNTER(CGROUP_KILLS, "cgroup.oom_kills", "events", 1, "", \
-		"Kills in the job's cgroup for lack of memory") \
-	COUNTER(CGROUP_PRESSURE, "cgroup.pressure", "s", 1000, "resource", \
-		"Some task of the job's cgroup was stalled for it") \
+	LEVEL(CGROUP_MEMORY, "cgroup.memory", "bytes", 1, "cgroup", \
+	      "Charged to it, page cache included") \
+	COUNTER(CGROUP_LIMIT_HITS, "cgroup.limit_hits", "events", 1, "cgroup", \
+		"It ran into its memory limit") \
+	COUNTER(CGROUP_RECLAIMED, "cgroup.reclaimed", "bytes", 1, "cgroup", "Taken by reclaim") \
+	COUNTER(CGROUP_KILLS, "cgroup.oom_kills", "events", 1, "cgroup", \
+		"Kills for lack of memory") \
+	COUNTER(CGROUP_CPU_PRESSURE, "cgroup.cpu_pressure", "s", 1000, "cgroup", \
+		"One of its tasks waited for a CPU") \
+	COUNTER(CGROUP_MEMORY_PRESSURE, "cgroup.memory_pressure", "s", 1000, "cgroup", \
+		"One of its tasks waited for memory") \
+	COUNTER(CGROUP_IO_PRESSURE, "cgroup.io_pressure", "s", 1000, "cgroup", \
+		"One of its tasks waited for I/O") \
 	COUNTER(DISK_READ, "disk.read_bytes", "bytes", 1, "disk", "Read") \
 	COUNTER(DISK_WRITTEN, "disk.written_bytes", "bytes", 1, "disk", "Written") \
 	COUNTER(DISK_BUSY, "disk.busy", "s", 1000, "disk", "With a request under way") \
 	LEVEL(RANK_RESIDENT, "rank.resident", "bytes", 1, "", "Resident size") \
+	LEVEL(RANK_MOST_RESIDENT, "rank.most_resident", "bytes", 1, "", \
+	      "The highest resident size so far, even between readings") \
 	LEVEL(RANK_NUMA, "rank.numa", "bytes", 1, "NUMA node", "Resident there") \
 	COUNTER(RANK_MINOR_FAULTS, "rank.minor_faults", "faults", 1, "", "Served from memory") \
 	COUNTER(RANK_MAJOR_FAULTS, "rank.major_faults", "faults", 1, "", "Had to read from disk") \

@@ -1,0 +1,270 @@
+#include "agent/stats.h"
+
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include "agent/stats_collectors.h"
+#include "agent/topology.h"
+
+/* A node may log so many readings for each rank, and so many more each second: 4 MB a day. */
+#define READINGS_AT_ONCE 800000
+#define READINGS_PER_S 20
+
+struct watched {
+	pid_t pid;
+	bool was_read, was_rank;
+	int64_t resident, placed_at;
+	uint64_t binding_hash;
+};
+
+struct turn {
+	int64_t last;	 /* On CLOCK_REALTIME. */
+	int64_t cost_ns; /* The CPU time of a turn of late. */
+};
+
+static void collect_processes(struct pts_stats *stats);
+static void collect_placement(struct pts_stats *stats);
+static void collect_bystanders(struct pts_stats *stats);
+
+/*
+ * A collector runs on every so many ticks, and less often where it would take more than one part
+ * in "rest" of a CPU, as on a node with hundreds of cores or ranks.
+ */
+static const struct collector {
+	int ticks, rest;
+	void (*of_node)(struct pts_stats_source *source);
+	void (*of_job)(struct pts_stats *stats);
+} collectors[] = {
+	{ 1, 200, pts_collect_cpu },
+	{ 1, 200, pts_collect_interfaces },
+	{ 1, 200, pts_collect_infiniband },
+	{ 10, 200, .of_job = collect_processes },
+	{ 10, 1000, pts_collect_tcp },
+	{ 10, 1000, pts_collect_infiniband_details },
+	{ 10, 1000, pts_collect_memory },
+	{ 10, 1000, pts_collect_cgroup },
+	{ 10, 1000, pts_collect_disks },
+	{ 20, 1000, pts_collect_pressure },
+	{ 20, 1000, pts_collect_reclaim },
+	{ 50, 1000, pts_collect_queues },
+	{ 20, 5000, .of_job = collect_bystanders },
+	{ 20, 5000, .of_job = collect_placement },
+};
+
+struct pts_stats {
+	struct pts_stats_source source;
+	const struct pts_processes *job;
+	struct pts_topology *topology;
+	struct pts_bystanders bystanders;
+	struct pts_table watched; /* By the process's number. */
+	struct pts_pace pace;
+	struct turn turns[PTS_COUNT(collectors)];
+	int64_t tick_ns, started;
+	int timer, ranks;
+	bool names_other_processes;
+};
+
+static void look_at(struct pts_stats *stats, const struct pts_process *process)
+{
+	struct watched *watched = pts_table_obtain(&stats->watched, &process->number,
+						   sizeof(process->number), sizeof(*watched), NULL);
+
+	if (!watched)
+		return;
+	if (!watched->was_read || (process->rank && !watched->was_rank))
+		pts_cgroup_consider(&stats->source, process->pid);
+	watched->pid = process->pid;
+	watched->resident = pts_collect_process(&stats->source, process, !watched->was_read);
+	watched->was_read = true;
+	watched->was_rank |= process->rank != NULL;
+	pts_topology_log_binding(stats->topology, process->number, process->pid,
+				 &watched->binding_hash);
+	if (pts_topology_log(stats->topology, false) == 1 && watched->resident >= 0)
+		pts_series_put(pts_series_of(stats->source.series, PTS_METRIC_RANK_NUMA, "0",
+					     process->number),
+			       stats->source.now, watched->resident);
+}
+
+void pts_stats_look_at(struct pts_stats *stats, const struct pts_process *process)
+{
+	if (!stats || !process || process->ended)
+		return;
+	stats->source.now = pts_clock_ns(CLOCK_MONOTONIC);
+	pts_topology_log(stats->topology, false);
+	look_at(stats, process);
+}
+
+static const struct pts_process *process_of(const struct pts_stats *stats,
+					    const struct watched *watched)
+{
+	return pts_table_find(&stats->job->by_number, pts_table_key(watched), sizeof(uint32_t));
+}
+
+static void forget_the_departed(struct pts_stats *stats)
+{
+	PTS_TABLE_EACH(struct watched, watched, &stats->watched) {
+		const struct pts_process *process = process_of(stats, watched);
+
+		if (process && !process->ended)
+			continue;
+		pts_stats_close(&stats->source, "/proc/%d/", watched->pid);
+		pts_series_forget(stats->source.series, *(const uint32_t *)pts_table_key(watched));
+		pts_table_remove(&stats->watched, watched);
+	}
+}
+
+/* Where there are MPI ranks, launchers and shells count for nothing. */
+static void collect_processes(struct pts_stats *stats)
+{
+	int ranks = 0;
+
+	forget_the_departed(stats);
+	PTS_TABLE_EACH(struct pts_process, process, &stats->job->by_number)
+		ranks += process->rank != NULL;
+	if (ranks > stats->ranks)
+		stats->ranks = ranks;
+	PTS_TABLE_EACH(struct pts_process, process, &stats->job->by_number)
+		if (!process->ended && (process->rank || !ranks))
+			look_at(stats, process);
+}
+
+/* A few processes a turn: those whose placement is oldest. */
+static void collect_placement(struct pts_stats *stats)
+{
+	for (int left = 8; left && pts_topology_log(stats->topology, false) > 1; left--) {
+		struct watched *oldest = NULL;
+
+		PTS_TABLE_EACH(struct watched, watched, &stats->watched)
+			if (watched->placed_at < (oldest ? oldest->placed_at : stats->source.now))
+				oldest = watched;
+		if (!oldest)
+			return;
+		const struct pts_process *process = process_of(stats, oldest);
+
+		oldest->placed_at = stats->source.now;
+		if (process && !process->ended && oldest->resident > 0)
+			pts_collect_placement(&stats->source, process, oldest->resident);
+	}
+}
+
+static void collect_bystanders(struct pts_stats *stats)
+{
+	if (stats->names_other_processes)
+		pts_collect_bystanders(&stats->source, &stats->bystanders, stats->job);
+}
+
+static bool is_due(const struct pts_stats *stats, size_t index, int64_t now)
+{
+	const struct collector *collector = &collectors[index];
+	const struct turn *turn = &stats->turns[index];
+	/* A user who asks for a higher rate is ready to pay for it. */
+	double cost_ticks =
+		(double)turn->cost_ns * collector->rest * PTS_DEFAULT_STATS_RATE_HZ / PTS_NS_PER_S;
+	int64_t ticks = collector->ticks;
+
+	while ((double)ticks < cost_ticks)
+		ticks *= 2;
+	return now < turn->last ||
+	       pts_pace_is_due(&stats->pace, ticks * stats->tick_ns, turn->last, now);
+}
+
+static bool has_logged_too_much(const struct pts_stats *stats)
+{
+	double age_s = pts_seconds(stats->source.now - stats->started);
+
+	return (double)stats->source.series->readings >
+	       (READINGS_AT_ONCE + READINGS_PER_S * age_s) * (stats->ranks ?: 1);
+}
+
+/* The first turn opens files, and so says nothing about the cost of the others. */
+static void take_turn(struct pts_stats *stats, size_t index, int64_t now)
+{
+	struct turn *turn = &stats->turns[index];
+	int64_t before = pts_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (collectors[index].of_node)
+		collectors[index].of_node(&stats->source);
+	else
+		collectors[index].of_job(stats);
+	if (turn->last)
+		turn->cost_ns +=
+			(pts_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before - turn->cost_ns) / 4;
+	turn->last = now;
+}
+
+static void take_turns(struct pts_stats *stats, bool all)
+{
+	int64_t now = pts_clock_ns(CLOCK_REALTIME);
+
+	stats->source.now = pts_clock_ns(CLOCK_MONOTONIC);
+	if (!all && has_logged_too_much(stats))
+		return;
+	for (size_t i = 0; i < PTS_COUNT(collectors); i++)
+		if (all || is_due(stats, i, now))
+			take_turn(stats, i, now);
+}
+
+void pts_stats_tick(struct pts_stats *stats, bool last)
+{
+	uint64_t expirations;
+
+	if (!stats)
+		return;
+	while (stats->timer >= 0 && read(stats->timer, &expirations, sizeof(expirations)) > 0)
+		continue;
+	pts_topology_log(stats->topology, last);
+	take_turns(stats, last);
+}
+
+static void start_timer(struct pts_stats *stats, int wake_epoll)
+{
+	const struct itimerspec ticks = { .it_interval.tv_nsec = stats->tick_ns,
+					  .it_value.tv_nsec = stats->tick_ns };
+
+	stats->timer = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (timerfd_settime(stats->timer, TFD_TIMER_ABSTIME, &ticks, NULL) ||
+	    epoll_ctl(wake_epoll, EPOLL_CTL_ADD, stats->timer,
+		      &(struct epoll_event){ .events = EPOLLIN }))
+		pts_series_lack(stats->source.series, "series at the rate asked for",
+				"cannot set a timer: %m");
+}
+
+struct pts_stats *pts_stats_start(const struct pts_settings *settings,
+				  struct pts_series_set *series, const struct pts_processes *job,
+				  bool names_other_processes, int wake_epoll)
+{
+	struct pts_stats *stats = settings->stats_rate_hz > 0 ? malloc(sizeof(*stats)) : NULL;
+
+	if (!stats) {
+		pts_series_lack(series, "node statistics",
+				settings->stats_rate_hz ? "out of memory" : "--node-rate was 0");
+		return NULL;
+	}
+	*stats = (struct pts_stats){
+		.source = { .root = "", .series = series },
+		.job = job,
+		.topology = pts_topology_start(series),
+		.pace = settings->pace,
+		.tick_ns = PTS_NS_PER_S / settings->stats_rate_hz,
+		.started = pts_clock_ns(CLOCK_MONOTONIC),
+		.timer = -1,
+		.names_other_processes = names_other_processes,
+	};
+	if (settings->stats_rate_hz > PTS_DEFAULT_STATS_RATE_HZ)
+		start_timer(stats, wake_epoll);
+	pts_cgroup_consider(&stats->source, getpid());
+	take_turns(stats, true);
+	return stats;
+}
+
+void pts_stats_free(struct pts_stats *stats)
+{
+	if (!stats)
+		return;
+	pts_topology_free(stats->topology);
+	pts_bystanders_release(&stats->bystanders);
+	pts_table_clear(&stats->watched);
+	pts_stats_source_release(&stats->source);
+	pts_drop_fd(&stats->timer);
+	free(stats);
+}
