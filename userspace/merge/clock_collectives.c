@@ -12,7 +12,7 @@
 #define CALLS_PER_SLOT 8
 #define MAX_KEPT_CALLS (1 << 18)
 
-/* Numbers count the synchronizing calls on a communicator from 1; 0 marks that it has a hub. */
+/* Numbers are those of pts_event.collective; 0 marks that it has a hub. */
 struct call_key {
 	int64_t world, comm_key, number;
 };
@@ -25,7 +25,7 @@ struct call {
 struct comm {
 	struct call_key last;
 	bool is_hub;
-	int64_t slot, calls_in_slot;
+	int64_t calls, slot, calls_in_slot;
 };
 
 struct member {
@@ -42,6 +42,8 @@ static bool synchronizes(const struct pts_event *event)
 						 "MPI_Reduce_scatter_block" };
 	const struct pts_site *site = pts_rank_site(event->rank, event->row->site);
 
+	if (!site)
+		return false;
 	for (size_t i = 0; i < PTS_COUNT(with_data); i++) {
 		size_t length = strlen(with_data[i]);
 
@@ -82,7 +84,7 @@ static bool keep_call(struct member *member, struct comm *comm, struct call call
 
 	comm->calls_in_slot = slot == comm->slot ? comm->calls_in_slot + 1 : 1;
 	comm->slot = slot;
-	if ((comm->last.number > FIRST_CALLS && comm->calls_in_slot > CALLS_PER_SLOT) ||
+	if ((++comm->calls > FIRST_CALLS && comm->calls_in_slot > CALLS_PER_SLOT) ||
 	    !has_room(member))
 		return true;
 
@@ -115,23 +117,13 @@ static bool take_call(struct member *member, const struct pts_event *event)
 	const struct call call = { member->rank->node->clock, event->start_ns, event->end_ns };
 	struct comm *comm = pts_table_find(&member->comms, &event->row->comm, sizeof(int64_t));
 
-	if (!comm || !synchronizes(event))
+	if (!comm || event->row->flags & PTS_EVENT_UNFINISHED || !synchronizes(event))
 		return true;
 	if (!comm->last.number && has_room(member) &&
 	    !pts_table_obtain(member->calls, &comm->last, sizeof(comm->last), 1, &comm->is_hub))
 		return false;
-	comm->last.number++;
+	comm->last.number = event->collective;
 	return comm->is_hub ? keep_call(member, comm, call) : compare_call(member, comm, call);
-}
-
-/* After a call that is missing, or of unknown kind, the rank's count would be wrong. */
-static bool ends_count(const struct pts_event *event)
-{
-	const struct pts_event_row *row = event->row;
-
-	return row->op == PTS_OP_GAP ||
-	       (row->op == PTS_OP_COLLECTIVE &&
-		(row->flags & PTS_EVENT_UNFINISHED || !pts_rank_site(event->rank, row->site)));
 }
 
 static int read_member(struct member *member, const struct pts_model *model, struct pts_err *err)
@@ -145,10 +137,10 @@ static int read_member(struct member *member, const struct pts_model *model, str
 	rc = rc ?: pts_events_open(model, rank, &events, err);
 	if (rc)
 		return rc;
-	while ((rc = pts_events_next(events, &event, err)) > 0 && !ends_count(event))
-		if (event->row->op == PTS_OP_COLLECTIVE && !take_call(member, event))
+	while ((rc = pts_events_next(events, &event, err)) > 0)
+		if (event->collective && !take_call(member, event))
 			return pts_fail_memory(err);
-	return pts_min(rc, 0);
+	return rc;
 }
 
 int pts_clock_graph_add_collectives(struct pts_clock_graph *graph, const struct pts_model *model,

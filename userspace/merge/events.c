@@ -1,19 +1,51 @@
 #include "merge/events.h"
 
+/* For matching: the events that a rank may give in a row. */
+#define BURST 256
+
+/* What the threads of one rank share. */
+struct process {
+	struct pts_gaps gaps;
+	struct pts_table comms; /* int64_t id to struct comm. */
+	size_t threads, threads_left;
+};
+
+struct comm {
+	int64_t collectives;
+	int64_t gaps; /* The count holds while the process has had this many. */
+};
+
 struct thread {
 	struct pts_event event;
 	struct pts_cursor *cursor;
+	struct process *process;
 	const struct pts_event_row *held; /* Read already, but a gap goes first. */
-	bool damaged, left_open;
+	bool damaged, left_open, ended;
+};
+
+/* With the time beside the pointer, ordering thousands of threads touches few of them. */
+struct place {
+	int64_t start_ns;
+	struct thread *thread;
 };
 
 struct pts_events {
+	PTS_ARRAY(struct process) processes;
 	PTS_ARRAY(struct thread) threads;
-	PTS_ARRAY(struct thread *) heap;
-	bool started;
+	PTS_ARRAY(struct place) heap;
+	bool started, for_matching;
+	int burst_left;
 };
 
 static const struct pts_event_row lost_rows = { .op = PTS_OP_GAP, .peer = PTS_PEER_NONE };
+
+/* A cursor tells of its first damage only, so nothing after that can be counted on. */
+void pts_gaps_add(struct pts_gaps *gaps, const struct pts_event *gap)
+{
+	int64_t until_ns = gap->row == &lost_rows ? INT64_MAX : gap->end_ns;
+
+	gaps->until_ns = gaps->count++ ? pts_max(gaps->until_ns, until_ns) : until_ns;
+}
 
 static void show_gap(struct pts_event *event, const struct pts_event_row *row, int64_t until_ns)
 {
@@ -23,14 +55,20 @@ static void show_gap(struct pts_event *event, const struct pts_event_row *row, i
 }
 
 /* No later chunk tells that a stream's last ones are gone, so any damage in the log may be that. */
-static int show_end(struct thread *thread, struct pts_err *err)
+static int show_end(const struct pts_events *events, struct thread *thread, struct pts_err *err)
 {
 	const struct pts_rank *rank = thread->event.rank;
 	const int64_t *offsets;
 	int rc = pts_cursor_status(thread->cursor, err);
 
-	if (rc || thread->event.row == &lost_rows || !pts_log_damage(rank->node->log, &offsets))
+	if (rc || thread->ended)
 		return rc;
+	thread->ended = true;
+
+	bool is_last = !--thread->process->threads_left;
+
+	if (!(is_last && events->for_matching) && !pts_log_damage(rank->node->log, &offsets))
+		return 0;
 	show_gap(&thread->event, &lost_rows, pts_max(rank->end_ns, thread->event.end_ns));
 	return 1;
 }
@@ -46,13 +84,13 @@ static const struct pts_event_row *next_row(struct thread *thread)
 	return pts_rank_open_call(event->rank, event->tid, event->end_ns);
 }
 
-static int advance(struct thread *thread, struct pts_err *err)
+static int advance(const struct pts_events *events, struct thread *thread, struct pts_err *err)
 {
 	const struct pts_event_row *row = next_row(thread);
 	struct pts_event *event = &thread->event;
 
 	if (!row)
-		return show_end(thread, err);
+		return show_end(events, thread, err);
 
 	int64_t start_ns = pts_node_time(event->rank->node, row->time);
 
@@ -62,6 +100,8 @@ static int advance(struct thread *thread, struct pts_err *err)
 		show_gap(event, &lost_rows, start_ns);
 	} else if (row->op == PTS_OP_GAP) {
 		show_gap(event, row, start_ns);
+	} else if (row->flags & PTS_EVENT_STILL_OPEN) {
+		show_gap(event, row, event->end_ns);
 	} else {
 		event->start_ns = start_ns;
 		event->end_ns = pts_node_end_time(event->rank->node, row->time, row->duration_ns);
@@ -71,30 +111,37 @@ static int advance(struct thread *thread, struct pts_err *err)
 }
 
 /* Request numbers tell apart two starts that the clock cannot. */
-static bool earlier(const struct thread *a, const struct thread *b)
+static bool wins_tie(const struct thread *a, const struct thread *b)
 {
-	if (a->event.start_ns != b->event.start_ns)
-		return a->event.start_ns < b->event.start_ns;
 	if (a->event.row->request != b->event.row->request)
 		return a->event.row->request < b->event.row->request;
 	return a < b;
 }
 
+static inline bool earlier(const struct place *a, const struct place *b)
+{
+	if (__builtin_expect(a->start_ns == b->start_ns, 0))
+		return wins_tie(a->thread, b->thread);
+	return a->start_ns < b->start_ns;
+}
+
 static void sift_down(struct pts_events *events, size_t at)
 {
-	struct thread **heap = events->heap.items, *moving = heap[at];
+	struct place *heap = events->heap.items, moving = heap[at];
+	const size_t count = events->heap.count;
 
-	for (size_t child; (child = 2 * at + 1) < events->heap.count; at = child) {
-		if (child + 1 < events->heap.count && earlier(heap[child + 1], heap[child]))
-			child++;
-		if (!earlier(heap[child], moving))
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		if (child + 1 < count)
+			child += earlier(&heap[child + 1], &heap[child]);
+		if (!earlier(&heap[child], &moving))
 			break;
 		heap[at] = heap[child];
 	}
 	heap[at] = moving;
 }
 
-static bool add_thread(struct pts_events *events, const struct pts_rank *rank, int64_t tid)
+static bool add_thread(struct pts_events *events, const struct pts_rank *rank,
+		       struct process *process, int64_t tid)
 {
 	const struct pts_stream stream = { PTS_KIND_EVENT, rank->processes.items[0], tid };
 	struct thread *thread = PTS_PUSH(&events->threads);
@@ -102,6 +149,8 @@ static bool add_thread(struct pts_events *events, const struct pts_rank *rank, i
 	if (!thread)
 		return false;
 	thread->event = (struct pts_event){ rank, tid, .end_ns = rank->start_ns };
+	thread->process = process;
+	process->threads_left = ++process->threads;
 	thread->cursor = pts_cursor_open(rank->node->log, stream);
 	return thread->cursor;
 }
@@ -114,7 +163,8 @@ static bool has_stream(const struct pts_stream *streams, size_t count, int64_t t
 	return false;
 }
 
-static int add_threads(struct pts_events *events, const struct pts_rank *rank, struct pts_err *err)
+static int add_threads(struct pts_events *events, const struct pts_rank *rank,
+		       struct process *process, struct pts_err *err)
 {
 	if (!rank->is_mpi)
 		return 0;
@@ -124,11 +174,11 @@ static int add_threads(struct pts_events *events, const struct pts_rank *rank, s
 					  &streams);
 
 	for (size_t i = 0; i < count; i++)
-		if (!add_thread(events, rank, streams[i].tid))
+		if (!add_thread(events, rank, process, streams[i].tid))
 			return pts_fail_memory(err);
 	PTS_TABLE_EACH(struct pts_thread, listed, &rank->threads)
 		if (listed->open_call.site && !has_stream(streams, count, listed->tid) &&
-		    !add_thread(events, rank, listed->tid))
+		    !add_thread(events, rank, process, listed->tid))
 			return pts_fail_memory(err);
 	return 0;
 }
@@ -136,39 +186,52 @@ static int add_threads(struct pts_events *events, const struct pts_rank *rank, s
 static int build_heap(struct pts_events *events, struct pts_err *err)
 {
 	PTS_EACH(thread, &events->threads) {
-		int rc = advance(thread, err);
+		int rc = advance(events, thread, err);
 
 		if (rc < 0)
 			return rc;
 		if (!rc)
 			continue;
-		struct thread **slot = PTS_PUSH(&events->heap);
+		struct place *slot = PTS_PUSH(&events->heap);
 
 		if (!slot)
 			return pts_fail_memory(err);
-		*slot = thread;
+		*slot = (struct place){ thread->event.start_ns, thread };
 	}
 	for (size_t at = events->heap.count / 2; at--;)
 		sift_down(events, at);
 	return 0;
 }
 
-int pts_events_open(const struct pts_model *model, const struct pts_rank *rank,
-		    struct pts_events **out, struct pts_err *err)
+static int open_events(const struct pts_model *model, const struct pts_rank *rank,
+		       bool for_matching, struct pts_events **out, struct pts_err *err)
 {
 	PTS_AUTO(events) struct pts_events *events = calloc(1, sizeof(*events));
 	const struct pts_rank *ranks = rank ?: model->ranks.items;
 	size_t count = rank ? 1 : model->ranks.count;
 	int rc = 0;
 
-	if (!events)
+	if (!events || (count && !PTS_EXTEND(&events->processes, count)))
 		return pts_fail_memory(err);
+	events->for_matching = for_matching;
 	for (size_t i = 0; i < count && !rc; i++)
-		rc = add_threads(events, &ranks[i], err);
+		rc = add_threads(events, &ranks[i], &events->processes.items[i], err);
 	rc = rc ?: build_heap(events, err);
 	if (!rc)
 		*out = PTS_MOVE(events);
 	return rc;
+}
+
+int pts_events_open(const struct pts_model *model, const struct pts_rank *rank,
+		    struct pts_events **out, struct pts_err *err)
+{
+	return open_events(model, rank, false, out, err);
+}
+
+int pts_events_open_for_matching(const struct pts_model *model, const struct pts_rank *rank,
+				 struct pts_events **out, struct pts_err *err)
+{
+	return open_events(model, rank, true, out, err);
 }
 
 void pts_events_free(struct pts_events *events)
@@ -177,27 +240,79 @@ void pts_events_free(struct pts_events *events)
 		return;
 	PTS_EACH(thread, &events->threads)
 		pts_cursor_free(thread->cursor);
+	PTS_EACH(process, &events->processes)
+		pts_table_clear(&process->comms);
+	free(events->processes.items);
 	free(events->threads.items);
 	free(events->heap.items);
 	free(events);
 }
 
+/* Brings the next event to the top of the heap. */
+static int step(struct pts_events *events, struct pts_err *err)
+{
+	struct place *top = events->heap.items;
+	struct thread *thread = top->thread;
+	bool may_go_on = events->burst_left && thread->event.row->op != PTS_OP_GAP &&
+			 thread->process->threads == 1;
+	int rc = advance(events, thread, err);
+
+	if (rc < 0)
+		return rc;
+	if (rc && may_go_on) {
+		events->burst_left--;
+		return 0;
+	}
+	if (rc)
+		top->start_ns = thread->event.start_ns;
+	else
+		*top = top[--events->heap.count];
+	sift_down(events, 0);
+	events->burst_left = events->for_matching ? BURST : 0;
+	return 0;
+}
+
+/* False without memory. */
+static bool count_collectives(struct process *process, struct pts_event *event)
+{
+	const struct pts_event_row *row = event->row;
+
+	event->collective = 0;
+	if (row->op == PTS_OP_GAP)
+		pts_gaps_add(&process->gaps, event);
+	if (row->op != PTS_OP_COLLECTIVE && row->op != PTS_OP_COLLECTIVES_BEFORE)
+		return true;
+
+	struct comm *comm = pts_table_obtain(&process->comms, &row->comm, sizeof(row->comm),
+					     sizeof(*comm), NULL);
+
+	if (!comm)
+		return false;
+	if (row->op == PTS_OP_COLLECTIVE && comm->gaps == process->gaps.count)
+		event->collective = comm->collectives = pts_add(comm->collectives, 1);
+	else if (row->op != PTS_OP_COLLECTIVE && row->bytes >= 0 &&
+		 pts_gaps_are_over(&process->gaps, event->start_ns))
+		*comm = (struct comm){ row->bytes, process->gaps.count };
+	return true;
+}
+
 int pts_events_next(struct pts_events *events, const struct pts_event **event, struct pts_err *err)
 {
-	struct thread **heap = events->heap.items;
+	for (;;) {
+		int rc = events->started && events->heap.count ? step(events, err) : 0;
 
-	if (events->started && events->heap.count) {
-		int rc = advance(heap[0], err);
-
-		if (rc < 0)
+		events->started = true;
+		if (rc || !events->heap.count)
 			return rc;
-		if (!rc)
-			heap[0] = heap[--events->heap.count];
-		sift_down(events, 0);
+
+		struct thread *thread = events->heap.items[0].thread;
+
+		*event = &thread->event;
+		if (events->for_matching)
+			return 1;
+		if (!count_collectives(thread->process, &thread->event))
+			return pts_fail_memory(err);
+		if (!pts_event_is_note(thread->event.row))
+			return 1;
 	}
-	events->started = true;
-	if (!events->heap.count)
-		return 0;
-	*event = &heap[0]->event;
-	return 1;
 }

@@ -13,6 +13,11 @@ struct pts_event {
 	int64_t tid;
 	int64_t start_ns, end_ns;	 /* Since the job started. */
 	const struct pts_event_row *row; /* Its time is still on the node's clock. */
+	/*
+	 * For PTS_OP_COLLECTIVE: its place among those on its communicator, from 1, which is the
+	 * same in all members. 0 if a gap has left that unknown.
+	 */
+	int64_t collective;
 };
 
 struct pts_events;
@@ -20,6 +25,14 @@ struct pts_events;
 /* rank is one of the model's, or NULL for all. The cursor holds one chunk for each thread. */
 PTS_MUST_CHECK int pts_events_open(const struct pts_model *model, const struct pts_rank *rank,
 				   struct pts_events **out, struct pts_err *err);
+/*
+ * The same, for matching. Adds the rows that are notes, and a gap after each rank's last event.
+ * Collectives get no numbers. To spare the caches, a rank may run ahead of the others, but never
+ * past a gap.
+ */
+PTS_MUST_CHECK int pts_events_open_for_matching(const struct pts_model *model,
+						const struct pts_rank *rank,
+						struct pts_events **out, struct pts_err *err);
 void pts_events_free(struct pts_events *events); /* Accepts NULL. */
 PTS_DEFINE_DROP(events, struct pts_events, pts_events_free)
 
@@ -31,6 +44,34 @@ PTS_DEFINE_DROP(events, struct pts_events, pts_events_free)
  */
 PTS_MUST_CHECK int pts_events_next(struct pts_events *events, const struct pts_event **event,
 				   struct pts_err *err);
+
+/* Anchors and still-open posts: they tell of what a gap hides, and are not calls. */
+static inline bool pts_event_is_note(const struct pts_event_row *row)
+{
+	return (row->op >= PTS_OP_SENT_BEFORE && row->op <= PTS_OP_COLLECTIVES_BEFORE) ||
+	       row->flags & PTS_EVENT_STILL_OPEN;
+}
+
+/* Whether the row is the first of a call, or of a run of polls. */
+static inline bool pts_event_starts_call(const struct pts_event_row *row)
+{
+	return row->op != PTS_OP_GAP && !(row->flags & PTS_EVENT_SAME_CALL) &&
+	       !pts_event_is_note(row);
+}
+
+/* What the gaps so far mean for a rank's running totals. All zeros is the start of the run. */
+struct pts_gaps {
+	int64_t count;
+	int64_t until_ns; /* Before it, some thread's calls are missing. */
+};
+
+void pts_gaps_add(struct pts_gaps *gaps, const struct pts_event *gap);
+
+/* Whether an anchor at this time is followed by all that it must be, up to the next gap. */
+static inline bool pts_gaps_are_over(const struct pts_gaps *gaps, int64_t ns)
+{
+	return !gaps->count || ns >= gaps->until_ns;
+}
 
 /* The rank in the recording that the row's peer names; -1 for none, any, or another world's. */
 static inline int pts_event_peer(const struct pts_rank *rank, int64_t peer)

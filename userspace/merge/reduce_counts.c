@@ -220,7 +220,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 
 	if (row->op == PTS_OP_POLLS)
 		add_polls(counting, row);
-	if (row->op == PTS_OP_POLLS || row->op == PTS_OP_GAP)
+	if (row->op == PTS_OP_POLLS || row->op == PTS_OP_GAP || pts_event_is_note(row))
 		return 0;
 	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
 		end_call(counting);

@@ -1,5 +1,6 @@
 /* Where a rank's time went: its samples, its time off the CPU and the durations of its calls. */
 #include "merge/coverage.h"
+#include "merge/events.h"
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
@@ -122,7 +123,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 	struct pts_rank_totals *totals = scan->totals;
 	const struct pts_event_row *row = data;
 
-	if (row->flags & PTS_EVENT_SAME_CALL)
+	if (row->flags & PTS_EVENT_SAME_CALL || pts_event_is_note(row))
 		return 0;
 	if (row->op == PTS_OP_GAP) {
 		scan->thread->has_untimed_calls = true;
