@@ -4,6 +4,7 @@
 
 #include "merge/span.h"
 #include "merge/stacks.h"
+#include "merge/windows.h"
 
 /* One thread's run of the reducers over its share of a recording. */
 struct pts_reduction {
@@ -47,6 +48,8 @@ struct pts_rank_totals {
 	struct pts_table samples;
 	int64_t outside_ns, whole_stacks, guessed_stacks;
 	bool has_untraced_calls;
+	struct pts_traced calls;    /* Over the whole run. */
+	struct pts_windows windows; /* Of the main thread, within span. */
 	const char *last_call;
 };
 

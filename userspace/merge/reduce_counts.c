@@ -101,6 +101,7 @@ static int on_count(void *context, const void *data, struct pts_err *err)
 		return pts_fail_memory(err);
 	pts_accumulate(&totals->reduction->calls, row->calls);
 	pts_accumulate(&totals->reduction->untraced_calls, row->untraced);
+	pts_traced_add(&totals->calls, row);
 	if (row->untraced)
 		site->has_untimed_calls = totals->has_untraced_calls = true;
 	return add_increment(counting, (struct figure_key){ SITE_CALLS, row->site }, row->time,

@@ -82,6 +82,7 @@ static int64_t write_threads(const struct pts_rank_totals *totals)
 static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
 {
 	static const struct pts_thread_totals idle;
+	const struct pts_model *model = totals->reduction->model;
 	const struct pts_rank *rank = totals->rank;
 	const struct pts_thread_totals *main_thread =
 		pts_table_find(&totals->threads, &rank->main_tid, sizeof(rank->main_tid));
@@ -96,7 +97,7 @@ static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
 	if (!knows_off_cpu)
 		compute = pts_min(main_thread->cpu_outside_mpi_ns, compute);
 	PTS_DB_RUN(&totals->reduction->db,
-		   "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		   "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		   pts_db_int(rank->rank), pts_db_int(rank->world), pts_db_int(rank->world_rank),
 		   pts_db_text(rank->node->host), pts_db_seconds(wall_ns(totals)),
 		   pts_db_if(sampled && !rank->mpi_is_unseen, pts_db_seconds(compute)),
@@ -107,7 +108,12 @@ static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
 		   pts_db_seconds(totals->span.from), pts_db_seconds(totals->span.to),
 		   pts_db_if(sampled, pts_db_int(totals->guessed_stacks)),
 		   pts_db_if(sampled, pts_db_seconds(totals->outside_ns)),
-		   pts_db_text(totals->last_call));
+		   pts_db_text(totals->last_call),
+		   pts_db_if(totals->calls.calls,
+			     pts_db_real(pts_traced_fraction(model, totals->calls))),
+		   pts_db_if(rank->is_mpi,
+			     pts_db_seconds(pts_windows_traced_ns(&totals->windows, model, rank,
+								  totals->calls, totals->span))));
 }
 
 int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank,

@@ -125,6 +125,8 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 
 	if (row->flags & PTS_EVENT_SAME_CALL || pts_event_is_note(row))
 		return 0;
+	if (scan->is_main)
+		pts_windows_add(&totals->windows, totals->rank, row, totals->span);
 	if (row->op == PTS_OP_GAP) {
 		scan->thread->has_untimed_calls = true;
 		return 0;

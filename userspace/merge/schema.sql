@@ -14,7 +14,9 @@ CREATE TABLE ranks (
 	samples INTEGER, complete_stacks INTEGER,
 	start_s REAL, end_s REAL, guessed_stacks INTEGER,
 	outside_s REAL, -- CPU time before MPI_Init and after MPI_Finalize, which profiles leave out
-	last_call TEXT -- the MPI call that the main thread was in, if the rank ended in one
+	last_call TEXT, -- the MPI call that the main thread was in, if the rank ended in one
+	traced_fraction REAL, -- of its calls, over the whole run
+	traced_s REAL -- the part of wall_s that lies in the main thread's tracing windows
 );
 CREATE TABLE threads (
 	rank INTEGER, thread INTEGER, -- 0 is the main thread
