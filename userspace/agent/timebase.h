@@ -16,10 +16,10 @@ struct pts_anchor {
 
 struct pts_timebase {
 	bool use_cycle_counter;
-	pthread_mutex_t lock;
 	struct pts_anchor anchors[PTS_TIMEBASE_ANCHORS]; /* Oldest first; thinned when full. */
 	size_t count;
 	size_t latest_used;
+	pthread_mutex_t lock;
 };
 
 void pts_timebase_init(struct pts_timebase *timebase);
