@@ -5,6 +5,7 @@
 #include "reports/escape.h"
 #include "reports/output.h"
 #include "reports/prose.h"
+#include "reports/text/overhead.h"
 
 /* The one row of figures: its key in CSV and JSON, and the SQL that gives it. */
 #define FIGURES(X)                                                                                 \
@@ -34,7 +35,10 @@
 	X(whole_stacks_pct, "100.0 * whole / samples")                                             \
 	X(traced_pct, "100 * traced_fraction")                                                     \
 	X(clock_method, "clock_method")                                                            \
-	X(clock_error_s, "clock_error_s")
+	X(clock_error_s, "clock_error_s")                                                          \
+	X(trace, "trace")                                                                          \
+	X(overhead_pct, "(" PTS_OF_DEAREST_RANK("overhead_pct") ")")                               \
+	X(budget_pct, "(" PTS_OF_DEAREST_RANK("budget_pct") ")")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql) { #key },
@@ -170,10 +174,22 @@ static void describe_clocks(sqlite3_stmt *figures, char *text, size_t size)
 		snprintf(text, size, ", nodes aligned by %s only", method);
 }
 
+static void describe_tracing(sqlite3_stmt *figures, char *text, size_t size)
+{
+	bool in_windows = !strcmp(TEXT(trace) ?: "", "auto") && NUMBER(traced_pct) < 100 &&
+			  NUMBER(lost_events) == 0;
+
+	snprintf(text, size,
+		 in_windows
+			 ? ", %s of calls traced, in windows; MPI time outside them is from samples"
+			 : ", %s traced",
+		 percent(NUMBER(traced_pct), 1).text);
+}
+
 static void show_quality(const struct pts_request *request, sqlite3_stmt *figures)
 {
 	const char *sampler = TEXT(sampler) ?: "no sampler";
-	char lost[160] = "none lost", whole[96] = "", traced[96] = "", clocks[96] = "";
+	char lost[160] = "none lost", whole[96] = "", traced[128] = "", clocks[96] = "";
 
 	if (NUMBER(lost_samples) != 0 || NUMBER(lost_events) > 0)
 		snprintf(lost, sizeof(lost), "lost samples %s, lost events %s",
@@ -182,8 +198,7 @@ static void show_quality(const struct pts_request *request, sqlite3_stmt *figure
 		snprintf(whole, sizeof(whole), ", %s whole stacks",
 			 percent(NUMBER(whole_stacks_pct), 1).text);
 	if (NUMBER(is_mpi))
-		snprintf(traced, sizeof(traced), ", %s traced",
-			 percent(NUMBER(traced_pct), 1).text);
+		describe_tracing(figures, traced, sizeof(traced));
 	describe_clocks(figures, clocks, sizeof(clocks));
 	pts_prose(request, "Quality   ", "%s, %s sample%s, %s%s%s%s",
 		  strcmp(sampler, "ebpf") ? sampler : "eBPF", SHOWN(COUNT, samples),
@@ -242,7 +257,10 @@ static int show_footer(const struct pts_scope *scope, sqlite3_stmt *figures, str
 			  "%s of CPU time a rank before MPI_Init and after MPI_Finalize",
 			  SHOWN(DURATION, outside_mean_s));
 	show_quality(request, figures);
-	return show_better_sampler(scope, err) ?: show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
+
+	int rc = pts_overhead_show(scope, err) ?: show_better_sampler(scope, err);
+
+	return rc ?: show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
 }
 
 static int show_next_step(const struct pts_request *request, sqlite3_stmt *figures,

@@ -95,6 +95,21 @@ int pts_options_integer(const char *option, const char *value, long min, long ma
 	return 0;
 }
 
+int pts_options_amount(const char *option, const char *value, const struct pts_amounts *allowed,
+		       double *out, struct pts_err *err)
+{
+	char *end;
+	double number = strtod(value, &end);
+
+	if (end != value + strspn(value, "0123456789.") ||
+	    (*end && strcmp(end, allowed->unit) != 0) || number < allowed->min ||
+	    number > allowed->max)
+		return pts_fail(err, -EINVAL, "%s cannot be \"%s\"; give %s, from %g to %.0f",
+				option, value, allowed->noun, allowed->min, allowed->max);
+	*out = number;
+	return 0;
+}
+
 int pts_options_choice(const char *option, const char *value, const char *const *choices,
 		       struct pts_err *err)
 {

@@ -23,6 +23,17 @@ PTS_MUST_CHECK int pts_options_parse(const struct pts_syntax *syntax, int argc, 
 /* Reads a whole number from min to max, or fails naming the option. */
 PTS_MUST_CHECK int pts_options_integer(const char *option, const char *value, long min, long max,
 				       long *out, struct pts_err *err);
+
+struct pts_amounts {
+	double min, max;
+	const char *unit; /* May follow the number: "%". */
+	const char *noun; /* "a percentage" */
+};
+
+/* Reads a decimal number, or fails naming the option. */
+PTS_MUST_CHECK int pts_options_amount(const char *option, const char *value,
+				      const struct pts_amounts *allowed, double *out,
+				      struct pts_err *err);
 /* Returns the index of value among choices, which a NULL ends, or fails listing them. */
 PTS_MUST_CHECK int pts_options_choice(const char *option, const char *value,
 				      const char *const *choices, struct pts_err *err);

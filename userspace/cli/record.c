@@ -1,10 +1,11 @@
 /* ptsample [OPTION...] -- COMMAND...: record, merge, and print the summary. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <sys/random.h>
 
+#include "agent/budget.h"
 #include "agent/client.h"
-#include "agent/settings.h"
 #include "base/clock.h"
 #include "base/programs.h"
 #include "cli/commands.h"
@@ -24,15 +25,21 @@ enum {
 	OPTION_SAMPLER = 256,
 	OPTION_RATE,
 	OPTION_NODE_RATE,
+	OPTION_BUDGET,
+	OPTION_THIN_AFTER,
 	OPTION_TRACE,
 	OPTION_NO_MERGE
 };
+
+static const struct pts_amounts budgets = { 0.01, 100, "%", "a percentage of the run time" };
+static const struct pts_amounts ages = { 0.1, 1e6, "s", "a number of seconds" };
 
 static int take_option(void *context, int key, const char *value, struct pts_err *err)
 {
 	struct recording *recording = context;
 	struct pts_settings *settings = &recording->settings;
 	long rate = 0;
+	double amount = 0;
 	int rc = 0;
 
 	switch (key) {
@@ -55,6 +62,14 @@ static int take_option(void *context, int key, const char *value, struct pts_err
 					 err);
 		settings->stats_rate_hz = (int)rate;
 		break;
+	case OPTION_BUDGET:
+		rc = pts_options_amount("--budget", value, &budgets, &amount, err);
+		settings->budget_ppm = (int)lround(amount * 1e4);
+		break;
+	case OPTION_THIN_AFTER:
+		rc = pts_options_amount("--thin-after", value, &ages, &amount, err);
+		settings->pace.thin_after_ns = llround(amount * PTS_NS_PER_S);
+		break;
 	case OPTION_NO_MERGE:
 		recording->merge = false;
 		break;
@@ -69,11 +84,16 @@ static const struct argp_option options[] = {
 	{ "output", 'o', "DIR", 0,
 	  "Record into this new or empty folder (default: ptsample-NAME-N)" },
 	{ "sampler", OPTION_SAMPLER, "NAME", 0, "auto (default), ebpf, perf or timer" },
-	{ "rate", OPTION_RATE, "HZ", 0, "Samples a second on each CPU (default: 199)" },
 	{ "node-rate", OPTION_NODE_RATE, "HZ", 0,
 	  "Readings a second of CPUs and network (default: 10; 0 for no node statistics)" },
+	{ "rate", OPTION_RATE, "HZ", 0,
+	  "Samples a second on each CPU (default: 199, or fewer on a small budget)" },
+	{ "budget", OPTION_BUDGET, "PCT", 0,
+	  "The share of a rank's time that recording may take (default: 1)" },
+	{ "thin-after", OPTION_THIN_AFTER, "S", 0,
+	  "Record half as much after this time, and again whenever it doubles (default: 300)" },
 	{ "trace", OPTION_TRACE, "MODE", 0,
-	  "Timed MPI events: auto (default; never waits for the agent), all or off" },
+	  "Timed MPI events: auto (default; as many as the budget allows), all or off" },
 	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
 	{ 0 },
 };
@@ -106,6 +126,8 @@ static int parse(struct recording *recording, int argc, char **argv, struct pts_
 	if (own + 1 >= argc)
 		return pts_fail(err, -EINVAL, "no command to profile; run ptsample -- mpirun ...");
 	recording->command = argv + own + 1;
+	if (!recording->settings.rate_hz)
+		recording->settings.rate_hz = pts_budget_rate_hz(recording->settings.budget_ppm);
 	return 0;
 }
 
@@ -220,7 +242,6 @@ int pts_command_record(int argc, char **argv, struct pts_err *err)
 	struct recording recording = {
 		.merge = true,
 		.settings.stats_rate_hz = PTS_DEFAULT_STATS_RATE_HZ,
-		.settings.rate_hz = PTS_DEFAULT_RATE_HZ,
 		.settings.budget_ppm = PTS_DEFAULT_BUDGET_PPM,
 		.settings.pace = { pts_clock_ns(CLOCK_REALTIME), PTS_DEFAULT_THIN_AFTER_NS },
 	};

@@ -68,7 +68,7 @@ struct pts_model {
 	PTS_ARRAY(struct pts_node) nodes;
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
 	struct pts_log *job_log;
-	bool trace_off;
+	bool trace_off, trace_all;
 	bool clocks_aligned;	/* There are several, and their maps are final. */
 	bool complete;		/* But for damage, which shows only as the logs are read. */
 	struct pts_table notes; /* The keys are sentences for the user. */

@@ -6,10 +6,15 @@
 #include "merge/model_parts.h"
 #include "merge/visit.h"
 
+static int64_t period_ns(const struct pts_rank *rank)
+{
+	return PTS_NS_PER_S / rank->node->rate_hz;
+}
+
 static int saw_running(struct pts_rank *rank, int64_t tid, int64_t time)
 {
 	/* It may have run on for a period without another sample. */
-	int64_t until = pts_node_time(rank->node, time) + PTS_NS_PER_S / rank->node->rate_hz;
+	int64_t until = pts_node_time(rank->node, time) + period_ns(rank);
 
 	if (tid == rank->main_tid)
 		rank->silent_ns = pts_clamp(rank->end_ns - until, 0, rank->silent_ns);
@@ -21,7 +26,10 @@ static int on_sample(void *rank, const void *data, struct pts_err *err)
 	const struct pts_sample_row *row = data;
 
 	(void)err;
-	return saw_running(rank, row->tid, row->time);
+	/* A thinned sample stands for more than a period. */
+	return saw_running(
+		rank, row->tid,
+		pts_add(row->time, pts_max(pts_duration(row->weight_ns) - period_ns(rank), 0)));
 }
 
 static int on_off_cpu(void *rank, const void *data, struct pts_err *err)

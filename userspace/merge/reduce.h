@@ -81,6 +81,8 @@ PTS_MUST_CHECK int pts_reduce_node(struct pts_reduction *reduction, const struct
 				   struct pts_err *err);
 /* The row of run, and the clocks. */
 PTS_MUST_CHECK int pts_reduce_run(struct pts_reduction *reduction, struct pts_err *err);
+/* costs, once totals has the threads' time. */
+PTS_MUST_CHECK int pts_reduce_costs(struct pts_rank_totals *totals, struct pts_err *err);
 /* source, once lines and mpi_sites are filled. */
 PTS_MUST_CHECK int pts_reduce_source(struct pts_reduction *reduction, struct pts_err *err);
 

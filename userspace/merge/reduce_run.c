@@ -30,10 +30,12 @@ static void write_run(struct pts_reduction *reduction)
 		pts_accumulate(&lost_samples, node->lost_samples);
 		pts_accumulate(&lost_events, node->lost_events);
 	}
+	const char *trace = model->trace_all ? "all" : "auto";
 	int rate_hz = sampled ? sampled->rate_hz : 0;
 
 	PTS_DB_RUN(&reduction->db,
-		   "INSERT INTO run VALUES (?, ?, ?, ?, ?, ?, NULL, ?, ?, ?, ?, NULL, NULL)",
+		   "INSERT INTO run VALUES (?, ?, ?, ?, ?, ?,"
+		   " (SELECT max(overhead_pct) FROM costs), ?, ?, ?, ?, NULL, NULL, ?)",
 		   pts_db_text(sampler ?: "none"),
 		   pts_db_if(model->has_exit_status, pts_db_int(model->exit_status)),
 		   pts_db_int(model->complete), pts_db_if(sampled, pts_db_int(lost_samples)),
@@ -42,7 +44,8 @@ static void write_run(struct pts_reduction *reduction)
 			     pts_db_real(model->trace_off ? 0 : fmax(1 - untraced, 0))),
 		   pts_db_text(model->command),
 		   pts_db_text(model->ranks.count ? model->ranks.items[0].library : NULL),
-		   pts_db_seconds(model->elapsed_ns), pts_db_if(rate_hz, pts_db_int(rate_hz)));
+		   pts_db_seconds(model->elapsed_ns), pts_db_if(rate_hz, pts_db_int(rate_hz)),
+		   pts_db_text(model->trace_off ? "off" : trace));
 }
 
 int pts_reduce_run(struct pts_reduction *reduction, struct pts_err *err)

@@ -12,6 +12,7 @@ static rank_reducer *const rank_reducers[] = {
 	pts_reduce_time,   /* The totals that the others use. */
 	pts_reduce_stacks, /* functions, arcs, lines, stacks */
 	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
+	pts_reduce_costs,  /* costs */
 };
 
 static node_reducer *const node_reducers[] = {

@@ -6,7 +6,8 @@ CREATE TABLE run (
 	sampler TEXT, exit_status INTEGER, complete INTEGER, lost_samples INTEGER,
 	lost_events INTEGER, traced_fraction REAL, overhead_pct REAL,
 	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER,
-	clock_method TEXT, clock_error_s REAL -- the worst of any node; a bound between any two
+	clock_method TEXT, clock_error_s REAL, -- the worst of any node; a bound between any two
+	trace TEXT
 );
 CREATE TABLE ranks (
 	rank INTEGER PRIMARY KEY, world INTEGER, world_rank INTEGER, host TEXT,
@@ -17,6 +18,10 @@ CREATE TABLE ranks (
 	last_call TEXT, -- the MPI call that the main thread was in, if the rank ended in one
 	traced_fraction REAL, -- of its calls, over the whole run
 	traced_s REAL -- the part of wall_s that lies in the main thread's tracing windows
+);
+CREATE TABLE costs (
+	rank INTEGER PRIMARY KEY, shim_s REAL, sampler_s REAL, agent_s REAL, overhead_pct REAL,
+	budget_pct REAL, thinning INTEGER
 );
 CREATE TABLE threads (
 	rank INTEGER, thread INTEGER, -- 0 is the main thread

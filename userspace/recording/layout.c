@@ -150,6 +150,15 @@ static const struct pts_column open_call_columns[] = {
 	DELTA(open_call, time),	       DELTA(open_call, tid),  PLAIN(open_call, site),
 	PLAIN(open_call, duration_ns), PLAIN(open_call, peer),
 };
+static const struct pts_column cost_columns[] = {
+	COLUMN(cost, time, PTS_CODING_DELTA, 1000),
+	COLUMN(cost, interval_ns, PTS_CODING_DELTA, 1000),
+	PLAIN(cost, shim_ns),
+	PLAIN(cost, sampler_ns),
+	PLAIN(cost, agent_ns),
+	DELTA(cost, budget_ppm),
+	DELTA(cost, thinning),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -177,6 +186,7 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_LACK] = LAYOUT(lack),
 	[PTS_KIND_CPU] = LAYOUT(cpu),
 	[PTS_KIND_BINDING] = LAYOUT(binding),
+	[PTS_KIND_COST] = LAYOUT(cost),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

@@ -46,6 +46,7 @@ enum pts_kind {
 	PTS_KIND_LACK,
 	PTS_KIND_CPU,
 	PTS_KIND_BINDING,
+	PTS_KIND_COST, /* For one process. */
 	PTS_KIND_LIMIT
 };
 
@@ -293,7 +294,8 @@ struct pts_event_row {
 	int64_t request;  /* Numbers non-blocking operations from 1, per process, as they start. */
 };
 
-/* Starts a series of one metric. Ids count from 1 in each log; a repeated one has a new capacity. */
+/* Starts a series of one metric. Ids count from 1 in each log; a repeated one has a new capacity.
+ */
 struct pts_series_row {
 	int64_t time;
 	int64_t id;
@@ -359,6 +361,17 @@ struct pts_open_call_row {
 	int64_t site;	     /* 0 if no thread is in a call. */
 	int64_t duration_ns; /* Since its entry; 0 for a call that reads no clock. */
 	int64_t peer;	     /* As in an event. */
+};
+
+/* What being recorded cost a process in the interval that ends at time. */
+struct pts_cost_row {
+	int64_t time;
+	int64_t interval_ns;
+	int64_t shim_ns;
+	int64_t sampler_ns; /* Summed over its threads. */
+	int64_t agent_ns;   /* Its share of the CPU time of agent and loader. */
+	int64_t budget_ppm; /* What it was allowed, in millionths of its time. */
+	int64_t thinning;   /* A sample stood for so many of those at the node's rate_hz. */
 };
 
 #endif

@@ -1,0 +1,84 @@
+#include "reports/text/overhead.h"
+
+#include <math.h>
+
+#include "reports/prose.h"
+
+/* An excess below this is not worth a line. */
+#define LEAST_EXCESS_S 1e-3
+/* In a run shorter than this, the agent's start and the first burst of events weigh heavily. */
+#define SHORT_RUN_S 10
+/* The samples' part of a budget that is spent as planned is at most this. */
+#define SAMPLERS_SHARE 0.6
+
+struct overhead {
+	int rank, thinning;
+	double wall_s, budget_pct, all_pct, shim_pct, sampler_pct, agent_pct;
+	bool traces_all;
+};
+
+static struct pts_figure percent(double share)
+{
+	struct pts_figure figure = { "<0.01%" };
+
+	if (share >= 0.005 || share == 0)
+		snprintf(figure.text, sizeof(figure.text), "%.*f%%", share ? 2 : 0, share);
+	return figure;
+}
+
+static const char *cause_and_cure(const struct overhead *cost)
+{
+	if (cost->sampler_pct > fmax(SAMPLERS_SHARE * cost->budget_pct, cost->shim_pct))
+		return "samples and context switches cost most; use a lower --rate";
+	if (cost->traces_all)
+		return "--trace all heeds no budget; leave it out";
+	if (cost->shim_pct > fmax(cost->budget_pct / 2, cost->agent_pct))
+		return "the rank calls MPI so often that counting the calls costs most; make "
+		       "fewer, or accept it with a larger --budget";
+	if (cost->wall_s < SHORT_RUN_S)
+		return "the agent's start and the first events weigh on a short run; a longer "
+		       "one pays less";
+	return "the agent's work on samples and the node costs most; use a lower --rate, or a "
+	       "larger --budget";
+}
+
+static void show(const struct pts_scope *scope, const struct overhead *cost)
+{
+	char who[32] = "", thinned[96] = "";
+
+	if (scope->several)
+		snprintf(who, sizeof(who), " on rank %d", cost->rank);
+	if (cost->thinning > 1)
+		snprintf(thinned, sizeof(thinned), "; samples thinned to 1 in %d by the end",
+			 cost->thinning);
+	pts_prose(scope->request, "          ",
+		  "overhead about %s%s: shim %s, sampler %s, agent %s%s",
+		  percent(cost->all_pct).text, who, percent(cost->shim_pct).text,
+		  percent(cost->sampler_pct).text, percent(cost->agent_pct).text, thinned);
+	if ((cost->all_pct - cost->budget_pct) / 100 * cost->wall_s >= LEAST_EXCESS_S)
+		pts_prose(scope->request, "Budget    ", "over %g%%: %s", cost->budget_pct,
+			  cause_and_cure(cost));
+}
+
+int pts_overhead_show(const struct pts_scope *scope, struct pts_err *err)
+{
+	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
+	int rc = pts_scope_first(scope,
+				 PTS_OF_DEAREST_RANK("rank, thinning, wall_s, budget_pct,"
+						     " overhead_pct, 100 * shim_s / wall_s,"
+						     " 100 * sampler_s / wall_s,"
+						     " 100 * agent_s / wall_s,"
+						     " (SELECT trace = 'all' FROM run)"),
+				 &row, err);
+
+	if (rc <= 0)
+		return rc;
+	const struct overhead cost = {
+		sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), pts_rows_number(row, 2),
+		pts_rows_number(row, 3),    pts_rows_number(row, 4),	pts_rows_number(row, 5),
+		pts_rows_number(row, 6),    pts_rows_number(row, 7),	sqlite3_column_int(row, 8),
+	};
+
+	show(scope, &cost);
+	return 0;
+}
