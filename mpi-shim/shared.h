@@ -7,11 +7,12 @@
 
 #include <stdint.h>
 
-#define PTS_SHARED_MAGIC UINT64_C(0x316d696873737470) /* "ptsshim1": changes with the layout. */
+#define PTS_SHARED_MAGIC UINT64_C(0x326d696873737470) /* "ptsshim2": changes with the layout. */
 #define PTS_CACHE_LINE 64
 #define PTS_SIZE_BUCKETS 64
 #define PTS_PEERS_PER_BLOCK 64
 
+#define PTS_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define PTS_LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 #define PTS_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
 #define PTS_ADD(field, amount) PTS_STORE(field, (field) + (amount))
@@ -110,14 +111,15 @@ struct pts_shared_event {
 /* The ring fills the rest of the block, and its length is a power of two. */
 struct pts_shared_thread {
 	struct pts_block block;
-	uint64_t state;		     /* See state.h. The upper half is the peer, as in an event. */
-	uint64_t entered;	     /* The start of the call, while state has PTS_STATE_TIMED. */
-	uint64_t head;		     /* Publishes the events before it. */
-	uint64_t lost;		     /* Calls dropped, ever. */
-	uint64_t gap;		     /* Those of them that no PTS_OP_GAP tells of yet. */
+	uint64_t state;	  /* See state.h. The upper half is the peer, as in an event. */
+	uint64_t entered; /* The start of the call, while state has PTS_STATE_TIMED. */
+	uint64_t head;	  /* Publishes the events before it. */
+	uint64_t lost;	  /* Calls dropped, ever. */
+	uint64_t gap;	  /* Calls dropped or left out that no PTS_OP_GAP tells of yet. */
 	uint64_t polls, polls_start; /* The run of failed polls that is still open. */
 	uint32_t polls_site;
 	uint32_t tid;
+	uint64_t gap_flags;			/* For that PTS_OP_GAP. */
 	uint64_t requests;			/* Started, ever. */
 	uint64_t stalled_ns;			/* Spent waiting for room in the ring. */
 	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent has copied the events before it. */

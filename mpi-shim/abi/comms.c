@@ -10,7 +10,6 @@ enum root_key {
 	KEY_MEMBERS
 };
 
-struct pts_tables_lock pts_tables_lock = { .mutex = PTHREAD_MUTEX_INITIALIZER };
 uint64_t pts_comms_version = 1;
 
 static bool started;
@@ -93,7 +92,7 @@ void pts_comm_destroy(struct pts_comm *comm)
 static struct pts_comm *add(struct pts_comm *comm, uint64_t handle, uint64_t key)
 {
 	comm->key = key;
-	pts_lock_tables();
+	bool mutex = pts_lock_tables();
 	struct pts_comm *former = pts_map_find(&comms, handle);
 	bool added = pts_map_put(&comms, handle, comm);
 	bool destroy_former = pts_comm_let_go(former);
@@ -101,7 +100,7 @@ static struct pts_comm *add(struct pts_comm *comm, uint64_t handle, uint64_t key
 	comm->id = ++last_id;
 	if (former)
 		PTS_ADD(pts_comms_version, 1);
-	pts_unlock_tables();
+	pts_unlock_tables(mutex);
 
 	if (destroy_former)
 		pts_comm_destroy(former);
@@ -134,7 +133,7 @@ void pts_comms_add_predefined(void)
 
 struct pts_comm *pts_comm_look_up(struct pts_thread *thread, uint64_t handle)
 {
-	pts_lock_tables();
+	bool mutex = pts_lock_tables();
 	struct pts_comm *comm = pts_map_find(&comms, handle);
 
 	if (comm) {
@@ -142,7 +141,7 @@ struct pts_comm *pts_comm_look_up(struct pts_thread *thread, uint64_t handle)
 		thread->comm_handle = handle;
 		thread->comms_version = pts_comms_version;
 	}
-	pts_unlock_tables();
+	pts_unlock_tables(mutex);
 	return comm;
 }
 
@@ -183,20 +182,20 @@ struct pts_comm *pts_comm_add_by_members(MPI_Comm made, uint64_t tag)
 	uint64_t members = pts_hash(pts_hash(KEY_MEMBERS, tag), comm->key);
 
 	/* Every member took part in each earlier creation with these members, so counts agree. */
-	pts_lock_tables();
+	bool mutex = pts_lock_tables();
 	uintptr_t count = (uintptr_t)pts_map_find(&creations, members) + 1;
 	pts_map_put(&creations, members, (void *)count);
-	pts_unlock_tables();
+	pts_unlock_tables(mutex);
 	return add(comm, PTS_HANDLE(made), pts_hash(members, count));
 }
 
 struct pts_comm *pts_comm_begin_free(uint64_t handle)
 {
-	pts_lock_tables();
+	bool mutex = pts_lock_tables();
 	struct pts_comm *comm = pts_map_find(&comms, handle);
 
 	pts_comm_hold(comm);
-	pts_unlock_tables();
+	pts_unlock_tables(mutex);
 	return comm;
 }
 
@@ -204,14 +203,14 @@ void pts_comm_end_free(struct pts_comm *comm, uint64_t handle, bool freed)
 {
 	if (!comm)
 		return;
-	pts_lock_tables();
+	bool mutex = pts_lock_tables();
 	if (freed && pts_map_find(&comms, handle) == comm) {
 		pts_map_remove(&comms, handle);
 		PTS_ADD(pts_comms_version, 1);
 		comm->holders--;
 	}
 	bool destroy = pts_comm_let_go(comm);
-	pts_unlock_tables();
+	pts_unlock_tables(mutex);
 	if (destroy)
 		pts_comm_destroy(comm);
 }

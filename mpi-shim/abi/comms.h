@@ -3,8 +3,8 @@
 #define PTS_SHIM_ABI_COMMS_H
 
 #include "mpi-shim/abi/library.h"
-#include "mpi-shim/abi/tables_lock.h"
 #include "mpi-shim/core/call.h"
+#include "mpi-shim/core/tables_lock.h"
 
 struct pts_comm {
 	uint32_t id;
@@ -14,9 +14,10 @@ struct pts_comm {
 	int peers; /* The size of the group that ranks in arguments refer to. */
 	MPI_Group peer_group;
 	uint64_t key;
-	uint64_t children; /* Collective creations on it so far. */
-	unsigned holders;  /* The table, and the requests that are under way. */
-	int world_ranks[]; /* Of peers, plus PTS_KNOWN_RANK; 0 until first needed. */
+	uint64_t children;		/* Collective creations on it so far. */
+	uint64_t collectives, anchored; /* See anchors.h. */
+	unsigned holders;		/* The table, and the requests that are under way. */
+	int world_ranks[];		/* Of peers, plus PTS_KNOWN_RANK; 0 until first needed. */
 };
 
 #define PTS_KNOWN_RANK 4 /* Lifts every PTS_PEER_* above 0. */

@@ -47,8 +47,12 @@ void pts_waiting_give_back(struct pts_call *call, struct pts_waiting *waiting)
 static const struct pts_tally *starting_site(const struct pts_call *call,
 					     const struct pts_request *request)
 {
-	return pts_tally_open(pts_tally_obtain(call->thread, request->starter->return_address,
-					       request->starter->function));
+	const struct pts_tally *starter = request->starter;
+
+	if (PTS_LIKELY(starter->thread == call->thread))
+		return starter;
+	return pts_tally_open(
+		pts_tally_obtain(call->thread, starter->return_address, starter->function), false);
 }
 
 static void credit(const struct pts_call *call, const struct pts_request *request, uint64_t bytes)
@@ -63,7 +67,10 @@ static void take_back_send(const struct pts_call *call, const struct pts_request
 {
 	const struct pts_operation *send = &request->operation;
 	const struct pts_tally *tally = starting_site(call, request);
+	struct pts_flow *flow = pts_flow_of(PTS_OP_SEND, send->peer);
 
+	if (flow)
+		pts_flow_add(flow, send->comm, send->tag, -1);
 	if (tally)
 		PTS_ADD(tally->totals->bytes, -send->bytes);
 	if (send->peer >= 0)
@@ -98,22 +105,28 @@ static void record_end(struct pts_call *call, const struct pts_request *request,
 	} else if (start->op == PTS_OP_READ) {
 		credit(call, request, pts_status_bytes(status));
 	}
+	if (end.op == PTS_OP_ABANDONED || (!status && start->op == PTS_OP_SEND))
+		pts_flow_doubt(start->op, start->peer, 1);
+	else if (start->op == PTS_OP_SEND && (request->flags & PTS_REQUEST_CANCELLING))
+		pts_flow_doubt(PTS_OP_SEND, start->peer, -1);
 	pts_operation_record(call, &end, request->number);
 }
 
 static void end_request(struct pts_call *call, const struct pts_waiting *waiting, int i,
 			const MPI_Status *status)
 {
+	uint64_t handle = PTS_HANDLE(waiting->saved[i]);
 	bool freed = waiting->requests[i] != waiting->saved[i];
 	struct pts_request request;
 
-	if (pts_request_end(PTS_HANDLE(waiting->saved[i]), waiting->horizon, freed, &request)) {
-		if ((request.flags & PTS_REQUEST_ACTIVE) && request.operation.op != PTS_OP_NONE)
-			record_end(call, &request, status);
-		pts_request_release(&request);
-	} else if (freed && call->trace == PTS_TRACE_UNDECIDED) {
-		pts_call_mark(call); /* A poll succeeded, on a generalized request, say. */
-	}
+	/* Tests also succeed on requests that are null or inactive, and those count as failed. */
+	if (call->trace == PTS_TRACE_UNDECIDED && (freed || pts_request_is_active(handle)))
+		pts_call_decide(call);
+	if (!pts_request_end(handle, waiting->horizon, freed, &request))
+		return;
+	if ((request.flags & PTS_REQUEST_ACTIVE) && request.operation.op != PTS_OP_NONE)
+		record_end(call, &request, status);
+	pts_request_release(&request);
 }
 
 /* After a failure that names no request, the handles tell which are gone. */

@@ -2,7 +2,7 @@
 
 #include "base/cleanup.h"
 #include "mpi-shim/backend.h"
-#include "mpi-shim/core/thread.h"
+#include "mpi-shim/core/window.h"
 
 /* Both libraries pass at most two arguments after those of the standard. */
 typedef void handler_function(void *object, int *code, ...);
@@ -24,10 +24,14 @@ static void run_handler(int index, void *object, int *code, void *first, void *s
 	struct pts_shared_thread *shared = thread->shared;
 	uintptr_t frame = thread->frame;
 	uint64_t state = shared->state, entered = shared->entered;
+	bool in_gap = shared->gap;
 
 	thread->frame = 0;
 	PTS_STORE(shared->state, 0);
 	handler(object, code, first, second);
+	/* If the handler's calls ended the gap, the call that failed begins another. */
+	if (in_gap && !shared->gap)
+		pts_window_skip(thread);
 	thread->frame = frame;
 	PTS_STORE(shared->entered, entered);
 	PTS_STORE(shared->state, state);

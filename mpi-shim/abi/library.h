@@ -33,6 +33,7 @@
 #ifdef OPEN_MPI
 /* Its handles are addresses in a library that we do not link, so they are looked up. */
 #define PTS_MPI_HANDLES(X)                                                                         \
+	X(ompi_mpi_byte)                                                                           \
 	X(ompi_mpi_comm_null)                                                                      \
 	X(ompi_mpi_comm_self)                                                                      \
 	X(ompi_mpi_comm_world)                                                                     \
@@ -70,15 +71,45 @@ bool pts_library_bind(void *library, const char *soname);
 void pts_library_name(char *name, size_t size);
 int pts_error_class(int code);
 
+/* Once MPI runs. */
+void pts_learn_type_sizes(void);
+
+#ifdef OPEN_MPI
+#define PTS_TYPE_SLOTS 256
+#define PTS_TYPE_SPACING 512 /* The size of a predefined type's object. */
+
+/* Of common predefined types only, since a handle of any other may be freed and used again. */
+extern struct pts_type_size {
+	MPI_Datatype type;
+	uint64_t size;
+} pts_type_sizes[PTS_TYPE_SLOTS] __attribute__((visibility("hidden")));
+
+static inline struct pts_type_size *pts_type_slot(MPI_Datatype type)
+{
+	return &pts_type_sizes[(uintptr_t)type / PTS_TYPE_SPACING % PTS_TYPE_SLOTS];
+}
+
+/* 0 if MPI must be asked. */
+static inline uint64_t pts_known_size(MPI_Datatype type)
+{
+	return pts_type_slot(type)->type == type ? pts_type_slot(type)->size : 0;
+}
+#else
+/* The ABI's handles for basic types are 0x4c00SSNN, where SS is the size. */
+static inline uint64_t pts_known_size(MPI_Datatype type)
+{
+	return (uint32_t)type >> 16 == 0x4c00 ? (uint32_t)type >> 8 & 0xff : 0;
+}
+#endif
+
+uint64_t pts_ask_size(MPI_Datatype type);
+
 /* Only for arguments that MPI has accepted and used. It ignores the type of no elements. */
 static inline uint64_t pts_bytes(MPI_Count count, MPI_Datatype type)
 {
-	MPI_Count size = 0;
-
 	if (count <= 0)
 		return 0;
-	pts_mpi.Type_size_x(type, &size);
-	return size > 0 ? (uint64_t)count * size : 0;
+	return (uint64_t)count * (pts_known_size(type) ?: pts_ask_size(type));
 }
 
 /* A status's layout is part of the ABI, and reading it costs far less than asking. */

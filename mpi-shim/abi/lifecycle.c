@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "mpi-shim/abi/anchors.h"
+#include "mpi-shim/abi/calibration.h"
 #include "mpi-shim/core/world.h"
 #include "mpi-shim/errno_guard.h"
 
@@ -29,12 +31,15 @@ static void become_rank(struct pts_call *call, MPI_Group world)
 		return;
 	}
 	pts_comms_start(world);
+	pts_learn_type_sizes();
 	pts_mpi.Group_rank(world, &identity->world_rank);
 	pts_mpi.Group_size(world, &identity->world_size);
 	identity->world = identity->world_size > 1 ? launchers_world : pts_world_of_its_own();
 	identity->main_tid = call->thread->tid;
 	pts_library_name(identity->library, sizeof(identity->library));
 	snprintf(identity->library_file, sizeof(identity->library_file), "%s", pts_mpi_soname);
+	pts_calibrate(&header->costs);
+	pts_flows_start(identity->world_size);
 	pts_call_mark(call);
 	PTS_PUBLISH(header->initialized,
 		    call->trace == PTS_TRACE_WRITTEN ? call->end : pts_stamp());
@@ -54,7 +59,7 @@ void pts_initialized(struct pts_call *call)
 	}
 	pts_mpi.Query_thread(&level);
 	if (level == MPI_THREAD_MULTIPLE)
-		pts_tables_lock.needed = true;
+		pts_tables_allow_concurrency();
 	__atomic_add_fetch(&users, 1, __ATOMIC_RELAXED);
 	become_rank(call, world);
 	pts_comms_add_predefined();
@@ -75,7 +80,7 @@ void pts_session_started(struct pts_call *call, MPI_Session session)
 		dlsym(pts_mpi.library, "PMPI_Group_from_session_pset");
 	MPI_Group world;
 
-	pts_tables_lock.needed = true; /* Each session has a thread level of its own. */
+	pts_tables_allow_concurrency(); /* Each session has a thread level of its own. */
 	__atomic_add_fetch(&users, 1, __ATOMIC_RELAXED);
 	if (group_of && group_of(session, "mpi://WORLD", &world) == MPI_SUCCESS)
 		become_rank(call, world);

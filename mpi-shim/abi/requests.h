@@ -29,14 +29,25 @@ extern uint64_t pts_requests_added __attribute__((visibility("hidden")));
 uint64_t pts_request_add(uint64_t handle, const struct pts_operation *operation,
 			 const struct pts_tally *starter, unsigned flags, uint64_t number);
 uint64_t pts_request_new_number(void);
+void pts_requests_restart_numbers(void);
 /* Activates a persistent request, and copies it. */
 bool pts_request_start(uint64_t handle, const struct pts_tally *starter, struct pts_request *out);
 void pts_request_cancel(uint64_t handle);
+bool pts_request_is_active(uint64_t handle);
 /*
  * Ends the request, and copies it as it was. A persistent one stays, inactive, unless it is freed.
  * After true, call pts_request_release().
  */
 bool pts_request_end(uint64_t handle, uint64_t horizon, bool freed, struct pts_request *out);
-void pts_request_release(const struct pts_request *request);
+
+static inline void pts_request_release(const struct pts_request *request)
+{
+	bool mutex = pts_lock_tables();
+	bool destroy = pts_comm_let_go(request->operation.comm);
+
+	pts_unlock_tables(mutex);
+	if (destroy)
+		pts_comm_destroy(request->operation.comm);
+}
 
 #endif

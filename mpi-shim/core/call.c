@@ -1,5 +1,7 @@
 #include "mpi-shim/core/call.h"
 
+#include "mpi-shim/core/tables_lock.h"
+
 /* No Fortran binding uses more stack than this before it calls the C function. */
 #define BINDING_STACK_BYTES 65536
 
@@ -26,13 +28,18 @@ static struct pts_tally *through_binding(struct pts_thread *thread, struct pts_t
 	return pts_tally_obtain(thread, pts_shim_tls.fortran_return, binding->function);
 }
 
-struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, uint32_t name)
+struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, uint32_t name,
+				    enum pts_call_kind kind)
 {
 	if (pts_process.silent)
 		return NULL;
 	struct pts_thread *thread = pts_shim_tls.thread ? pts_shim_tls.thread : pts_thread_start();
 	if (!thread)
 		return NULL;
+	if (kind != PTS_CALL_LOCAL && !thread->joined) {
+		thread->joined = true;
+		pts_tables_join(thread);
+	}
 	/* A call that is not deeper in the stack is not nested: a jump or exception left the last.
 	 */
 	if (thread->frame && frame >= thread->frame) {
@@ -43,42 +50,48 @@ struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, u
 	if (!tally || tally->origin == PTS_FROM_MPI)
 		return NULL;
 	if (tally->origin == PTS_FROM_FORTRAN_BINDING)
-		return pts_tally_open(through_binding(thread, tally, frame));
+		return pts_tally_open(through_binding(thread, tally, frame), kind == PTS_CALL_POLL);
 	/* Inside a call, a PMPI name is another tool's way to the library. */
 	if (thread->frame && (name % 2 || tally->origin == PTS_FROM_SHIM))
 		return NULL;
-	return pts_tally_open(tally);
+	return pts_tally_open(tally, kind == PTS_CALL_POLL);
 }
 
-/* Decides whether the call is traced, and if so ends the run of polls or the gap before it. */
-PTS_INLINE bool admit(struct pts_call *call)
+/* The present if the call is traced, else 0. Ends the run of polls or the gap before it. */
+PTS_INLINE uint64_t admit(const struct pts_call *call, enum pts_call_kind kind)
 {
 	struct pts_thread *thread = call->thread;
-	bool tracing = pts_process.trace_mode != PTS_TRACE_OFF;
 
-	if (!tracing || !pts_ring_has_room(thread, PTS_RING_MARGIN)) {
-		call->trace = PTS_TRACE_NOTHING;
-		PTS_ADD(call->tally->totals->untraced, 1);
+	if (PTS_LIKELY(pts_window_is_open(thread))) {
+		uint64_t now = pts_stamp();
+
 		if (thread->shared->polls)
-			pts_ring_end_polls(thread, pts_stamp());
-		if (tracing)
-			pts_ring_lose(thread, 1);
-		return false;
+			pts_window_end_polls(thread, now);
+		return now;
 	}
-	call->trace = PTS_TRACE_STARTED;
-	call->start = pts_stamp();
-	if (thread->shared->polls)
-		pts_ring_end_polls(thread, call->start);
-	if (thread->shared->gap)
-		pts_ring_end_gap(thread, call->start);
-	return true;
+	if (kind == PTS_CALL_LANDMARK)
+		return pts_window_admit(thread, PTS_ADMIT_ALWAYS);
+	if (pts_window_is_shut(thread)) {
+		pts_window_pass(thread);
+		return 0;
+	}
+	return pts_window_admit(thread,
+				call->outer_frame ? PTS_ADMIT_AS_OUTER_CALL : PTS_ADMIT_IF_ALLOWED);
 }
 
-void pts_call_start_trace(struct pts_call *call)
+void pts_call_admit(struct pts_call *call, enum pts_call_kind kind)
 {
 	struct pts_shared_thread *shared = call->thread->shared;
 
-	if (admit(call)) {
+	call->start = admit(call, kind);
+	if (!call->start) {
+		call->trace = PTS_TRACE_NOTHING;
+		PTS_ADD(call->tally->totals->untraced, 1);
+	} else if (kind == PTS_CALL_POLL) {
+		call->trace = PTS_TRACE_ENDED;
+		call->end = call->start;
+	} else {
+		call->trace = PTS_TRACE_STARTED;
 		PTS_STORE(shared->entered, call->start);
 		PTS_PUBLISH(shared->state, shared->state | PTS_STATE_TIMED);
 	}
@@ -87,47 +100,38 @@ void pts_call_start_trace(struct pts_call *call)
 void pts_call_start_polls(const struct pts_call *call)
 {
 	struct pts_shared_thread *shared = call->thread->shared;
+	uint64_t now = admit(call, PTS_CALL_POLL);
 
-	PTS_STORE(shared->polls_start, pts_stamp());
+	if (!now)
+		return;
+	PTS_STORE(shared->polls_start, now);
 	PTS_STORE(shared->polls_site, call->tally->site);
 	PTS_PUBLISH(shared->polls, 1);
 }
 
-struct pts_shared_event *pts_call_event(struct pts_call *call, enum pts_op op)
+bool pts_call_make_room(struct pts_call *call, unsigned events)
 {
 	struct pts_thread *thread = call->thread;
 
-	if (call->trace == PTS_TRACE_STARTED)
-		call->end = pts_stamp();
-	else if (call->trace == PTS_TRACE_UNDECIDED && admit(call))
-		call->end = call->start;
-	if (call->trace == PTS_TRACE_NOTHING)
-		return NULL;
-	/* The second place is for a communicator that the event may introduce. */
-	if (!pts_ring_has_room(thread, 2)) {
-		call->trace = PTS_TRACE_NOTHING;
-		pts_ring_lose(thread, 1);
-		return NULL;
-	}
-	struct pts_shared_event *event = pts_ring_next(thread);
-
-	*event = (struct pts_shared_event){
-		.start = call->start,
-		.end = call->end,
-		.site = call->tally->site,
-		.peer = PTS_PEER_NONE,
-		.tid = thread->tid,
-		.op = op,
-		.flags = call->trace == PTS_TRACE_WRITTEN ? PTS_EVENT_SAME_CALL : 0,
-	};
-	call->trace = PTS_TRACE_WRITTEN;
-	return event;
+	/* A callback's call may have begun a gap. A mere mark may use the ring's reserve. */
+	if (!thread->shared->gap && (pts_ring_has_room(thread, events) ||
+				     (events == 1 && pts_ring_has_last_room(thread, 1))))
+		return true;
+	if (call->trace != PTS_TRACE_WRITTEN)
+		PTS_ADD(call->tally->totals->untraced, 1);
+	call->trace = PTS_TRACE_NOTHING;
+	pts_window_skip(thread);
+	return false;
 }
 
 void pts_call_mark(struct pts_call *call)
 {
-	if (call->trace != PTS_TRACE_WRITTEN && pts_call_event(call, PTS_OP_NONE))
-		pts_ring_publish(call->thread);
+	pts_call_decide(call);
+	if (call->trace == PTS_TRACE_NOTHING || call->trace == PTS_TRACE_WRITTEN ||
+	    !pts_call_prepare(call, 1))
+		return;
+	pts_call_event(call, PTS_OP_NONE);
+	pts_ring_publish(call->thread);
 }
 
 bool pts_enter_compact(struct pts_call *call, enum pts_call_kind kind, void *return_address)

@@ -2,23 +2,24 @@
 #ifndef PTS_SHIM_CORE_CALL_H
 #define PTS_SHIM_CORE_CALL_H
 
-#include "mpi-shim/core/ring.h"
 #include "mpi-shim/core/sites.h"
+#include "mpi-shim/core/window.h"
 #include "recording/records.h"
 
 #define PTS_INLINE static inline __attribute__((always_inline))
-#define PTS_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 enum pts_call_kind {
 	PTS_CALL_LOCAL, /* Only counted. */
 	PTS_CALL_POLL,	/* Reads no clock unless it succeeds. */
 	PTS_CALL_TIMED,
+	PTS_CALL_LANDMARK, /* Timed, whatever the allowance. */
 };
 
 enum pts_call_trace {
 	PTS_TRACE_UNDECIDED, /* A poll that has not succeeded. */
 	PTS_TRACE_NOTHING,
 	PTS_TRACE_STARTED,
+	PTS_TRACE_ENDED,   /* A poll that has succeeded, and has no event yet. */
 	PTS_TRACE_WRITTEN, /* It has an end, and at least one event. */
 };
 
@@ -34,17 +35,64 @@ struct pts_call {
 };
 
 /* For all but the usual case. NULL if the call is not the program's, or cannot be counted. */
-struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, uint32_t name);
-void pts_call_start_trace(struct pts_call *call);
+struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, uint32_t name,
+				    enum pts_call_kind kind);
+/* Decides whether the call is traced, and if so reads the clock. */
+void pts_call_admit(struct pts_call *call, enum pts_call_kind kind);
 void pts_call_start_polls(const struct pts_call *call);
-/* The call's next event, to be filled and published; NULL if the call is not traced. */
-struct pts_shared_event *pts_call_event(struct pts_call *call, enum pts_op op);
+/* False if there is no room for the call's next events, after which it is not traced. */
+bool pts_call_make_room(struct pts_call *call, unsigned events);
 /* Gives the call an event that says only that it happened, unless it has one. */
 void pts_call_mark(struct pts_call *call);
 
 PTS_INLINE uint64_t pts_state_peer(int peer)
 {
 	return (uint64_t)(uint32_t)peer << PTS_STATE_PEER_SHIFT;
+}
+
+/* For a poll that has succeeded, before it changes any request: a gap may end here. */
+PTS_INLINE void pts_call_decide(struct pts_call *call)
+{
+	if (call->trace == PTS_TRACE_UNDECIDED)
+		pts_call_admit(call, PTS_CALL_POLL);
+}
+
+/* Gives a traced call its end, and room for some events. False if it is no longer traced. */
+PTS_INLINE bool pts_call_prepare(struct pts_call *call, unsigned events)
+{
+	if (call->trace == PTS_TRACE_STARTED)
+		call->end = pts_stamp();
+	return PTS_LIKELY(call->thread->head + events <= call->thread->limit) ||
+	       pts_call_make_room(call, events);
+}
+
+/* The next event of a call that is prepared, to be completed and published. */
+PTS_INLINE struct pts_shared_event *pts_call_event(struct pts_call *call, enum pts_op op)
+{
+	struct pts_shared_event *event = pts_ring_next(call->thread);
+
+	*event = (struct pts_shared_event){
+		.start = call->start,
+		.end = call->end,
+		.site = call->tally->site,
+		.peer = PTS_PEER_NONE,
+		.tid = call->thread->tid,
+		.op = op,
+		.flags = call->trace == PTS_TRACE_WRITTEN ? PTS_EVENT_SAME_CALL : 0,
+	};
+	call->trace = PTS_TRACE_WRITTEN;
+	return event;
+}
+
+PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind)
+{
+	if (kind == PTS_CALL_TIMED && pts_window_is_shut(call->thread)) {
+		call->trace = PTS_TRACE_NOTHING;
+		PTS_ADD(call->tally->totals->untraced, 1);
+		pts_window_pass(call->thread);
+	} else if (kind >= PTS_CALL_TIMED) {
+		pts_call_admit(call, kind);
+	}
 }
 
 /* False if the wrapper must only pass the call on. */
@@ -60,7 +108,7 @@ PTS_INLINE bool pts_enter(struct pts_call *call, enum pts_call_kind kind, void *
 				     pts_site_key((uintptr_t)return_address, name / 2));
 	call->outer_frame = 0;
 	if (!PTS_LIKELY(tally && tally->origin == PTS_FROM_PROGRAM && tally->totals)) {
-		tally = pts_call_classify((uintptr_t)call, (uintptr_t)return_address, name);
+		tally = pts_call_classify((uintptr_t)call, (uintptr_t)return_address, name, kind);
 		if (!tally)
 			return false;
 		thread = pts_shim_tls.thread;
@@ -75,8 +123,7 @@ PTS_INLINE bool pts_enter(struct pts_call *call, enum pts_call_kind kind, void *
 	thread->frame = (uintptr_t)call;
 	PTS_ADD(tally->totals->calls, 1);
 	PTS_STORE(thread->shared->state, tally->site | covered | pts_state_peer(PTS_PEER_NONE));
-	if (kind == PTS_CALL_TIMED)
-		pts_call_start_trace(call);
+	pts_call_begin(call, kind);
 	return true;
 }
 
@@ -84,13 +131,15 @@ PTS_INLINE void pts_leave(struct pts_call *call, enum pts_call_kind kind)
 {
 	struct pts_shared_thread *shared = call->thread->shared;
 
-	if (kind == PTS_CALL_TIMED && call->trace == PTS_TRACE_STARTED)
-		pts_call_mark(call);
-	if (kind == PTS_CALL_POLL && call->trace == PTS_TRACE_UNDECIDED) {
-		if (PTS_LIKELY(shared->polls))
+	if (kind == PTS_CALL_POLL && PTS_LIKELY(call->trace == PTS_TRACE_UNDECIDED)) {
+		if (shared->polls)
 			PTS_ADD(shared->polls, 1);
-		else if (pts_process.trace_mode != PTS_TRACE_OFF)
+		else if (pts_window_is_shut(call->thread))
+			pts_window_pass(call->thread);
+		else
 			pts_call_start_polls(call);
+	} else if (call->trace == PTS_TRACE_STARTED || call->trace == PTS_TRACE_ENDED) {
+		pts_call_mark(call);
 	}
 	call->thread->frame = call->outer_frame;
 	if (PTS_LIKELY(!call->outer_frame)) {

@@ -6,7 +6,7 @@
 
 #define FIRST_SIZE 64
 
-static bool grow(struct pts_map *map)
+bool pts_map_grow(struct pts_map *map)
 {
 	PTS_KEEP_ERRNO;
 	size_t old_size = map->slots ? map->mask + 1 : 0;
@@ -25,12 +25,9 @@ static bool grow(struct pts_map *map)
 
 bool pts_map_put(struct pts_map *map, uint64_t key, void *value)
 {
-	if ((!map->slots || (map->count > map->mask / 4 && !pts_map_find(map, key))) && !grow(map))
+	if (!pts_map_find(map, key) && !pts_map_make_room(map))
 		return false;
-	struct pts_map_slot *slot = pts_map_slot(map, key);
-
-	map->count += !slot->value;
-	*slot = (struct pts_map_slot){ key, value };
+	pts_map_exchange(map, key, value);
 	return true;
 }
 

@@ -35,6 +35,25 @@ static inline void *pts_map_find(const struct pts_map *map, uint64_t key)
 	return map->slots ? pts_map_slot(map, key)->value : NULL;
 }
 
+bool pts_map_grow(struct pts_map *map);
+
+/* For one more key. False without memory. Keeps errno. */
+static inline bool pts_map_make_room(struct pts_map *map)
+{
+	return map->count < map->mask / 4 || pts_map_grow(map);
+}
+
+/* Returns the former value, or NULL. A new key needs room. */
+static inline void *pts_map_exchange(struct pts_map *map, uint64_t key, void *value)
+{
+	struct pts_map_slot *slot = pts_map_slot(map, key);
+	void *former = slot->value;
+
+	map->count += !former;
+	*slot = (struct pts_map_slot){ key, value };
+	return former;
+}
+
 /* Adds or replaces. Only adding can fail, for lack of memory. Keeps errno. */
 bool pts_map_put(struct pts_map *map, uint64_t key, void *value);
 void pts_map_remove(struct pts_map *map, uint64_t key);

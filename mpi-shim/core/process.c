@@ -15,7 +15,8 @@
 
 #define UNSTARTED                                                                                  \
 	{                                                                                          \
-		.trace_mode = PTS_TRACE_OFF, .lock = PTHREAD_MUTEX_INITIALIZER                     \
+		.trace_mode = PTS_TRACE_OFF, .shut_in = PTS_NO_WINDOW,                             \
+		.lock = PTHREAD_MUTEX_INITIALIZER                                                  \
 	}
 
 struct pts_process pts_process = UNSTARTED;
@@ -124,6 +125,7 @@ static bool introduce(void)
 		return false;
 	pts_shim_agent_joined();
 	pts_process.use_cycle_counter = welcome.use_cycle_counter;
+	pts_process.first_allowance = welcome.first_allowance;
 	pts_process.trace_mode = welcome.trace_mode;
 	return true;
 }

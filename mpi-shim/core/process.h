@@ -10,12 +10,21 @@
 #include "mpi-shim/cycles.h"
 #include "mpi-shim/shared.h"
 
+#define PTS_NO_WINDOW UINT64_MAX
+
 struct pts_process {
 	bool silent; /* Calls only pass through. */
 	bool connected;
 	bool use_cycle_counter;
 	enum pts_trace_mode trace_mode;
 	struct pts_descriptor link;
+
+	/* See window.h. */
+	bool skipped;		   /* Some thread has left a call out since the last gap ended. */
+	bool open_receives_untold; /* At the end of that gap. */
+	uint64_t gaps;		   /* Ended so far. */
+	uint64_t first_allowance, drawn;
+	uint64_t shut_in; /* The last of the agent's windows in which tracing stopped. */
 
 	pthread_mutex_t lock; /* For what follows, all of which grows on slow paths only. */
 	struct pts_descriptor memory;

@@ -1,10 +1,11 @@
 #include "mpi-shim/core/ring.h"
 
 #include <poll.h>
+#include <sys/param.h>
 
 #include "mpi-shim/errno_guard.h"
-#include "recording/records.h"
 
+#define EVENTS_PER_LOOK 256
 #define PAUSE_NS (PTS_NS_PER_MS / 5)
 /*
  * An agent that has not drained for this long is dead, stopped, or stuck in a file system. Pauses
@@ -57,8 +58,11 @@ bool pts_ring_make_room(struct pts_thread *thread, unsigned events)
 			return true;
 		}
 		ask_for_drain(thread, tail);
-		if (wanted <= tail + thread->capacity) {
-			thread->limit = wanted; /* Look again next time: the tail may have moved. */
+		uint64_t last = tail + thread->capacity - PTS_RING_RESERVE;
+
+		if (wanted <= last) {
+			/* Look again soon: the tail may have moved. */
+			thread->limit = MIN(wanted + EVENTS_PER_LOOK, last);
 			return true;
 		}
 		if (pts_process.trace_mode != PTS_TRACE_ALL)
@@ -67,52 +71,10 @@ bool pts_ring_make_room(struct pts_thread *thread, unsigned events)
 
 		if (PTS_LOAD(gave_up_at) == drains + 1)
 			return false;
+		int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
+
 		if (!await_drain(thread, tail, drains))
 			PTS_STORE(gave_up_at, drains + 1);
+		PTS_ADD(thread->shared->stalled_ns, pts_clock_ns(CLOCK_MONOTONIC) - start);
 	}
-}
-
-void pts_ring_lose(struct pts_thread *thread, uint64_t calls)
-{
-	PTS_ADD(thread->shared->lost, calls);
-	PTS_ADD(thread->shared->gap, calls);
-}
-
-static void add_summary(struct pts_thread *thread, enum pts_op op, uint32_t site, uint64_t start,
-			uint64_t end, uint64_t calls)
-{
-	*pts_ring_next(thread) = (struct pts_shared_event){
-		.start = start,
-		.end = end,
-		.bytes = calls,
-		.site = site,
-		.peer = PTS_PEER_NONE,
-		.tid = thread->tid,
-		.op = op,
-	};
-	pts_ring_publish(thread);
-}
-
-void pts_ring_end_gap(struct pts_thread *thread, uint64_t now)
-{
-	uint64_t calls = thread->shared->gap;
-
-	PTS_STORE(thread->shared->gap, 0);
-	add_summary(thread, PTS_OP_GAP, 0, now, now, calls);
-}
-
-void pts_ring_end_polls(struct pts_thread *thread, uint64_t now)
-{
-	struct pts_shared_thread *shared = thread->shared;
-	bool room = pts_ring_has_room(thread, 2);
-	uint64_t polls = shared->polls;
-
-	PTS_STORE(shared->polls, 0);
-	if (!room) {
-		pts_ring_lose(thread, polls);
-		return;
-	}
-	if (shared->gap)
-		pts_ring_end_gap(thread, shared->polls_start);
-	add_summary(thread, PTS_OP_POLLS, shared->polls_site, shared->polls_start, now, polls);
 }

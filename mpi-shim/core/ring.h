@@ -4,8 +4,10 @@
 
 #include "mpi-shim/core/thread.h"
 
-/* Enough for a gap, a run of polls, a communicator and the events of an ordinary call. */
+/* Enough for a gap, a run of polls, and an ordinary call's events, anchors and communicator. */
 #define PTS_RING_MARGIN 8
+/* Kept free for a run of polls that is open, and for MPI_Finalize with the gap before it. */
+#define PTS_RING_RESERVE 4
 
 bool pts_ring_make_room(struct pts_thread *thread, unsigned events);
 
@@ -13,6 +15,13 @@ bool pts_ring_make_room(struct pts_thread *thread, unsigned events);
 static inline bool pts_ring_has_room(struct pts_thread *thread, unsigned events)
 {
 	return thread->head + events <= thread->limit || pts_ring_make_room(thread, events);
+}
+
+/* Counts the reserve too, and never waits. */
+static inline bool pts_ring_has_last_room(const struct pts_thread *thread, unsigned events)
+{
+	return thread->head + events <= thread->limit ||
+	       thread->head + events <= PTS_ACQUIRE(thread->shared->tail) + thread->capacity;
 }
 
 /* The event to fill next. There must be room. */
@@ -25,11 +34,5 @@ static inline void pts_ring_publish(struct pts_thread *thread)
 {
 	PTS_PUBLISH(thread->shared->head, ++thread->head);
 }
-
-void pts_ring_lose(struct pts_thread *thread, uint64_t calls);
-/* Tells of the calls lost since the last event. There must be room. */
-void pts_ring_end_gap(struct pts_thread *thread, uint64_t now);
-/* Turns the open run of failed polls into an event, or loses it. */
-void pts_ring_end_polls(struct pts_thread *thread, uint64_t now);
 
 #endif

@@ -52,6 +52,7 @@ struct pts_tally *pts_tally_obtain(struct pts_thread *thread, uintptr_t return_a
 		.origin = origin_of(return_address),
 		.return_address = return_address,
 		.function = function,
+		.thread = thread,
 	};
 	return tally;
 }
@@ -80,7 +81,7 @@ static uint32_t obtain_site(const struct pts_tally *tally)
 	return id;
 }
 
-struct pts_tally *pts_tally_open(struct pts_tally *tally)
+struct pts_tally *pts_tally_open(struct pts_tally *tally, bool polls)
 {
 	if (!tally || tally->totals)
 		return tally;
@@ -92,6 +93,7 @@ struct pts_tally *pts_tally_open(struct pts_tally *tally)
 		counter = pts_process_add_block(PTS_BLOCK_COUNTER, sizeof(*counter));
 	if (counter) {
 		counter->site = tally->site;
+		counter->polls = polls;
 		tally->totals = &counter->totals;
 	}
 	pts_process_publish_blocks();

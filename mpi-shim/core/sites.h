@@ -20,6 +20,7 @@ struct pts_tally {
 	enum pts_origin origin;
 	uintptr_t return_address;
 	uint32_t function;
+	const struct pts_thread *thread;
 };
 
 extern const char pts_function_names[][PTS_NAME_SIZE];
@@ -34,7 +35,7 @@ static inline uint64_t pts_site_key(uintptr_t return_address, uint32_t function)
 struct pts_tally *pts_tally_obtain(struct pts_thread *thread, uintptr_t return_address,
 				   uint32_t function);
 /* Gives the tally its site and its counts. Accepts NULL, and returns it without memory. */
-struct pts_tally *pts_tally_open(struct pts_tally *tally);
+struct pts_tally *pts_tally_open(struct pts_tally *tally, bool polls);
 
 /* Counts one transfer. */
 static inline void pts_tally_add_bytes(const struct pts_tally *tally, uint64_t bytes)

@@ -1,14 +1,17 @@
 #include "mpi-shim/core/thread.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "mpi-shim/backend.h"
-#include "mpi-shim/core/ring.h"
+#include "mpi-shim/core/window.h"
 #include "mpi-shim/errno_guard.h"
 
-#define LONGEST_RING (1 << 17)
+/* In events. Rings count towards the agent's memory, and most ranks use only the first. */
+#define FIRST_RING (1 << 15)
+#define SECOND_RING (1 << 12) /* Later ones shrink in proportion to their number. */
 #define SHORTEST_RING 32
 #define RING_SHARE_OF_MEMORY 16 /* Of what is left, so that late threads get shorter rings. */
 
@@ -22,10 +25,7 @@ static void retire(void *unused)
 	(void)unused;
 	if (!thread)
 		return;
-	if (thread->shared->polls)
-		pts_ring_end_polls(thread, pts_stamp());
-	if (thread->shared->gap && pts_ring_has_room(thread, PTS_RING_MARGIN))
-		pts_ring_end_gap(thread, pts_stamp());
+	pts_window_leave(thread);
 	PTS_STORE(thread->shared->state, 0);
 	thread->frame = 0;
 	pts_shim_tls.state = NULL;
@@ -44,19 +44,24 @@ __attribute__((constructor)) static void watch_threads(void)
 
 static struct pts_thread *create(void)
 {
+	size_t earlier = pts_process.rings++;
 	/* A fixed share would leave nothing for the counts after some two hundred threads. */
-	size_t share = RING_SHARE_OF_MEMORY + 2 * pts_process.rings++;
+	size_t share = RING_SHARE_OF_MEMORY + 2 * earlier;
 	size_t affordable = (pts_process.size - pts_process.used) / share;
-	size_t capacity = LONGEST_RING;
+	size_t longest = MIN(earlier ? SECOND_RING / earlier : FIRST_RING,
+			     affordable / sizeof(struct pts_shared_event));
+	size_t capacity = FIRST_RING;
 	struct pts_thread *thread = calloc(1, sizeof(*thread));
 
 	if (!thread) {
 		pts_process_lacks_memory();
 		return NULL;
 	}
-	while (capacity > SHORTEST_RING && capacity * sizeof(struct pts_shared_event) > affordable)
+	while (capacity > SHORTEST_RING && capacity > longest)
 		capacity /= 2;
 	thread->capacity = capacity;
+	thread->window = &pts_process.header->window;
+	thread->shut_in = PTS_NO_WINDOW;
 	thread->shared = pts_process_add_block(PTS_BLOCK_THREAD,
 					       sizeof(*thread->shared) +
 						       capacity * sizeof(struct pts_shared_event));
@@ -91,7 +96,7 @@ struct pts_thread *pts_thread_start(void)
 	return thread;
 }
 
-__attribute__((cold)) static bool add_pairs(struct pts_thread *thread, size_t index)
+bool pts_thread_add_pairs(struct pts_thread *thread, size_t index)
 {
 	PTS_KEEP_ERRNO;
 
@@ -116,16 +121,4 @@ __attribute__((cold)) static bool add_pairs(struct pts_thread *thread, size_t in
 	pthread_mutex_unlock(&pts_process.lock);
 	thread->pairs[index] = pairs;
 	return pairs;
-}
-
-void pts_thread_count_message(struct pts_thread *thread, int peer, int messages, uint64_t bytes)
-{
-	size_t index = (size_t)peer / PTS_PEERS_PER_BLOCK;
-
-	if ((index >= thread->pair_blocks || !thread->pairs[index]) && !add_pairs(thread, index))
-		return;
-	struct pts_shared_pair *pair = &thread->pairs[index]->to[peer % PTS_PEERS_PER_BLOCK];
-
-	PTS_ADD(pair->messages, messages);
-	PTS_ADD(pair->bytes, messages * bytes);
 }

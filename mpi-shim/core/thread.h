@@ -13,6 +13,13 @@ struct pts_thread {
 	uint64_t limit;		 /* head may reach it without a look at the agent's progress. */
 	uint64_t asked_at;	 /* 1 more than the tail at the last request for a drain. */
 	uint32_t tid;
+	bool joined; /* See pts_tables_join(). */
+
+	/* See window.h. The first two are values of head. */
+	uint64_t open_until, allowed;
+	const uint64_t *window; /* The agent's current one. */
+	uint64_t shut_in;	/* The window in which it only counts, or PTS_NO_WINDOW. */
+	uint64_t gap_step;	/* 0 if nothing is traced, so that there are no gaps either. */
 
 	struct pts_shared_pairs **pairs; /* By peer / PTS_PEERS_PER_BLOCK. */
 	size_t pair_blocks;
@@ -29,7 +36,23 @@ struct pts_thread {
 
 /* Sets up the calling thread. NULL without memory. Keeps errno. */
 struct pts_thread *pts_thread_start(void);
+/* Makes pairs[index]. False without memory. Keeps errno. */
+bool pts_thread_add_pairs(struct pts_thread *thread, size_t index);
+
 /* Adds messages, which may be -1, of size bytes to what was sent to a rank of the world. */
-void pts_thread_count_message(struct pts_thread *thread, int peer, int messages, uint64_t bytes);
+static inline void pts_thread_count_message(struct pts_thread *thread, int peer, int messages,
+					    uint64_t bytes)
+{
+	size_t index = (size_t)peer / PTS_PEERS_PER_BLOCK;
+
+	if ((index >= thread->pair_blocks || !thread->pairs[index]) &&
+	    !pts_thread_add_pairs(thread, index))
+		return;
+	struct pts_shared_pair *pair =
+		&thread->pairs[index]->to[(size_t)peer % PTS_PEERS_PER_BLOCK];
+
+	PTS_ADD(pair->messages, messages);
+	PTS_ADD(pair->bytes, messages * bytes);
+}
 
 #endif

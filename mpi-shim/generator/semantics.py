@@ -47,10 +47,11 @@ def meaning_of(name: str) -> Meaning:
 
 # Start and end
 
-row("Init Init_thread", Meaning("", "pts_initialized(&call);", prepare="pts_prepare_init();"))
+row("Init Init_thread", Meaning("", "pts_initialized(&call);", kind="LANDMARK",
+                                prepare="pts_prepare_init();"))
 row("Session_init", Meaning("... session", "pts_session_started(&call, *session);",
-                            prepare="pts_prepare_init();"))
-row("Finalize Session_finalize", Meaning(before="pts_finalizing(&call);"))
+                            kind="LANDMARK", prepare="pts_prepare_init();"))
+row("Finalize Session_finalize", Meaning(before="pts_finalizing(&call);", kind="LANDMARK"))
 row("Comm_create_errhandler Win_create_errhandler File_create_errhandler Errhandler_create "
     "Session_create_errhandler",
     Meaning("handler", before="handler = pts_relay_for(handler);", kind="LOCAL"))

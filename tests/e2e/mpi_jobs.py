@@ -1,10 +1,16 @@
 """Shared by the tests of the shim."""
 
+import os
+import socket
+import struct
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from harness import BUILD, Recording, build, mpirun
+from harness import BUILD, TIMEOUT_S, Recording, build, mpirun, run
 
 PRIVATE = BUILD / "lib" / "ptsample"
+FRONT = PRIVATE / "libptsample-mpi.so"
 each_mpi = pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 
 
@@ -17,6 +23,22 @@ def launcher(ranks, mpi):
 def record(folder, source, ranks, mpi, *arguments, compile_flags=(), **options):
     program = build(source, folder, *compile_flags, mpi=mpi)
     return Recording(folder / "out", *launcher(ranks, mpi), program, *arguments, **options)
+
+
+def run_with_idle_agent(words, trace, then=lambda link: None):
+    """Runs one rank whose agent grants nothing, never drains, and hangs up after then()."""
+    job = f"test-{os.getpid()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as agent, \
+            ThreadPoolExecutor() as pool:
+        agent.bind(f"\0ptsample-{job}")
+        agent.listen()
+        agent.settimeout(TIMEOUT_S)
+        rank = pool.submit(run, *words, env={"LD_PRELOAD": str(FRONT), "PTSAMPLE_JOB": job})
+        with agent.accept()[0] as link:
+            link.recv(4096)
+            link.send(struct.pack("IIQ", ["auto", "all"].index(trace), 0, 0))
+            then(link)
+        return rank.result()
 
 
 def by_function(recording, column):

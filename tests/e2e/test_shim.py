@@ -1,22 +1,18 @@
 """The shim sees all of MPI, and changes nothing in the processes that it is loaded into."""
 
-import os
 import re
 import shlex
 import shutil
-import socket
-import struct
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import ROOT, TIMEOUT_S, Recording, build, needs_ebpf, require, run
-from mpi_jobs import PRIVATE, by_function, each_mpi, launcher, matched_messages, pairs, record
+from harness import ROOT, Recording, build, needs_ebpf, require, run
+from mpi_jobs import (FRONT, PRIVATE, by_function, each_mpi, launcher, matched_messages, pairs,
+                      record, run_with_idle_agent)
 
-FRONT = PRIVATE / "libptsample-mpi.so"
 SHARED = ["-shared", "-fPIC"]
-FLOOD = 400000  # Three times what a ring holds.
+FLOOD = 400000  # Twelve times what a ring holds.
 
 
 def notes(recording):
@@ -108,7 +104,8 @@ def test_another_tool_still_sees_the_calls(tmp_path, mpi):
 
 @each_mpi
 def test_threads_complete_each_others_requests(tmp_path, mpi):
-    recording = record(tmp_path, "shim/threads.c", 1, mpi, compile_flags=["-pthread"])
+    recording = record(tmp_path, "shim/threads.c", 1, mpi, compile_flags=["-pthread"],
+                       flags=["--trace", "all"])
     messages = 40 * 4 * 50
     assert recording.rows(
         "SELECT function, calls, bytes FROM mpi_sites WHERE calls > 1 ORDER BY function"
@@ -118,7 +115,8 @@ def test_threads_complete_each_others_requests(tmp_path, mpi):
 
 
 def test_a_thousand_threads_leave_room_for_the_counts(tmp_path):
-    recording = record(tmp_path, "shim/crowd.c", 1, "openmpi", compile_flags=["-pthread"])
+    recording = record(tmp_path, "shim/crowd.c", 1, "openmpi", compile_flags=["-pthread"],
+                       flags=["--trace", "all"])
     assert by_function(recording, "calls")["MPI_Sendrecv"] == [1000]
     assert pairs(recording) == matched_messages(recording) == [[0, 0, 1000, 4000]]
 
@@ -171,29 +169,20 @@ def test_trace_all_waits_and_loses_nothing(tmp_path):
 
 def test_trace_all_does_not_wait_for_a_dead_agent(tmp_path):
     """This agent never drains, and hangs up at the first request to."""
-    job, trace_all = f"test-{os.getpid()}", 1
+    def hang_up(link):
+        assert len(link.recv(16)) == 1
+
     program = build("shim/flood.c", tmp_path, mpi="mpich")
-    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as agent, \
-            ThreadPoolExecutor() as pool:
-        agent.bind(f"\0ptsample-{job}")
-        agent.listen()
-        agent.settimeout(TIMEOUT_S)
-        rank = pool.submit(run, program, FLOOD, env={"LD_PRELOAD": str(FRONT), "PTSAMPLE_JOB": job})
-        with agent.accept()[0] as link:
-            link.recv(4096)
-            link.send(struct.pack("II", trace_all, 0))
-            assert len(link.recv(16)) == 1
-        assert rank.result().returncode == 0
+    assert run_with_idle_agent([program, FLOOD], "all", then=hang_up).returncode == 0
 
 
-def test_a_reused_descriptor_is_left_alone_and_dropped_calls_are_counted(tmp_path):
+def test_a_reused_descriptor_is_left_alone_and_a_full_ring_only_ends_the_window(tmp_path):
     """Without its link the rank cannot ask for a drain, so its short ring overflows."""
     recording = flood(tmp_path, "ulimit -f 2048", FLOOD, tmp_path / "victim")
     assert (tmp_path / "victim").read_bytes() == b""
     assert by_function(recording, "bytes")["MPI_Bcast"] == [4 * FLOOD]
     [[lost, traced]] = recording.rows("SELECT lost_events, traced_fraction FROM run")
-    assert lost > 0
-    assert traced == pytest.approx(1 - lost / FLOOD, abs=1e-3)
+    assert lost == 0 and 0 < traced < 1
 
 
 def test_a_limit_on_address_space_leaves_the_counts_exact(tmp_path):

@@ -45,7 +45,7 @@ void __wrap_pts_writer_append(struct pts_writer *writer, struct pts_stream strea
 	if (stream.kind == PTS_KIND_EVENT) {
 		const struct pts_event_row *event = row;
 
-		assert_in_range(event->op, PTS_OP_NONE, PTS_OP_ABANDONED);
+		assert_in_range(event->op, PTS_OP_NONE, PTS_OP_COLLECTIVES_BEFORE);
 		assert_in_range(event->site, 0, logged.rows[PTS_KIND_SITE]);
 		assert_true(event->duration_ns >= 0 && event->bytes >= 0);
 		logged.events[index % MOST_ROWS] = *event;

@@ -240,6 +240,8 @@ int64_t pts_rank_reader_drain(struct pts_rank_reader *reader)
 			log_phase(reader, PTS_RANK_FINALIZING, PTS_ACQUIRE(header->finalizing));
 	for (size_t i = 0; i < reader->rings.count; i++)
 		lost += pts_rank_reader_drain_ring(reader, i);
+	if (!reader->paced)
+		PTS_PUBLISH(header->window, header->drains);
 	if (PTS_LOAD(header->exhausted))
 		note_once(reader, &reader->told_exhausted,
 			  "A rank had too little memory to count all its MPI calls; "

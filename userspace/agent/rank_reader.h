@@ -43,7 +43,7 @@ struct pts_rank_usage {
 	int64_t cost_ns;     /* Of the shim: all calls, traced or not, and waits on a full ring. */
 	int64_t stalled_ns;  /* The waits alone. */
 	double event_ns;     /* What the shim spends on one more event; 0 until MPI_Init returns. */
-	int64_t ring_events; /* What the smallest ring holds between two drains. */
+	int64_t ring_events; /* What the longest ring holds between two drains. */
 };
 
 /* Call it after a drain. */

@@ -35,9 +35,22 @@ static bool is_peer(const struct pts_rank_reader *reader, int32_t peer)
 	return peer >= PTS_PEER_OTHER_WORLD && (!reader->initialized || peer < reader->world_size);
 }
 
+static bool has_sound_flags(const struct pts_shared_event *event)
+{
+	return event->flags <= PTS_EVENT_SAME_CALL ||
+	       (event->flags == PTS_EVENT_BY_BUDGET && event->op == PTS_OP_GAP) ||
+	       (event->flags == PTS_EVENT_STILL_OPEN && event->op == PTS_OP_POST);
+}
+
+/* True for the first row of a call, or of a run of polls. */
+static bool begins_call(const struct pts_shared_event *event)
+{
+	return !event->flags && event->op != PTS_OP_GAP && event->op < PTS_OP_SENT_BEFORE;
+}
+
 static bool is_sound(const struct pts_rank_reader *reader, const struct pts_shared_event *event)
 {
-	return event->op <= PTS_OP_ABANDONED && event->flags <= PTS_EVENT_SAME_CALL &&
+	return event->op <= PTS_OP_COLLECTIVES_BEFORE && has_sound_flags(event) &&
 	       (event->op == PTS_OP_GAP ? !event->site : is_site(reader, event->site)) &&
 	       is_peer(reader, event->peer) &&
 	       (event->bytes | event->bytes_in | event->request) <= INT64_MAX;
@@ -75,10 +88,11 @@ static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *
 		.request = (int64_t)event->request,
 	};
 
-	if (event->op != PTS_OP_GAP)
-		ring->last_start = event->start;
 	log_event(reader, ring, event->tid, &row);
-	if (!reader->context.calls || !row.site || row.flags)
+	if (!begins_call(event))
+		return;
+	ring->last_start = event->start;
+	if (!reader->context.calls)
 		return;
 	uint32_t state =
 		event->site | (row.op == PTS_OP_POLLS || !row.duration_ns ? 0 : PTS_STATE_TIMED);
@@ -210,6 +224,7 @@ static void finish_thread(struct pts_rank_reader *reader, struct pts_rank_ring *
 		struct pts_event_row gap = {
 			.time = count ? rows[0].time : end,
 			.op = PTS_OP_GAP,
+			.flags = (int64_t)(thread.gap_flags & PTS_EVENT_BY_BUDGET),
 			.peer = PTS_PEER_NONE,
 			.bytes = (int64_t)thread.gap,
 		};

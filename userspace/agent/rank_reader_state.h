@@ -33,6 +33,7 @@ struct pts_rank_reader {
 	size_t size, scanned;
 	uint64_t present; /* No stamp that has been read can be later. */
 	bool initialized, finalizing, told_exhausted, told_damaged;
+	bool paced; /* Windows are granted. Until then, each drain begins one. */
 	int32_t world_size;
 	PTS_ARRAY(uint64_t) site_pcs; /* By id less 1. */
 	struct pts_table site_by_pc;

@@ -14,7 +14,7 @@ struct pts_rank_usage pts_rank_reader_usage(const struct pts_rank_reader *reader
 {
 	struct pts_shared_costs costs = { 0 };
 	double picoseconds = 0, events = 0, stalled_ns = 0;
-	uint64_t smallest_ring = 0;
+	uint64_t longest_ring = 0;
 
 	if (reader->initialized)
 		costs = reader->header->costs;
@@ -25,20 +25,21 @@ struct pts_rank_usage pts_rank_reader_usage(const struct pts_rank_reader *reader
 		picoseconds += (double)PTS_LOAD(ring->shared->requests) * costs.request;
 		stalled_ns += (double)PTS_LOAD(ring->shared->stalled_ns);
 		events += (double)ring->tail;
-		if (!smallest_ring || ring->capacity < smallest_ring)
-			smallest_ring = ring->capacity;
+		if (ring->capacity > longest_ring)
+			longest_ring = ring->capacity;
 	}
 	return (struct pts_rank_usage){
 		.events = bounded(events),
 		.cost_ns = bounded((picoseconds + events * costs.event) / PS_PER_NS + stalled_ns),
 		.stalled_ns = bounded(stalled_ns),
 		.event_ns = costs.event / PS_PER_NS,
-		.ring_events = (int64_t)smallest_ring,
+		.ring_events = (int64_t)longest_ring,
 	};
 }
 
 void pts_rank_reader_grant(struct pts_rank_reader *reader, uint64_t allowance, uint64_t window)
 {
+	reader->paced = true;
 	PTS_STORE(reader->header->allowance, allowance);
 	PTS_PUBLISH(reader->header->window, window);
 }

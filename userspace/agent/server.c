@@ -102,6 +102,7 @@ int pts_server_start(const struct pts_settings *settings, struct pts_server **ou
 	rc = rc ?: listen_for_signals(server, err);
 	if (rc)
 		return rc;
+	server->welcome.first_allowance = UINT64_MAX;
 	server->welcome.trace_mode = settings->trace;
 	server->welcome.use_cycle_counter = server->recorder->timebase.use_cycle_counter;
 	*out = PTS_MOVE(server);

@@ -1,0 +1,169 @@
+/* Runs the wrappers' own code around no call at all, on a thread record that the agent never sees.
+ */
+#include "mpi-shim/abi/calibration.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "mpi-shim/abi/completion.h"
+#include "mpi-shim/abi/point_to_point.h"
+
+#define ROUNDS 64 /* Of two calls each. */
+#define BATCHES 5
+#define RING_LENGTH 256
+#define PS_PER_NS 1000
+#define SITE ((void *)1)
+#define COMM MPI_COMM_WORLD
+
+struct stage {
+	struct pts_thread thread;
+	struct pts_tally tally;
+	struct pts_shared_totals totals;
+	struct pts_shared_pairs pairs, *pair_blocks[1];
+	uint64_t window;
+	union {
+		struct pts_comm comm;
+		char comm_room[sizeof(struct pts_comm) + sizeof(int)];
+	};
+	union {
+		struct pts_shared_thread shared;
+		char ring_room[sizeof(struct pts_shared_thread) +
+			       RING_LENGTH * sizeof(struct pts_shared_event)];
+	};
+};
+
+static int do_nothing(const void *argument)
+{
+	(void)argument;
+	return MPI_SUCCESS;
+}
+
+/* Stands for the library, which the compiler cannot see into either. */
+static int (*volatile library)(const void *) = do_nothing;
+static MPI_Request request;
+static MPI_Status status;
+
+static void send_message(void)
+{
+	struct pts_call call;
+
+	if (!pts_enter(&call, PTS_CALL_TIMED, SITE))
+		return;
+	pts_await(&call, PTS_HANDLE(COMM), 0);
+	library(NULL);
+	pts_send(&call, PTS_ENVELOPE(COMM, 0, 0), 1, MPI_BYTE, PTS_BLOCKING);
+	pts_leave(&call, PTS_CALL_TIMED);
+}
+
+static void post_receive(void)
+{
+	struct pts_call call;
+
+	if (!pts_enter(&call, PTS_CALL_TIMED, SITE))
+		return;
+	memset(&request, 1, sizeof(MPI_Request));
+	library(&request);
+	pts_post(&call, PTS_ENVELOPE(COMM, 0, 0), PTS_IMMEDIATE(&request));
+	pts_leave(&call, PTS_CALL_TIMED);
+}
+
+PTS_INLINE void complete(enum pts_call_kind kind)
+{
+	struct pts_waiting waiting;
+	struct pts_call call;
+
+	if (!pts_enter(&call, kind, SITE))
+		return;
+	int code = library(pts_waiting_begin(&call, &waiting, 1, &request, &status));
+
+	if (kind == PTS_CALL_TIMED) {
+		memset(&request, 0, sizeof(MPI_Request));
+		pts_completed_one(&call, &waiting, code, NULL);
+	}
+	pts_waiting_end(&call, &waiting);
+	pts_leave(&call, kind);
+}
+
+static void wait_for_receive(void)
+{
+	complete(PTS_CALL_TIMED);
+}
+
+static void fail_to_poll(void)
+{
+	complete(PTS_CALL_POLL);
+}
+
+/* The picoseconds of one call, in the best batch: any one may be interrupted. */
+static int64_t time_calls(struct stage *stage, void (*first)(void), void (*second)(void))
+{
+	int64_t best = INT64_MAX;
+
+	for (int batch = 0; batch < BATCHES; batch++) {
+		int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
+
+		stage->thread.head = 0;
+		for (int i = 0; i < ROUNDS; i++) {
+			first();
+			second();
+		}
+		int64_t ns = pts_clock_ns(CLOCK_MONOTONIC) - start;
+
+		best = MIN(best, ns);
+	}
+	return best * PS_PER_NS / ROUNDS / 2;
+}
+
+static bool set_stage(struct stage *stage)
+{
+	memset(stage, 0, sizeof(*stage));
+	stage->thread = (struct pts_thread){
+		.shared = &stage->shared,
+		.window = &stage->window,
+		.capacity = RING_LENGTH,
+		.limit = RING_LENGTH,
+		.pairs = stage->pair_blocks,
+		.pair_blocks = 1,
+		.comm_handle = PTS_HANDLE(COMM),
+		.comms_version = pts_comms_version,
+		.comm = &stage->comm,
+	};
+	stage->pair_blocks[0] = &stage->pairs;
+	stage->tally = (struct pts_tally){ .totals = &stage->totals, .thread = &stage->thread };
+	stage->comm = (struct pts_comm){ .announced = true, .peers = 1, .holders = 1 };
+	stage->comm.world_ranks[0] = PTS_KNOWN_RANK;
+	pts_flows_start(1);
+	return pts_map_put(&stage->thread.tallies,
+			   pts_site_key((uintptr_t)SITE, pts_shim_tls.name / 2), &stage->tally);
+}
+
+static void measure(struct stage *stage, struct pts_shared_costs *costs)
+{
+	int64_t counted = time_calls(stage, send_message, send_message);
+	int64_t with_request = time_calls(stage, post_receive, wait_for_receive);
+
+	costs->call = counted;
+	costs->poll = time_calls(stage, fail_to_poll, fail_to_poll);
+	costs->request = 2 * MAX(with_request - counted, 0);
+	stage->thread.shut_in = PTS_NO_WINDOW;
+	stage->thread.open_until = RING_LENGTH;
+	int64_t traced = time_calls(stage, send_message, send_message);
+
+	costs->event = MAX(traced - counted, 0);
+}
+
+void pts_calibrate(struct pts_shared_costs *costs)
+{
+	struct stage *stage = aligned_alloc(PTS_CACHE_LINE, sizeof(*stage));
+	struct pts_thread *thread = pts_shim_tls.thread;
+
+	/* After a gap, the first traced call would end it on the wrong thread. */
+	if (stage && !pts_process.skipped && set_stage(stage)) {
+		pts_shim_tls.thread = &stage->thread;
+		measure(stage, costs);
+		pts_shim_tls.thread = thread;
+		pts_requests_restart_numbers();
+		free(stage->thread.tallies.slots);
+	}
+	free(stage);
+}
