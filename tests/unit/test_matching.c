@@ -95,6 +95,7 @@ static void cancelled_requests_take_no_place(void **state)
 {
 	struct fake_recording *recording = two_ranks(state);
 
+	fake_site(recording, 1, 2, "MPI_Cancel");
 	operation(recording, 0, 1, PTS_OP_SEND, 1, 5, 1);
 	send_at(recording, 3, 5);
 	operation(recording, 0, 50, PTS_OP_CANCELLED, 1, 5, 1);

@@ -108,6 +108,7 @@ static void messages_are_unknown_in_a_gap_and_cancelled_ones_absent(void **state
 {
 	struct fake_recording *recording = one_rank(state);
 
+	fake_site(recording, 1, 9, "MPI_Cancel");
 	CALL(1, 2, SEND, PTS_OP_SEND, .bytes = 8, .request = 1);
 	CALL(11, 12, WAIT, PTS_OP_CANCELLED, .request = 1);
 	CALL(25, 25, 0, PTS_OP_GAP);

@@ -19,6 +19,11 @@ static inline bool pts_queue_empty(const struct pts_queue *queue)
 	return queue->first == queue->end;
 }
 
+static inline size_t pts_queue_count(const struct pts_queue *queue)
+{
+	return queue->end - queue->first;
+}
+
 static inline void *pts_queue_at(const struct pts_queue *queue, size_t number, size_t item_size)
 {
 	return queue->items + (number & (queue->capacity - 1)) * item_size;

@@ -67,7 +67,8 @@ static int show_end(const struct pts_events *events, struct thread *thread, stru
 
 	bool is_last = !--thread->process->threads_left;
 
-	if (!(is_last && events->for_matching) && !pts_log_damage(rank->node->log, &offsets))
+	thread->event.is_end = !pts_log_damage(rank->node->log, &offsets);
+	if (thread->event.is_end && !(is_last && events->for_matching))
 		return 0;
 	show_gap(&thread->event, &lost_rows, pts_max(rank->end_ns, thread->event.end_ns));
 	return 1;
@@ -99,6 +100,8 @@ static int advance(const struct pts_events *events, struct thread *thread, struc
 		thread->held = row;
 		show_gap(event, &lost_rows, start_ns);
 	} else if (row->op == PTS_OP_GAP) {
+		if (pts_gap_is_of_others(row))
+			event->end_ns = start_ns;
 		show_gap(event, row, start_ns);
 	} else if (row->flags & PTS_EVENT_STILL_OPEN) {
 		show_gap(event, row, event->end_ns);

@@ -18,6 +18,7 @@ struct pts_event {
 	 * same in all members. 0 if a gap has left that unknown.
 	 */
 	int64_t collective;
+	bool is_end; /* For matching: the gap after a rank's last event, with no damage known. */
 };
 
 struct pts_events;
@@ -50,6 +51,12 @@ static inline bool pts_event_is_note(const struct pts_event_row *row)
 {
 	return (row->op >= PTS_OP_SENT_BEFORE && row->op <= PTS_OP_COLLECTIVES_BEFORE) ||
 	       row->flags & PTS_EVENT_STILL_OPEN;
+}
+
+/* A gap in which only other threads made calls takes none of this thread's time. */
+static inline bool pts_gap_is_of_others(const struct pts_event_row *gap)
+{
+	return gap->flags & PTS_EVENT_BY_BUDGET && !gap->bytes;
 }
 
 /* Whether the row is the first of a call, or of a run of polls. */

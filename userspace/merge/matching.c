@@ -1,42 +1,56 @@
 #include "merge/matching.h"
 
-#include "base/queue.h"
+#include "merge/matching_link.h"
 #include "merge/matching_survey.h"
 #include "merge/visit.h"
 
-/* Empty channels are kept for reuse up to about this many, so that fresh tags cannot pile up. */
-#define IDLE_CHANNELS 1024
-#define IDLE_CHANNELS_PER_RANK 32
+#define RECENT_PEER_BITS 4
+#define RECENT_COMMS 4
 
-/* The messages that share an envelope never overtake each other. */
-struct envelope {
-	int64_t comm_key, tag;
-	int32_t src, dst;
+/* Of a receive that may have taken a message unseen. Peer and tag may be wildcards. */
+struct doubt {
+	int64_t comm, peer, tag;
 };
 
-/* The halves of messages that wait for their other half: all sends, or all receives. */
-struct channel {
-	struct pts_queue waiting; /* Of struct pts_message. */
-	bool holds_sends;
+struct posted {
+	struct pts_receive receive;
+	int64_t order; /* The highest request so far, for searching. */
+	struct pts_link *link;
+	int64_t comm_key, number; /* Set with link, once the link has counted it. */
+};
+
+struct comm {
+	int64_t id, key;
+};
+
+struct recent_link {
+	int peer;
+	struct pts_link *link;
 };
 
 struct side {
 	const struct pts_rank *rank;
-	struct pts_survey survey;   /* Its counts go down as sends and receives pass. */
-	struct pts_table comm_keys; /* int64_t id to int64_t key. */
-	struct pts_queue posted; /* Of struct pts_receive, in posting order; the first is open. */
-	struct pts_table open;	 /* int64_t request to its size_t number in posted. */
+	struct pts_gaps gaps;
+	/* They rise with each gap, and when what follows cannot be trusted. */
+	int64_t send_epoch, receive_epoch;
+	struct pts_soundness sound; /* Its sends count down as they pass. */
+	struct pts_queue posted;    /* In posting order; the first is open. */
+	int64_t highest_request;
+	struct pts_table doubts;
+	struct pts_table promised; /* int64_t requests of late receives that their links have. */
+	struct pts_survey survey;
+	bool is_surveyed;
+	struct pts_table comms; /* By id. */
+	/* The tables are too slow to ask for each event. */
+	struct comm recent_comms[RECENT_COMMS];
+	struct recent_link recent_links[2][1 << RECENT_PEER_BITS];
 };
 
 struct pts_matching {
 	const struct pts_model *model;
 	struct pts_events *events;
 	PTS_ARRAY(struct side) sides; /* Parallel to the model's ranks. */
-	struct pts_table channels;    /* By envelope. */
-	size_t sweep_at;
-	/* Envelopes, with wildcards, of receives that may have taken a message unseen. */
-	struct pts_table doubts;
-	struct pts_queue ready; /* Of struct pts_message. */
+	struct pts_links links;
 };
 
 static struct side *side_of(const struct pts_matching *matching, const struct pts_rank *rank)
@@ -44,287 +58,393 @@ static struct side *side_of(const struct pts_matching *matching, const struct pt
 	return rank ? &matching->sides.items[rank - matching->model->ranks.items] : NULL;
 }
 
-static bool may_send(const struct pts_matching *matching, int rank)
+static void start_link(struct pts_matching *matching, struct pts_link *link, int src, int dst)
 {
-	const struct side *side = side_of(matching, pts_model_rank(matching->model, rank));
+	static const int64_t never_traced = -1;
+	const struct pts_model *model = matching->model;
+	const struct pts_rank *from = pts_model_rank(model, src), *to = pts_model_rank(model, dst);
 
-	return side && side->survey.sound_sends;
-}
-
-static bool may_receive(const struct pts_matching *matching, int rank)
-{
-	const struct side *side = side_of(matching, pts_model_rank(matching->model, rank));
-
-	return side && (side->survey.sound_receives || !pts_queue_empty(&side->posted));
-}
-
-static bool in_doubt(const struct pts_matching *matching, struct envelope envelope)
-{
-	if (!pts_table_count(&matching->doubts))
-		return false;
-	for (int wild = 0; wild < 4; wild++) {
-		struct envelope pattern = envelope;
-
-		pattern.src = wild & 1 ? PTS_PEER_ANY : envelope.src;
-		pattern.tag = wild & 2 ? PTS_TAG_ANY : envelope.tag;
-		if (pts_table_find(&matching->doubts, &pattern, sizeof(pattern)))
-			return true;
+	*link = (struct pts_link){ &matching->links, src, dst, .is_aligned = true };
+	link->sent.current_epoch = from ? &side_of(matching, from)->send_epoch : &never_traced;
+	link->received.current_epoch = to ? &side_of(matching, to)->receive_epoch : &never_traced;
+	if (from && to) {
+		link->has_threads = pts_traced_threads(from) > 1 || pts_traced_threads(to) > 1;
+		link->has_aligned_clocks =
+			model->clocks_aligned && from->node->clock != to->node->clock;
 	}
-	return false;
 }
 
-static bool push_message(struct pts_queue *queue, const struct pts_message *message)
+/* NULL without memory. */
+static struct pts_link *link_of(struct pts_matching *matching, struct side *side, int peer,
+				bool is_send)
 {
-	struct pts_message *slot = pts_queue_push(queue, sizeof(*slot));
+	struct recent_link *recent =
+		&side->recent_links[is_send][peer * 0x9e3779b9U >> (32 - RECENT_PEER_BITS)];
 
-	if (slot)
-		*slot = *message;
-	return slot;
+	if (recent->link && recent->peer == peer)
+		return recent->link;
+
+	const int ends[] = { is_send ? side->rank->rank : peer, is_send ? peer : side->rank->rank };
+	bool is_new;
+	struct pts_link *link =
+		pts_table_obtain(&matching->links.all, ends, sizeof(ends), sizeof(*link), &is_new);
+
+	if (link && is_new)
+		start_link(matching, link, ends[0], ends[1]);
+	*recent = (struct recent_link){ peer, link };
+	return link;
 }
 
-/* What aligning the clocks has left of disorder. On one clock there is none to hide. */
-static void move_receive(const struct pts_model *model, struct pts_message *message)
+/* False if the log lacks the communicator. */
+static bool find_channel(struct side *side, int64_t id, int64_t tag, struct pts_channel *channel)
 {
-	if (message->receive.end_ns < message->send.start_ns && model->clocks_aligned &&
-	    pts_model_rank(model, message->src)->node->clock !=
-		    pts_model_rank(model, message->dst)->node->clock)
-		message->receive.end_ns = message->send.start_ns;
-}
+	struct comm *recent = &side->recent_comms[(uint64_t)id % RECENT_COMMS];
 
-static bool has_threads(const struct pts_matching *matching, int number)
-{
-	const struct pts_rank *rank = pts_model_rank(matching->model, number);
-	const struct pts_stream *streams;
+	*channel = (struct pts_channel){ .tag = tag };
+	if (!id || recent->id != id) {
+		const struct comm *comm = pts_table_find(&side->comms, &id, sizeof(id));
 
-	return rank && pts_log_streams_of(rank->node->log, PTS_KIND_EVENT, rank->processes.items[0],
-					  &streams) > 1;
-}
-
-/*
- * Threads may race for one envelope, in an order that their clocks do not show; sizes that differ
- * give that away. Without threads the order is sure, and they mean a truncated receive.
- */
-static bool join(struct pts_matching *matching, const struct pts_message *send,
-		 const struct pts_message *receive)
-{
-	struct pts_message message = *send;
-
-	if (send->bytes == receive->bytes ||
-	    !(has_threads(matching, send->src) || has_threads(matching, send->dst))) {
-		message.matched = true;
-		message.post_ns = receive->post_ns;
-		message.receive = receive->receive;
-		move_receive(matching->model, &message);
+		if (!comm)
+			return false;
+		*recent = *comm;
 	}
-	return push_message(&matching->ready, &message);
+	channel->comm_key = recent->key;
+	return true;
 }
 
-static void drop_channel(struct pts_matching *matching, struct channel *channel)
+static bool take_anchor(struct pts_matching *matching, struct side *side,
+			const struct pts_event *event)
 {
-	free(channel->waiting.items);
-	pts_table_remove(&matching->channels, channel);
-}
+	bool is_send = event->row->op == PTS_OP_SENT_BEFORE;
+	int peer = pts_event_peer(side->rank, event->row->peer);
 
-static struct channel *channel_of(struct pts_matching *matching, const struct envelope *envelope)
-{
-	if (pts_table_count(&matching->channels) >= matching->sweep_at) {
-		PTS_TABLE_EACH(struct channel, channel, &matching->channels)
-			if (pts_queue_empty(&channel->waiting))
-				drop_channel(matching, channel);
-		matching->sweep_at = 2 * pts_table_count(&matching->channels) + IDLE_CHANNELS +
-				     IDLE_CHANNELS_PER_RANK * matching->sides.count;
-	}
-	return pts_table_obtain(&matching->channels, envelope, sizeof(*envelope),
-				sizeof(struct channel), NULL);
-}
-
-static bool offer_send(struct pts_matching *matching, const struct envelope *envelope,
-		       const struct pts_message *send)
-{
-	struct channel *channel = channel_of(matching, envelope);
-
-	if (!channel)
-		return false;
-	if (!channel->holds_sends && !pts_queue_empty(&channel->waiting))
-		return join(matching, send, pts_queue_pop(&channel->waiting, sizeof(*send)));
-	if (!may_receive(matching, send->dst) || in_doubt(matching, *envelope))
-		return push_message(&matching->ready, send);
-	channel->holds_sends = true;
-	return push_message(&channel->waiting, send);
-}
-
-static bool offer_receive(struct pts_matching *matching, const struct envelope *envelope,
-			  const struct pts_receive *receive)
-{
-	const struct pts_message half = { .bytes = receive->bytes,
-					  .post_ns = receive->post_ns,
-					  .receive = receive->call };
-	struct channel *channel = channel_of(matching, envelope);
-
-	if (!channel)
-		return false;
-	if (channel->holds_sends && !pts_queue_empty(&channel->waiting))
-		return join(matching, pts_queue_pop(&channel->waiting, sizeof(half)), &half);
-	if (!may_send(matching, envelope->src))
+	if (peer < 0 || !pts_gaps_are_over(&side->gaps, event->start_ns) ||
+	    !(is_send ? side->sound.sends : side->sound.receives))
 		return true;
-	channel->holds_sends = false;
-	return push_message(&channel->waiting, &half);
-}
 
-static const int64_t *comm_key(const struct side *side, int64_t id)
-{
-	return pts_table_find(&side->comm_keys, &id, sizeof(id));
+	struct pts_link *link = link_of(matching, side, peer, is_send);
+
+	return link && pts_link_anchor(link, is_send ? &link->sent : &link->received, event->row);
 }
 
 static bool take_send(struct pts_matching *matching, struct side *side,
 		      const struct pts_event *event)
 {
 	const struct pts_event_row *row = event->row;
-	const int64_t *key = comm_key(side, row->comm);
-	const struct pts_message send = {
-		.src = side->rank->rank,
-		.dst = pts_event_peer(side->rank, row->peer),
-		.tag = row->tag,
-		.bytes = row->bytes,
-		.send = pts_message_end_of(event),
-	};
-	bool sound = side->survey.sound_sends;
+	struct pts_half send = { .call = pts_message_end_of(event), .bytes = row->bytes };
+	int peer = pts_event_peer(side->rank, row->peer);
 
-	side->survey.sound_sends -= sound;
-	if (send.dst < 0 ||
-	    pts_table_find(&side->survey.cancelled_sends, &row->request, sizeof(row->request)))
+	if (side->sound.sends)
+		side->sound.sends--;
+	else
+		side->send_epoch++;
+	if (peer < 0 || pts_survey_is_cancelled(&side->survey, row->request))
 		return true;
-	if (!sound || !key)
-		return push_message(&matching->ready, &send);
-	return offer_send(matching, &(struct envelope){ *key, send.tag, send.src, send.dst },
-			  &send);
+
+	struct pts_link *link = link_of(matching, side, peer, true);
+
+	if (!link)
+		return false;
+	if (!find_channel(side, row->comm, row->tag, &send.channel))
+		return pts_link_send_unmatched(link, &send);
+	return pts_link_send(link, &send);
+}
+
+static bool in_doubt(const struct side *side, const struct pts_receive *receive)
+{
+	for (int wild = 0; side->doubts.head && wild < 4; wild++) {
+		const struct doubt doubt = { receive->comm, wild & 1 ? PTS_PEER_ANY : receive->peer,
+					     wild & 2 ? PTS_TAG_ANY : receive->tag };
+
+		if (pts_table_find(&side->doubts, &doubt, sizeof(doubt)))
+			return true;
+	}
+	return false;
+}
+
+static struct pts_half half_of(const struct side *side, const struct posted *posted)
+{
+	const struct pts_receive *receive = &posted->receive;
+
+	return (struct pts_half){
+		.channel = { posted->comm_key, receive->tag },
+		.call = receive->call,
+		.bytes = receive->bytes,
+		.post_ns = receive->post_ns,
+		.number = posted->number,
+		.is_unplaced = receive->is_unplaced || in_doubt(side, receive),
+	};
 }
 
 /* Called in posting order, so a doubt spares the receives that came before its cause. */
-static bool release_receive(struct pts_matching *matching, const struct side *side,
-			    const struct pts_receive *receive)
+static bool release(struct side *side, const struct posted *posted)
 {
-	const int64_t *key = comm_key(side, receive->comm);
+	const struct pts_receive *receive = &posted->receive;
+	const struct doubt doubt = { receive->comm, receive->peer, receive->tag };
 
-	if (!key || receive->outcome == PTS_OUTCOME_NOTHING)
+	if (receive->outcome == PTS_OUTCOME_OPEN || receive->outcome == PTS_OUTCOME_UNKNOWN)
+		return pts_table_obtain(&side->doubts, &doubt, sizeof(doubt), 1, NULL);
+	if (!posted->number)
 		return true;
 
-	struct envelope envelope = { *key, receive->tag, pts_event_peer(side->rank, receive->peer),
-				     side->rank->rank };
+	const struct pts_half half = half_of(side, posted);
 
-	if (receive->outcome == PTS_OUTCOME_RECEIVED)
-		return envelope.src < 0 || in_doubt(matching, envelope) ||
-		       offer_receive(matching, &envelope, receive);
-	if (receive->peer == PTS_PEER_ANY)
-		envelope.src = PTS_PEER_ANY;
-	return pts_table_obtain(&matching->doubts, &envelope, sizeof(envelope), 1, NULL);
+	return pts_link_place(posted->link, &half);
+}
+
+static bool release_late(struct pts_matching *matching, struct side *side, struct posted *posted)
+{
+	const struct pts_receive *receive = &posted->receive;
+	int peer = pts_event_peer(side->rank, receive->peer);
+	struct pts_half half = half_of(side, posted);
+	struct pts_link **promised = pts_table_obtain(&side->promised, &receive->request,
+						      sizeof(int64_t), sizeof(void *), NULL);
+
+	if (!promised)
+		return false;
+	if (receive->outcome != PTS_OUTCOME_RECEIVED || peer < 0 ||
+	    !find_channel(side, receive->comm, receive->tag, &half.channel))
+		return release(side, posted);
+	*promised = link_of(matching, side, peer, false);
+	return *promised && pts_link_promise(*promised, &half);
 }
 
 static bool release_settled(struct pts_matching *matching, struct side *side)
 {
-	const struct pts_receive *first;
+	for (struct posted *first; (first = pts_queue_peek(&side->posted, sizeof(*first)));) {
+		const struct pts_receive *late = NULL;
 
-	while ((first = pts_queue_peek(&side->posted, sizeof(*first))) &&
-	       first->outcome != PTS_OUTCOME_OPEN)
-		if (!release_receive(matching, side, pts_queue_pop(&side->posted, sizeof(*first))))
+		if (first->receive.outcome == PTS_OUTCOME_OPEN) {
+			if (side->survey.late_receives.head)
+				late = pts_survey_late(&side->survey, side->gaps.count,
+						       first->receive.request);
+			if (!late)
+				return true;
+			pts_receive_adopt(&first->receive, late);
+		}
+		side->posted.first++;
+		if (!(late ? release_late(matching, side, first) : release(side, first)))
 			return false;
+	}
 	return true;
 }
 
-static bool post_receive(struct side *side, const struct pts_event *event)
+/* No event will tell what the open receives take. */
+static bool end_receive_epoch(struct side *side)
 {
-	const int64_t *request = &event->row->request;
-	const struct pts_receive *late =
-		pts_table_find(&side->survey.late_receives, request, sizeof(*request));
-	struct pts_receive *receive = pts_queue_push(&side->posted, sizeof(*receive));
+	for (struct posted *first; (first = pts_queue_pop(&side->posted, sizeof(*first)));)
+		if (!release(side, first))
+			return false;
+	pts_table_clear(&side->doubts);
+	pts_table_clear(&side->promised);
+	side->receive_epoch++;
+	side->sound.receives = false;
+	return true;
+}
 
-	if (!receive)
+static void start_epochs(struct side *side)
+{
+	side->sound = pts_survey_soundness(&side->survey, side->gaps.count);
+	side->receive_epoch += !side->sound.receives;
+}
+
+static bool take_gap(struct side *side, const struct pts_event *event)
+{
+	if (!end_receive_epoch(side))
 		return false;
-	side->survey.sound_receives--;
-	*receive = late ? *late : pts_receive_start(event);
-	if (receive->outcome != PTS_OUTCOME_OPEN)
+	side->send_epoch++;
+	pts_gaps_add(&side->gaps, event);
+	start_epochs(side);
+	return true;
+}
+
+static bool count_receive(struct pts_matching *matching, struct side *side, struct posted *posted)
+{
+	const struct pts_receive *receive = &posted->receive;
+	int peer = pts_event_peer(side->rank, receive->peer);
+	struct pts_channel channel;
+
+	if (receive->outcome != PTS_OUTCOME_RECEIVED || peer < 0)
 		return true;
 
-	size_t *number =
-		pts_table_obtain(&side->open, request, sizeof(*request), sizeof(*number), NULL);
+	bool is_known = find_channel(side, receive->comm, receive->tag, &channel);
 
-	if (number)
-		*number = side->posted.end - 1;
-	return number;
+	posted->link = link_of(matching, side, peer, false);
+	posted->comm_key = channel.comm_key;
+	return posted->link &&
+	       pts_link_complete(posted->link, is_known ? &channel : NULL, &posted->number);
 }
 
-static void settle_receive(struct side *side, const struct pts_event *event)
+static struct posted *posted_at(const struct side *side, size_t number)
 {
-	size_t *number = pts_table_find(&side->open, &event->row->request, sizeof(int64_t));
-
-	if (!number)
-		return;
-	pts_receive_settle(pts_queue_at(&side->posted, *number, sizeof(struct pts_receive)), event);
-	pts_table_remove(&side->open, number);
+	return pts_queue_at(&side->posted, number, sizeof(struct posted));
 }
 
-static bool take_event(struct pts_matching *matching, const struct pts_event *event)
+static bool is_open_as(const struct posted *posted, int64_t request)
 {
-	struct side *side = side_of(matching, event->rank);
+	return posted->receive.request == request && posted->receive.outcome == PTS_OUTCOME_OPEN;
+}
 
-	if (event->row->op == PTS_OP_SEND)
-		return take_send(matching, side, event);
-	if (pts_starts_receive(event->row)) {
-		if (side->survey.sound_receives && !post_receive(side, event))
-			return false;
-	} else if (pts_ends_receive(event->row)) {
-		settle_receive(side, event);
+/* Requests rise in posting order, but for those from before a gap and those of threads. */
+static struct posted *find_open(const struct side *side, int64_t request)
+{
+	size_t low = side->posted.first, high = side->posted.end;
+
+	while (low < high && posted_at(side, low)->order < request) {
+		size_t middle = (low + high) / 2;
+
+		if (posted_at(side, middle)->order < request)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return release_settled(matching, side);
-}
-
-/* After the last event, the sends that still wait were never received. */
-static const struct pts_message *next_leftover(struct pts_matching *matching)
-{
-	for (struct channel *channel; (channel = pts_table_first(&matching->channels));) {
-		if (channel->holds_sends && !pts_queue_empty(&channel->waiting))
-			return pts_queue_pop(&channel->waiting, sizeof(struct pts_message));
-		drop_channel(matching, channel);
-	}
+	for (; low < side->posted.end; low++)
+		if (is_open_as(posted_at(side, low), request))
+			return posted_at(side, low);
 	return NULL;
+}
+
+static bool post_receive(struct pts_matching *matching, struct side *side,
+			 const struct pts_event *event)
+{
+	const struct pts_event_row *row = event->row;
+	bool is_old = row->flags & PTS_EVENT_STILL_OPEN;
+
+	/* Each thread that ends a gap may list the same receives. */
+	if (is_old && row->request <= side->highest_request && pts_traced_threads(side->rank) > 1 &&
+	    find_open(side, row->request))
+		return true;
+
+	struct posted *posted = pts_queue_push(&side->posted, sizeof(*posted));
+
+	if (!posted)
+		return false;
+	side->highest_request = pts_max(side->highest_request, row->request);
+	*posted = (struct posted){ pts_receive_start(event), side->highest_request };
+	posted->receive.is_unplaced = is_old || !pts_gaps_are_over(&side->gaps, event->start_ns);
+	return count_receive(matching, side, posted);
+}
+
+static bool settle_late(struct side *side, const struct pts_event_row *row)
+{
+	struct pts_link **promised =
+		pts_table_find(&side->promised, &row->request, sizeof(row->request));
+	struct pts_channel channel;
+
+	/* If its posting is gone, though no gap says so, any other may be too. */
+	if (!promised)
+		return row->op == PTS_OP_CANCELLED || end_receive_epoch(side);
+
+	struct pts_link *link = *promised;
+	bool is_known = find_channel(side, row->comm, row->tag, &channel);
+
+	pts_table_remove(&side->promised, promised);
+	return !link || pts_link_fulfil(link, is_known ? &channel : NULL);
+}
+
+static bool settle_receive(struct pts_matching *matching, struct side *side,
+			   const struct pts_event *event)
+{
+	struct posted *posted = find_open(side, event->row->request);
+
+	if (!posted)
+		return settle_late(side, event->row);
+	pts_receive_settle(&posted->receive, event);
+	return count_receive(matching, side, posted);
+}
+
+static bool take_event(struct pts_matching *matching, struct side *side,
+		       const struct pts_event *event)
+{
+	const struct pts_event_row *row = event->row;
+
+	if (row->op == PTS_OP_SEND)
+		return take_send(matching, side, event);
+	if (row->op == PTS_OP_GAP)
+		return take_gap(side, event);
+	if (row->op == PTS_OP_SENT_BEFORE || row->op == PTS_OP_RECEIVED_BEFORE)
+		return take_anchor(matching, side, event);
+	if (!side->sound.receives)
+		return true;
+	if (pts_starts_receive(row))
+		return post_receive(matching, side, event) && release_settled(matching, side);
+	if (pts_ends_receive(row))
+		return settle_receive(matching, side, event) && release_settled(matching, side);
+	return true;
+}
+
+static int survey(const struct pts_model *model, struct side *side, struct pts_err *err)
+{
+	side->is_surveyed = true;
+	return pts_survey_rank(model, side->rank, &side->survey, err);
+}
+
+/* One step towards the next message. 0 at the end. */
+static int step(struct pts_matching *matching, struct pts_err *err)
+{
+	const struct pts_event *event;
+	int rc = pts_events_next(matching->events, &event, err);
+
+	if (rc > 0) {
+		struct side *side = side_of(matching, event->rank);
+
+		if (!take_event(matching, side, event))
+			return pts_fail_memory(err);
+		if (pts_queue_count(&side->posted) > PTS_LATE_RECEIVE && !side->is_surveyed)
+			return survey(matching->model, side, err) ?: 1;
+		return 1;
+	}
+	struct pts_link *link = pts_table_first(&matching->links.all);
+
+	if (rc || !link)
+		return rc;
+	if (!pts_link_finish(link))
+		return pts_fail_memory(err);
+	pts_link_clear(link);
+	pts_table_remove(&matching->links.all, link);
+	return 1;
 }
 
 int pts_matching_next(struct pts_matching *matching, const struct pts_message **message,
 		      struct pts_err *err)
 {
-	while (pts_queue_empty(&matching->ready)) {
-		const struct pts_event *event;
-		int rc = pts_events_next(matching->events, &event, err);
+	while (pts_queue_empty(&matching->links.ready)) {
+		int rc = step(matching, err);
 
-		if (rc < 0)
+		if (rc <= 0)
 			return rc;
-		if (!rc)
-			return (*message = next_leftover(matching)) != NULL;
-		if (!take_event(matching, event))
-			return pts_fail_memory(err);
 	}
-	*message = pts_queue_pop(&matching->ready, sizeof(**message));
+	*message = pts_queue_pop(&matching->links.ready, sizeof(**message));
 	return 1;
 }
 
 static int on_comm(void *context, const void *data, struct pts_err *err)
 {
 	const struct pts_comm_row *row = data;
-	int64_t *key = pts_table_obtain(context, &row->id, sizeof(row->id), sizeof(*key), NULL);
+	struct comm *comm =
+		pts_table_obtain(context, &row->id, sizeof(row->id), sizeof(*comm), NULL);
 
-	if (!key)
+	if (!comm)
 		return pts_fail_memory(err);
-	*key = row->key;
+	*comm = (struct comm){ row->id, row->key };
 	return 0;
 }
 
 static int prepare_side(const struct pts_model *model, struct side *side, struct pts_err *err)
 {
 	const struct pts_rank *rank = side->rank;
-	struct pts_stream comms = pts_stream_of(PTS_KIND_COMM, rank->processes.items[0]);
-	int rc = pts_visit(rank->node->log, comms, on_comm, &side->comm_keys, err);
 
-	return rc ?: pts_survey_rank(model, rank, &side->survey, err);
+	if (!pts_traced_threads(rank)) {
+		side->send_epoch = side->receive_epoch = 1;
+		return 0;
+	}
+	struct pts_stream comms = pts_stream_of(PTS_KIND_COMM, rank->processes.items[0]);
+	int rc = pts_visit(rank->node->log, comms, on_comm, &side->comms, err);
+
+	if (!rc && pts_survey_is_needed(rank))
+		rc = survey(model, side, err);
+	start_epochs(side);
+	return rc;
 }
 
 int pts_matching_open(const struct pts_model *model, struct pts_matching **out, struct pts_err *err)
@@ -341,11 +461,11 @@ int pts_matching_open(const struct pts_model *model, struct pts_matching **out, 
 		if (!side)
 			return pts_fail_memory(err);
 		side->rank = rank;
-		rc = rank->is_mpi ? prepare_side(model, side, err) : 0;
+		rc = prepare_side(model, side, err);
 		if (rc)
 			return rc;
 	}
-	rc = pts_events_open(model, NULL, &matching->events, err);
+	rc = pts_events_open_for_matching(model, NULL, &matching->events, err);
 	if (!rc)
 		*out = PTS_MOVE(matching);
 	return rc;
@@ -357,15 +477,16 @@ void pts_matching_free(struct pts_matching *matching)
 		return;
 	PTS_EACH(side, &matching->sides) {
 		pts_survey_clear(&side->survey);
-		pts_table_clear(&side->comm_keys);
-		pts_table_clear(&side->open);
+		pts_table_clear(&side->comms);
+		pts_table_clear(&side->doubts);
+		pts_table_clear(&side->promised);
 		free(side->posted.items);
 	}
-	PTS_TABLE_EACH(struct channel, channel, &matching->channels)
-		drop_channel(matching, channel);
-	pts_table_clear(&matching->doubts);
+	PTS_TABLE_EACH(struct pts_link, link, &matching->links.all)
+		pts_link_clear(link);
+	pts_table_clear(&matching->links.all);
 	pts_events_free(matching->events);
 	free(matching->sides.items);
-	free(matching->ready.items);
+	free(matching->links.ready.items);
 	free(matching);
 }

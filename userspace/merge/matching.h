@@ -17,7 +17,7 @@ struct pts_message {
 	int src, dst;
 	int64_t tag, bytes;
 	struct pts_message_end send; /* The call that started the send. */
-	/* False if it was never received, or if lost events leave a doubt about which receive. */
+	/* False if its receive was not traced, or if missing events leave a doubt which it was. */
 	bool matched;
 	int64_t post_ns;		/* The entry of the call that posted the receive. */
 	struct pts_message_end receive; /* The call that completed it. */
@@ -25,7 +25,6 @@ struct pts_message {
 
 struct pts_matching;
 
-/* Reads all events once, to learn of losses and of requests that stay open for long. */
 PTS_MUST_CHECK int pts_matching_open(const struct pts_model *model, struct pts_matching **out,
 				     struct pts_err *err);
 void pts_matching_free(struct pts_matching *matching); /* Accepts NULL. */

@@ -1,11 +1,9 @@
 #include "merge/matching_survey.h"
 
-/*
- * A receive is late if more than this many were posted while it was open. Matching queues that
- * many at most; the factor keeps a program that always has many open from making them all late.
- */
-#define LATE_BASE 1024
+/* Keeps a program that always has many receives open from making them all late. */
 #define LATE_PER_OPEN_RECEIVE 16
+
+static const struct pts_soundness all_sound = { INT64_MAX, true };
 
 struct open_receive {
 	struct pts_receive receive;
@@ -16,8 +14,11 @@ struct surveyor {
 	struct pts_survey *survey;
 	struct pts_table receives; /* Request to struct open_receive. */
 	struct pts_table sends;	   /* Request to its int64_t number; only if may_cancel. */
+	int64_t gaps;
+	int64_t send_count; /* Since the last gap. */
+	int64_t receive_count;
 	size_t most_open;
-	bool may_cancel, lost;
+	bool may_cancel;
 };
 
 struct pts_receive pts_receive_start(const struct pts_event *event)
@@ -25,6 +26,7 @@ struct pts_receive pts_receive_start(const struct pts_event *event)
 	const struct pts_event_row *row = event->row;
 	struct pts_receive receive = {
 		.outcome = row->request ? PTS_OUTCOME_OPEN : PTS_OUTCOME_UNKNOWN,
+		.request = row->request,
 		.comm = row->comm,
 		.peer = row->peer,
 		.tag = row->tag,
@@ -65,7 +67,7 @@ static void *find(const struct pts_table *table, int64_t request)
 
 static bool start_send(struct surveyor *surveyor, int64_t request)
 {
-	int64_t number = surveyor->survey->sound_sends++;
+	int64_t number = surveyor->send_count++;
 
 	if (!request || !surveyor->may_cancel)
 		return true;
@@ -79,9 +81,9 @@ static bool start_send(struct surveyor *surveyor, int64_t request)
 
 static bool start_receive(struct surveyor *surveyor, const struct pts_event *event)
 {
-	int64_t number = surveyor->survey->sound_receives++;
+	int64_t number = surveyor->receive_count++;
 
-	if (!event->row->request)
+	if (!event->row->request || find(&surveyor->receives, event->row->request))
 		return true;
 
 	struct open_receive *open = obtain(&surveyor->receives, event->row->request, sizeof(*open));
@@ -94,50 +96,77 @@ static bool start_receive(struct surveyor *surveyor, const struct pts_event *eve
 	return true;
 }
 
-static bool keep_late(struct pts_survey *survey, const struct open_receive *open)
+static bool close_receive(struct surveyor *surveyor, struct open_receive *open)
 {
-	const int64_t *request = pts_table_key(open);
-	struct pts_receive *late = obtain(&survey->late_receives, *request, sizeof(*late));
+	const int64_t key[] = { surveyor->gaps, open->receive.request };
+	size_t age = surveyor->receive_count - open->number;
 
-	if (late)
+	if (age > PTS_LATE_RECEIVE + LATE_PER_OPEN_RECEIVE * surveyor->most_open) {
+		struct pts_receive *late = pts_table_obtain(&surveyor->survey->late_receives, key,
+							    sizeof(key), sizeof(*late), NULL);
+
+		if (!late)
+			return false;
 		*late = open->receive;
-	return late;
-}
-
-static bool end_receive(struct surveyor *surveyor, struct open_receive *open,
-			const struct pts_event *event)
-{
-	size_t age = surveyor->survey->sound_receives - open->number;
-
-	pts_receive_settle(&open->receive, event);
-	if (age > LATE_BASE + LATE_PER_OPEN_RECEIVE * surveyor->most_open &&
-	    !keep_late(surveyor->survey, open))
-		return false;
+	}
 	pts_table_remove(&surveyor->receives, open);
 	return true;
+}
+
+static bool distrust(struct surveyor *surveyor, struct pts_soundness most)
+{
+	struct pts_soundness before = pts_survey_soundness(surveyor->survey, surveyor->gaps);
+	struct pts_soundness *sound =
+		obtain(&surveyor->survey->unsound, surveyor->gaps, sizeof(*sound));
+
+	if (sound)
+		*sound = (struct pts_soundness){ pts_min(before.sends, most.sends),
+						 before.receives && most.receives };
+	return sound;
 }
 
 static bool end_request(struct surveyor *surveyor, const struct pts_event *event)
 {
 	const struct pts_event_row *row = event->row;
-	struct pts_survey *survey = surveyor->survey;
 	struct open_receive *receive =
 		pts_ends_receive(row) ? find(&surveyor->receives, row->request) : NULL;
 
-	if (receive)
-		return end_receive(surveyor, receive, event);
-	if (row->op == PTS_OP_RECEIVE && !surveyor->lost) {
-		/* Its posting is gone, though no gap says so or says when. */
-		surveyor->lost = true;
-		survey->sound_sends = survey->sound_receives = 0;
+	if (receive) {
+		pts_receive_settle(&receive->receive, event);
+		return close_receive(surveyor, receive);
 	}
+	/* Its posting is gone, though no gap says so or says when. */
+	if (row->op == PTS_OP_RECEIVE)
+		return distrust(surveyor, (struct pts_soundness){ 0, false });
 
 	int64_t *send = find(&surveyor->sends, row->request);
 
 	if (send)
 		pts_table_remove(&surveyor->sends, send);
-	if (row->op == PTS_OP_CANCELLED)
-		return obtain(&survey->cancelled_sends, row->request, 1);
+	if (row->op != PTS_OP_CANCELLED)
+		return true;
+	/* A send from before the gap is among the totals of its anchor. */
+	if (!send && surveyor->gaps && !distrust(surveyor, (struct pts_soundness){ 0, true }))
+		return false;
+	return obtain(&surveyor->survey->cancelled_sends, row->request, 1);
+}
+
+static bool take_gap(struct surveyor *surveyor, const struct pts_event *gap)
+{
+	const int64_t *oldest_send = pts_table_first(&surveyor->sends);
+
+	/* Its cancellation may be among the events that are missing. */
+	if (oldest_send && !(gap->is_end && gap->rank->finalized) &&
+	    !distrust(surveyor, (struct pts_soundness){ *oldest_send, true }))
+		return false;
+	pts_table_clear(&surveyor->sends);
+	PTS_TABLE_EACH(struct open_receive, open, &surveyor->receives) {
+		open->receive.outcome = PTS_OUTCOME_UNKNOWN;
+		if (!close_receive(surveyor, open))
+			return false;
+	}
+	surveyor->gaps++;
+	surveyor->send_count = 0;
 	return true;
 }
 
@@ -146,39 +175,40 @@ static bool survey_event(struct surveyor *surveyor, const struct pts_event *even
 	const struct pts_event_row *row = event->row;
 
 	if (row->op == PTS_OP_GAP)
-		surveyor->lost = true;
-	else if (row->op == PTS_OP_SEND)
-		return surveyor->lost || start_send(surveyor, row->request);
-	else if (pts_starts_receive(row))
-		return surveyor->lost || start_receive(surveyor, event);
-	else if (row->op == PTS_OP_DONE || pts_ends_receive(row))
+		return take_gap(surveyor, event);
+	if (row->op == PTS_OP_SEND)
+		return start_send(surveyor, row->request);
+	if (pts_starts_receive(row))
+		return start_receive(surveyor, event);
+	if (row->op == PTS_OP_DONE || pts_ends_receive(row))
 		return end_request(surveyor, event);
 	return true;
 }
 
-static bool settle_the_rest(struct surveyor *surveyor, const struct pts_rank *rank)
-{
-	struct pts_survey *survey = surveyor->survey;
-	const int64_t *oldest_send = pts_table_first(&surveyor->sends);
-
-	/* Its cancellation may be among the events that are missing. */
-	if (oldest_send && (surveyor->lost || !rank->finalized) &&
-	    *oldest_send < survey->sound_sends)
-		survey->sound_sends = *oldest_send;
-	PTS_TABLE_EACH(struct open_receive, open, &surveyor->receives) {
-		open->receive.outcome = PTS_OUTCOME_UNKNOWN;
-		if (!keep_late(survey, open))
-			return false;
-	}
-	return true;
-}
-
-static bool calls_cancel(const struct pts_rank *rank)
+bool pts_rank_cancels(const struct pts_rank *rank)
 {
 	PTS_TABLE_EACH(struct pts_site, site, &rank->sites)
 		if (!strcmp(site->function, "MPI_Cancel"))
 			return true;
 	return false;
+}
+
+size_t pts_traced_threads(const struct pts_rank *rank)
+{
+	const struct pts_stream *streams;
+
+	if (!rank->is_mpi)
+		return 0;
+	return pts_log_streams_of(rank->node->log, PTS_KIND_EVENT, rank->processes.items[0],
+				  &streams);
+}
+
+bool pts_survey_is_needed(const struct pts_rank *rank)
+{
+	const int64_t *offsets;
+
+	return pts_traced_threads(rank) > 1 || pts_rank_cancels(rank) || rank->node->lost_events ||
+	       pts_log_damage(rank->node->log, &offsets);
 }
 
 static void pts_drop_surveyor(struct surveyor *surveyor)
@@ -190,18 +220,17 @@ static void pts_drop_surveyor(struct surveyor *surveyor)
 int pts_survey_rank(const struct pts_model *model, const struct pts_rank *rank,
 		    struct pts_survey *survey, struct pts_err *err)
 {
-	PTS_AUTO(surveyor) struct surveyor surveyor = { survey, .may_cancel = calls_cancel(rank) };
+	PTS_AUTO(surveyor)
+	struct surveyor surveyor = { survey, .may_cancel = pts_rank_cancels(rank) };
 	PTS_AUTO(events) struct pts_events *events = NULL;
 	const struct pts_event *event;
-	int rc = pts_events_open(model, rank, &events, err);
+	int rc = pts_events_open_for_matching(model, rank, &events, err);
 
 	if (rc)
 		return rc;
 	while ((rc = pts_events_next(events, &event, err)) > 0)
 		if (!survey_event(&surveyor, event))
 			return pts_fail_memory(err);
-	if (!rc && !settle_the_rest(&surveyor, rank))
-		return pts_fail_memory(err);
 	return rc;
 }
 
@@ -209,4 +238,20 @@ void pts_survey_clear(struct pts_survey *survey)
 {
 	pts_table_clear(&survey->late_receives);
 	pts_table_clear(&survey->cancelled_sends);
+	pts_table_clear(&survey->unsound);
+}
+
+const struct pts_receive *pts_survey_late(const struct pts_survey *survey, int64_t gaps,
+					  int64_t request)
+{
+	const int64_t key[] = { gaps, request };
+
+	return pts_table_find(&survey->late_receives, key, sizeof(key));
+}
+
+struct pts_soundness pts_survey_soundness(const struct pts_survey *survey, int64_t gaps)
+{
+	const struct pts_soundness *sound = find(&survey->unsound, gaps);
+
+	return sound ? *sound : all_sound;
 }

@@ -18,24 +18,51 @@ enum pts_outcome {
 
 struct pts_receive {
 	enum pts_outcome outcome;
-	int64_t comm;
+	bool is_unplaced; /* Posted during a gap, so its place among the others is unknown. */
+	int64_t request, comm;
 	int64_t peer, tag; /* As posted; once received, those of the message. */
 	int64_t bytes;
 	int64_t post_ns;
 	struct pts_message_end call;
 };
 
-struct pts_survey {
-	/* How many of the rank's first sends and receives no lost event could have preceded. */
-	int64_t sound_sends, sound_receives;
-	struct pts_table late_receives;	  /* int64_t request to struct pts_receive, settled. */
-	struct pts_table cancelled_sends; /* int64_t requests; after a loss, receives too. */
+/* What can be trusted of the events between two gaps. */
+struct pts_soundness {
+	int64_t sends; /* This many of the first, which no unseen cancellation can precede. */
+	bool receives;
 };
 
+/* Gaps are counted as pts_events_open_for_matching() gives them. */
+struct pts_survey {
+	struct pts_table late_receives;	  /* By gaps and request: struct pts_receive, settled. */
+	struct pts_table cancelled_sends; /* int64_t requests; after a loss, receives too. */
+	struct pts_table unsound;	  /* By int64_t gaps: struct pts_soundness. */
+};
+
+/* A receive is late if more than this many were posted while it was open, or yet more. */
+#define PTS_LATE_RECEIVE 1024
+
+bool pts_rank_cancels(const struct pts_rank *rank); /* It calls MPI_Cancel. */
+/* If not, a survey can find nothing but late receives. */
+bool pts_survey_is_needed(const struct pts_rank *rank);
 /* survey starts as zeros, and needs clearing after a failure too. */
 PTS_MUST_CHECK int pts_survey_rank(const struct pts_model *model, const struct pts_rank *rank,
 				   struct pts_survey *survey, struct pts_err *err);
 void pts_survey_clear(struct pts_survey *survey);
+
+/* NULL unless the receive is late, after that many gaps. */
+const struct pts_receive *pts_survey_late(const struct pts_survey *survey, int64_t gaps,
+					  int64_t request);
+struct pts_soundness pts_survey_soundness(const struct pts_survey *survey, int64_t gaps);
+
+static inline bool pts_survey_is_cancelled(const struct pts_survey *survey, int64_t request)
+{
+	return survey->cancelled_sends.head &&
+	       pts_table_find(&survey->cancelled_sends, &request, sizeof(request));
+}
+
+/* The number of its threads that have events. */
+size_t pts_traced_threads(const struct pts_rank *rank);
 
 static inline bool pts_ends_receive(const struct pts_event_row *row)
 {
@@ -57,5 +84,14 @@ static inline struct pts_message_end pts_message_end_of(const struct pts_event *
 
 struct pts_receive pts_receive_start(const struct pts_event *event);
 void pts_receive_settle(struct pts_receive *receive, const struct pts_event *event);
+
+/* Takes over the outcome that a survey found. */
+static inline void pts_receive_adopt(struct pts_receive *receive, const struct pts_receive *late)
+{
+	bool is_unplaced = receive->is_unplaced;
+
+	*receive = *late;
+	receive->is_unplaced = is_unplaced;
+}
 
 #endif

@@ -103,7 +103,7 @@ static void add_message(const struct reducer *reducer, const struct pts_event *e
 
 	if (pts_event_peer(reducer->rank, row->peer) < 0 ||
 	    !pts_span_has(reducer->axis->span, ns) ||
-	    pts_table_find(&reducer->survey.cancelled_sends, &row->request, sizeof(row->request)))
+	    pts_survey_is_cancelled(&reducer->survey, row->request))
 		return;
 
 	struct pts_time_bin *bin = &reducer->timeline->bins[bin_of(reducer->axis, ns)];
@@ -159,7 +159,7 @@ static int reduce_calls(const struct pts_model *model, struct reducer *reducer, 
 	struct pts_stream counts = pts_stream_of(PTS_KIND_COUNT, rank->processes.items[0]);
 	PTS_AUTO(events) struct pts_events *events = NULL;
 	const struct pts_event *event;
-	int rc = pts_survey_rank(model, rank, &reducer->survey, err);
+	int rc = pts_rank_cancels(rank) ? pts_survey_rank(model, rank, &reducer->survey, err) : 0;
 
 	rc = rc ?: pts_events_open(model, rank, &events, err);
 	while (!rc && (rc = pts_events_next(events, &event, err)) > 0)

@@ -1,6 +1,5 @@
 #include "merge/windows.h"
 
-#include "merge/events.h"
 #include "merge/visit.h"
 
 double pts_traced_fraction(const struct pts_model *model, struct pts_traced traced)

@@ -5,6 +5,7 @@
 #ifndef PTS_MERGE_WINDOWS_H
 #define PTS_MERGE_WINDOWS_H
 
+#include "merge/events.h"
 #include "merge/span.h"
 
 /* Exact counts, of a rank, a site or the job. */
@@ -52,7 +53,7 @@ void pts_windows_add_gap(struct pts_windows *windows, const struct pts_rank *ran
 static inline void pts_windows_add(struct pts_windows *windows, const struct pts_rank *rank,
 				   const struct pts_event_row *row, struct pts_span bounds)
 {
-	if (row->op == PTS_OP_GAP)
+	if (row->op == PTS_OP_GAP && !pts_gap_is_of_others(row))
 		pts_windows_add_gap(windows, rank, row->time, bounds);
 	windows->last_end = pts_add(row->time, pts_duration(row->duration_ns));
 	windows->has_rows = true;
