@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/utf8.h"
 #include "reports/escape.h"
 
 #define FIGURE(...)                                                                                \
@@ -85,7 +86,7 @@ struct pts_figure pts_figure_of(enum pts_style style, double number)
 char *pts_cell_string(const struct pts_cell *cell)
 {
 	if (cell->type == PTS_CELL_TEXT)
-		return pts_escape_utf8(cell->bytes, cell->size);
+		return pts_utf8_mend(cell->bytes, cell->size);
 	char *hex = calloc(2 * cell->size + 1, 1);
 
 	for (size_t i = 0; hex && i < cell->size; i++)

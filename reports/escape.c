@@ -7,30 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#define INVALID UINT32_MAX
-
-/* Returns the bytes taken. By hand, because output is UTF-8 whatever the locale is. */
-static size_t decode(const char *text, size_t size, uint32_t *point)
-{
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
-
-	*point = bytes[0] < 0x80 ? bytes[0] : INVALID;
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-		return 1;
-	size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-	uint32_t value = bytes[0] & (0x7f >> length);
-
-	for (size_t i = 1; i < length; i++) {
-		if (i >= size || (bytes[i] & 0xc0) != 0x80)
-			return 1;
-		value = value << 6 | (bytes[i] & 0x3f);
-	}
-	if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-		return 1;
-	*point = value;
-	return length;
-}
+#include "base/utf8.h"
 
 /* Control characters, line separators, and the marks that change the direction of writing. */
 static bool is_obeyed(uint32_t point)
@@ -48,10 +25,10 @@ char *pts_escape_terminal(const char *text, size_t size)
 	if (!result)
 		return NULL;
 	for (size_t at = 0, length; at < size; at += length) {
-		length = decode(text + at, size - at, &point);
+		length = pts_utf8_decode(text + at, size - at, &point);
 		if (point == '\n' || point == '\t')
 			end = stpcpy(end, point == '\n' ? "\\n" : "\\t");
-		else if (point != INVALID && !is_obeyed(point))
+		else if (point != PTS_UTF8_INVALID && !is_obeyed(point))
 			end = mempcpy(end, text + at, length);
 		else if (length == 1)
 			end += sprintf(end, "\\x%02x", (unsigned char)text[at]);
@@ -70,31 +47,13 @@ void pts_escape_print(FILE *out, const char *text)
 	free(safe);
 }
 
-char *pts_escape_utf8(const char *text, size_t size)
-{
-	char *result = malloc(3 * size + 1), *end = result;
-	uint32_t point;
-
-	if (!result)
-		return NULL;
-	for (size_t at = 0, length; at < size; at += length) {
-		length = decode(text + at, size - at, &point);
-		if (point == INVALID || !point)
-			end = stpcpy(end, "\xef\xbf\xbd");
-		else
-			end = mempcpy(end, text + at, length);
-	}
-	*end = '\0';
-	return result;
-}
-
 static bool is_printable(const char *text, size_t size)
 {
 	uint32_t point;
 
 	for (size_t at = 0; at < size;) {
-		at += decode(text + at, size - at, &point);
-		if (point == INVALID || is_obeyed(point))
+		at += pts_utf8_decode(text + at, size - at, &point);
+		if (point == PTS_UTF8_INVALID || is_obeyed(point))
 			return false;
 	}
 	return true;
@@ -147,7 +106,7 @@ size_t pts_escape_width(const char *text)
 	uint32_t point;
 
 	for (size_t at = 0; at < size; width += width_of(point))
-		at += decode(text + at, size - at, &point);
+		at += pts_utf8_decode(text + at, size - at, &point);
 	return width;
 }
 
@@ -161,7 +120,7 @@ void pts_escape_shorten(char *text, size_t width)
 	if (whole <= width)
 		return;
 	for (size_t passed = 0; whole - passed > tail_width;) {
-		tail += decode(text + tail, size - tail, &point);
+		tail += pts_utf8_decode(text + tail, size - tail, &point);
 		passed += width_of(point);
 		if (passed <= head_width)
 			head = tail;

@@ -9,8 +9,6 @@
 char *pts_escape_terminal(const char *text, size_t size);
 /* Writes text as pts_escape_terminal() gives it. */
 void pts_escape_print(FILE *out, const char *text);
-/* Puts U+FFFD in place of NUL and of each byte that is not UTF-8. */
-char *pts_escape_utf8(const char *text, size_t size);
 /* One word for a shell, on one line. */
 char *pts_escape_shell(const char *word);
 

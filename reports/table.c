@@ -1,5 +1,6 @@
 #include "reports/table.h"
 
+#include "base/utf8.h"
 #include "reports/escape.h"
 #include "reports/table_format.h"
 
@@ -35,7 +36,7 @@ static bool is_taken(const struct pts_sheet *sheet, const char *key)
 /* A join may give two columns one name, and a JSON object would keep only the last. */
 static char *unique_key(const struct pts_sheet *sheet, const char *wanted)
 {
-	PTS_AUTO(memory) char *valid = pts_escape_utf8(wanted, strlen(wanted));
+	PTS_AUTO(memory) char *valid = pts_utf8_mend(wanted, strlen(wanted));
 	char *key = valid ? strdup(valid) : NULL;
 
 	for (int copy = 2; key && is_taken(sheet, key); copy++) {

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "merge/utf8.h"
+#include "base/utf8.h"
 #include "profile_checks.h"
 
 #define NODE_LOG "node-alpha.ptlog"
@@ -273,14 +273,16 @@ static void sql_cannot_write(void **state)
 
 static void only_utf8_is_kept(void **state)
 {
-	PTS_AUTO(memory) char *text = pts_utf8_mend("\xc3\xa9 \xf0\x9f\x98\x80 \xe9 \xe2\x82");
+	PTS_AUTO(memory)
+	char *text = pts_utf8_mend("\xc3\xa9 \xf0\x9f\x98\x80 \xe9 \xe2\x82",
+				   strlen("\xc3\xa9 \xf0\x9f\x98\x80 \xe9 \xe2\x82"));
 
 	(void)state;
 	assert_string_equal(text, "\u00e9 \U0001f600 \ufffd \ufffd\ufffd");
-	assert_true(pts_utf8_is_valid(text));
-	assert_false(pts_utf8_is_valid("\xc0\xaf"));
-	assert_false(pts_utf8_is_valid("\xed\xa0\x80"));
-	assert_false(pts_utf8_is_valid("\xf4\x90\x80\x80"));
+	assert_true(pts_utf8_is_valid(text, strlen(text)));
+	assert_false(pts_utf8_is_valid("\xc0\xaf", strlen("\xc0\xaf")));
+	assert_false(pts_utf8_is_valid("\xed\xa0\x80", strlen("\xed\xa0\x80")));
+	assert_false(pts_utf8_is_valid("\xf4\x90\x80\x80", strlen("\xf4\x90\x80\x80")));
 }
 
 int main(void)

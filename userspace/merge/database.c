@@ -1,6 +1,8 @@
 #include "merge/database.h"
 
-#include "merge/utf8.h"
+#include <string.h>
+
+#include "base/utf8.h"
 
 struct statement {
 	sqlite3_stmt *prepared;
@@ -8,9 +10,11 @@ struct statement {
 
 static int bind_text(sqlite3_stmt *statement, int index, const char *text)
 {
-	if (pts_utf8_is_valid(text))
-		return sqlite3_bind_text(statement, index, text, -1, SQLITE_STATIC);
-	char *mended = pts_utf8_mend(text);
+	size_t size = strlen(text);
+
+	if (pts_utf8_is_valid(text, size))
+		return sqlite3_bind_text(statement, index, text, (int)size, SQLITE_STATIC);
+	char *mended = pts_utf8_mend(text, size);
 
 	return mended ? sqlite3_bind_text(statement, index, mended, -1, free) : SQLITE_NOMEM;
 }

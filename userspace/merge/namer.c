@@ -1,9 +1,9 @@
 #include "merge/namer.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
-#include "merge/utf8.h"
+#include "base/lock.h"
+#include "base/utf8.h"
 #include "merge/visit.h"
 #include "symbolizer/names.h"
 
@@ -36,42 +36,30 @@ struct lookup {
 	bool found;
 };
 
-static struct pts_namer *lock(struct pts_namer *namer)
-{
-	pthread_mutex_lock(&namer->lock);
-	return namer;
-}
-
-static void unlock(struct pts_namer *namer)
-{
-	pthread_mutex_unlock(&namer->lock);
-}
-PTS_DEFINE_DROP(locked, struct pts_namer, unlock)
-
 const char *pts_namer_intern(struct pts_namer *namer, const char *text)
 {
-	PTS_AUTO(locked) struct pts_namer *locked = lock(namer);
-	void *string = pts_table_find(&locked->strings, text, strlen(text));
+	PTS_HOLD(&namer->lock);
+	void *string = pts_table_find(&namer->strings, text, strlen(text));
 
 	if (string)
 		return pts_table_key(string);
-	PTS_AUTO(memory) char *valid = pts_utf8_mend(text);
+	PTS_AUTO(memory) char *valid = pts_utf8_mend(text, strlen(text));
 
-	string = valid ? pts_table_obtain(&locked->strings, valid, strlen(valid), 0, NULL) : NULL;
+	string = valid ? pts_table_obtain(&namer->strings, valid, strlen(valid), 0, NULL) : NULL;
 	return string ? pts_table_key(string) : NULL;
 }
 
 const struct pts_function *pts_namer_function(struct pts_namer *namer, struct pts_function like)
 {
-	PTS_AUTO(locked) struct pts_namer *locked = lock(namer);
-	const char *key[] = { pts_namer_intern(locked, like.name),
-			      pts_namer_intern(locked, like.object) };
+	PTS_HOLD(&namer->lock);
+	const char *key[] = { pts_namer_intern(namer, like.name),
+			      pts_namer_intern(namer, like.object) };
 	bool created;
 
 	if (!key[0] || !key[1])
 		return NULL;
 	struct pts_function *function =
-		pts_table_obtain(&locked->functions, key, sizeof(key), sizeof(*function), &created);
+		pts_table_obtain(&namer->functions, key, sizeof(key), sizeof(*function), &created);
 
 	if (function && created)
 		*function = (struct pts_function){ key[0], key[1], like.named, like.is_mpi };
@@ -363,9 +351,9 @@ static int add_location(struct pts_namer *namer, struct object *object, int64_t 
 int pts_namer_locate(struct pts_namer *namer, const struct pts_node *node, int64_t object_id,
 		     int64_t address, const struct pts_location **out, struct pts_err *err)
 {
-	PTS_AUTO(locked) struct pts_namer *locked = lock(namer);
+	PTS_HOLD(&namer->lock);
 	struct object *object;
-	int rc = find_object(locked, node, object_id, &object, err);
+	int rc = find_object(namer, node, object_id, &object, err);
 
 	if (rc)
 		return rc;
