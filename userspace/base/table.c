@@ -1,7 +1,54 @@
 #include "base/table.h"
 
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t word_at(const void *bytes, size_t at)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)bytes + at, sizeof(word));
+	return word;
+}
+
+static inline uint64_t mix(uint64_t hash, uint64_t word)
+{
+	unsigned __int128 product = (unsigned __int128)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Most keys are a few words, which uthash would take byte by byte. */
+static inline unsigned int hash_of(const void *key, size_t size)
+{
+	uint64_t hash = size, rest = 0;
+	size_t at = 0;
+
+	for (; at + sizeof(hash) <= size; at += sizeof(hash))
+		hash = mix(hash, word_at(key, at));
+	for (; at < size; at++)
+		rest = rest << 8 | ((const unsigned char *)key)[at];
+	return mix(hash, rest);
+}
+
+static inline int differ(const void *a, const void *b, size_t size)
+{
+	size_t at = 0;
+
+	for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
+		if (word_at(a, at) != word_at(b, at))
+			return 1;
+	return at < size && memcmp((const char *)a + at, (const char *)b + at, size - at) != 0;
+}
+
 #define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_of(key, size))
+#define HASH_KEYCMP(a, b, size) differ(a, b, size)
 #include <uthash.h>
+
+/* A table grows when a chain gets this long. Each link is likely to miss the cache. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
 
 struct pts_table_entry {
 	UT_hash_handle hh;
