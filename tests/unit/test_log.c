@@ -7,7 +7,7 @@
 #include <limits.h>
 
 #include "recording/chunk.h"
-#include "recording/columns.h"
+#include "recording/decoder.h"
 #include "recording/reader.h"
 #include "recording/writer.h"
 
@@ -233,18 +233,20 @@ static void an_existing_file_is_never_overwritten(void **state)
 /* Worked by hand from docs/log-format.md: two of a pair's four columns, for two rows. */
 static void columns_that_an_older_log_lacks_read_as_zero(void **state)
 {
-	const uint8_t body[] = {
+	const uint8_t body[10 + PTS_DECODER_PADDING] = {
 		2, PTS_CODING_DELTA, 10, 6, 1, PTS_CODING_PLAIN, 1, 0xac, 0x02, 3
 	};
 	const struct pts_pair_row expected[] = { { 30, 150, 0, 0 }, { 20, -2, 0, 0 } };
 	const struct pts_layout *layout = pts_layout_of(PTS_KIND_PAIR);
+	struct pts_column_state columns[4] = { 0 };
 	struct pts_pair_row rows[2];
 
 	(void)state;
 	memset(rows, 0xff, sizeof(rows));
-	assert_true(pts_columns_decode(layout, body, sizeof(body), rows, 2));
+	assert_true(pts_decoder_open(layout, columns, body, 10, 2));
+	pts_decoder_read(layout, columns, rows, 2);
 	assert_memory_equal(rows, expected, sizeof(rows));
-	assert_false(pts_columns_decode(layout, body, sizeof(body) - 1, rows, 2));
+	assert_false(pts_decoder_open(layout, columns, body, 9, 2));
 }
 
 static void every_field_of_every_row_has_a_column(void **state)

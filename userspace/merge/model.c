@@ -1,8 +1,8 @@
 #include "merge/model.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 
+#include "base/lock.h"
 #include "merge/clocks.h"
 #include "merge/model_parts.h"
 
@@ -71,6 +71,9 @@ struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank)
 {
 	if (!model->ranks.count)
 		return NULL;
+	/* Numbers leave gaps only where logs are missing. */
+	if ((uint64_t)rank < model->ranks.count && model->ranks.items[rank].rank == rank)
+		return &model->ranks.items[rank];
 	return bsearch(&rank, model->ranks.items, model->ranks.count, sizeof(struct pts_rank),
 		       compare_with_rank);
 }
@@ -99,10 +102,9 @@ int pts_model_note(struct pts_model *model, struct pts_err *err, const char *for
 	va_end(args);
 	/* Like an error, a note is one line. */
 	pts_err_set(&note, "%s", text);
-	pthread_mutex_lock(&lock);
+	PTS_HOLD(&lock);
 
-	bool is_kept = pts_table_obtain(&model->notes, note.text, strlen(note.text), 0, NULL);
-
-	pthread_mutex_unlock(&lock);
-	return is_kept ? 0 : pts_fail_memory(err);
+	if (!pts_table_obtain(&model->notes, note.text, strlen(note.text), 0, NULL))
+		return pts_fail_memory(err);
+	return 0;
 }

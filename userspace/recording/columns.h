@@ -1,8 +1,6 @@
-/* Turns rows into the body of a chunk, before compression, and back. */
+/* Turns rows into the body of a chunk, before compression. */
 #ifndef PTS_RECORDING_COLUMNS_H
 #define PTS_RECORDING_COLUMNS_H
-
-#include <stdbool.h>
 
 #include "recording/layout.h"
 
@@ -11,8 +9,5 @@ size_t pts_columns_bound(const struct pts_layout *layout, size_t count, size_t t
 /* Returns the size written to out. */
 size_t pts_columns_encode(const struct pts_layout *layout, const void *rows, size_t count,
 			  uint8_t *out);
-/* Fills count rows, whose byte strings point into body. False if body is malformed. */
-bool pts_columns_decode(const struct pts_layout *layout, const uint8_t *body, size_t size,
-			void *rows, size_t count);
 
 #endif

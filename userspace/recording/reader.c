@@ -1,48 +1,17 @@
-#include "recording/reader.h"
-
-#include <fcntl.h>
-#include <pthread.h>
-#include <sys/stat.h>
-#include <zstd.h>
-
-#include "base/array.h"
+/* Opens a log, and finds its streams, chunks and damage. */
+#include "base/lock.h"
 #include "base/progress.h"
-#include "base/table.h"
-#include "recording/chunk.h"
-#include "recording/columns.h"
-#include "recording/records.h"
+#include "recording/layout.h"
+#include "recording/reader_private.h"
 
 #define SEARCH_BLOCK 4096
+/* Copying this many bytes costs about as much as a further system call. */
+#define READ_AHEAD 4096
 
-struct chunk {
-	struct pts_stream stream;
-	uint32_t rows;
-	int64_t offset;
-};
-
-struct pts_log {
-	int fd;
-	char *path;
-	int64_t length;
-	int64_t definitions, definition_bytes;
-	PTS_ARRAY(struct chunk) chunks; /* By stream, then by offset. */
-	PTS_ARRAY(struct pts_stream) streams;
-	PTS_ARRAY(size_t) stream_starts; /* Each stream's first chunk. */
-	PTS_ARRAY(int64_t) damage;
-	struct pts_table damaged; /* The same offsets, as keys. */
-};
-
-struct pts_cursor {
-	struct pts_log *log;
-	struct pts_stream stream;
-	const struct pts_layout *layout;
-	size_t next_chunk;
-	uint32_t next_sequence;
-	uint8_t *body;
-	char *rows;
-	size_t row_count, next_row;
-	bool skipped;
-	int failure;
+/* The bytes from which headers are taken while the log is indexed. */
+struct window {
+	int64_t from, size;
+	char bytes[READ_AHEAD];
 };
 
 static int compare_numbers(int64_t a, int64_t b)
@@ -50,28 +19,13 @@ static int compare_numbers(int64_t a, int64_t b)
 	return (a > b) - (a < b);
 }
 
-static int compare_streams(const struct pts_stream *a, const struct pts_stream *b)
+static int compare_streams(const void *left, const void *right)
 {
+	const struct pts_stream *a = left, *b = right;
+
 	return compare_numbers(a->kind, b->kind)       ?:
 	       compare_numbers(a->process, b->process) ?:
 							 compare_numbers(a->tid, b->tid);
-}
-
-static int compare_chunks(const void *left, const void *right)
-{
-	const struct chunk *a = left, *b = right;
-
-	return compare_streams(&a->stream, &b->stream) ?: compare_numbers(a->offset, b->offset);
-}
-
-/* -EBADMSG, here and below, means damage: it costs a chunk, not the log. */
-static int read_exactly(const struct pts_log *log, void *out, size_t size, int64_t offset)
-{
-	ssize_t got = pread(log->fd, out, size, offset);
-
-	if (got < 0)
-		return -errno;
-	return (size_t)got == size ? 0 : -EBADMSG;
 }
 
 static int check_header(const struct pts_log *log, int64_t offset,
@@ -85,28 +39,61 @@ static int check_header(const struct pts_log *log, int64_t offset,
 	if (!header->rows || header->rows > PTS_CHUNK_MAX_ROWS || !header->raw_size ||
 	    header->raw_size > PTS_CHUNK_MAX_BYTES || !header->stored_size ||
 	    header->stored_size > PTS_CHUNK_MAX_BYTES ||
-	    offset + (int64_t)sizeof(*header) + header->stored_size > log->length)
+	    offset + (int64_t)sizeof(*header) + header->stored_size > log->file.length)
 		return -EBADMSG;
 	return 0;
 }
 
-static int read_header(const struct pts_log *log, int64_t offset, struct pts_chunk_header *header)
+static int read_header(struct pts_log *log, struct window *window, int64_t offset,
+		       struct pts_chunk_header *header)
 {
-	return read_exactly(log, header, sizeof(*header), offset)
-		       ?: check_header(log, offset, header);
+	if (offset + (int64_t)sizeof(*header) > window->from + window->size) {
+		window->from = offset;
+		window->size = pts_log_file_read(&log->file, window->bytes, READ_AHEAD, offset);
+		if (window->size < (int64_t)sizeof(*header))
+			return window->size < 0 ? (int)window->size : -EBADMSG;
+	}
+	memcpy(header, window->bytes + (offset - window->from), sizeof(*header));
+	return check_header(log, offset, header);
+}
+
+int pts_log_read_chunk(struct pts_log *log, int64_t offset, struct pts_chunk_header *header,
+		       uint8_t **stored)
+{
+	struct window window;
+
+	window.from = window.size = 0;
+
+	int rc = read_header(log, &window, offset, header);
+
+	if (rc)
+		return rc;
+	*stored = malloc(header->stored_size);
+	if (!*stored)
+		return -ENOMEM;
+	ssize_t size = header->stored_size, got = size;
+
+	if (size <= window.size - (ssize_t)sizeof(*header))
+		memcpy(*stored, window.bytes + sizeof(*header), size);
+	else
+		got = pts_log_file_read(&log->file, *stored, size,
+					offset + (int64_t)sizeof(*header));
+	if (got < 0)
+		return (int)got;
+	return got == size && crc32(0, *stored, size) == header->body_crc ? 0 : -EBADMSG;
 }
 
 /* Moves *offset on to the next sound header, or to the end of the log. */
-static int skip_damage(const struct pts_log *log, int64_t *offset)
+static int skip_damage(struct pts_log *log, int64_t *offset)
 {
 	struct pts_chunk_header header;
 	char block[SEARCH_BLOCK + sizeof(header)];
 
-	for (int64_t start = *offset + 1; start < log->length; start += SEARCH_BLOCK) {
-		ssize_t size = pread(log->fd, block, sizeof(block), start);
+	for (int64_t start = *offset + 1; start < log->file.length; start += SEARCH_BLOCK) {
+		ssize_t size = pts_log_file_read(&log->file, block, sizeof(block), start);
 
 		if (size < 0)
-			return -errno;
+			return (int)size;
 		for (ssize_t at = 0; at + (ssize_t)sizeof(header) <= size; at++) {
 			if (block[at] != PTS_CHUNK_MAGIC[0])
 				continue;
@@ -116,7 +103,7 @@ static int skip_damage(const struct pts_log *log, int64_t *offset)
 				return 0;
 		}
 	}
-	*offset = log->length;
+	*offset = log->file.length;
 	return 0;
 }
 
@@ -124,15 +111,13 @@ int pts_log_add_damage(struct pts_log *log, int64_t offset)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	bool is_new;
-
-	pthread_mutex_lock(&lock);
+	PTS_HOLD(&lock);
 
 	bool is_kept = pts_table_obtain(&log->damaged, &offset, sizeof(offset), 0, &is_new);
 	int64_t *slot = is_kept && is_new ? PTS_PUSH(&log->damage) : NULL;
 
 	if (slot)
 		*slot = offset;
-	pthread_mutex_unlock(&lock);
 	return is_new && !slot ? -ENOMEM : 0;
 }
 
@@ -149,11 +134,28 @@ static int count_definitions(struct pts_log *log, const struct pts_chunk_header 
 	return 0;
 }
 
+static int index_chunk(struct pts_log *log, const struct pts_chunk_header *header, int64_t offset)
+{
+	const struct pts_stream stream = { header->kind, header->process, header->tid };
+
+	if (!pts_layout_of(header->kind))
+		return 0;
+	struct pts_stream_index *index =
+		pts_table_obtain(&log->indexes, &stream, sizeof(stream), sizeof(*index), NULL);
+
+	if (!index)
+		return -ENOMEM;
+	index->rows += header->rows;
+	return pts_chunk_list_add(&index->chunks, offset);
+}
+
 static int index_chunks(struct pts_log *log)
 {
-	for (int64_t offset = 0; offset < log->length;) {
+	struct window window = { 0 };
+
+	for (int64_t offset = 0; offset < log->file.length;) {
 		struct pts_chunk_header header;
-		int rc = read_header(log, offset, &header);
+		int rc = read_header(log, &window, offset, &header);
 
 		if (rc == -EBADMSG) {
 			rc = pts_log_add_damage(log, offset) ?: skip_damage(log, &offset);
@@ -161,60 +163,42 @@ static int index_chunks(struct pts_log *log)
 				continue;
 		}
 		rc = rc ?: count_definitions(log, &header);
+		rc = rc ?: index_chunk(log, &header, offset);
 		if (rc)
 			return rc;
-		if (pts_layout_of(header.kind)) {
-			struct chunk *chunk = PTS_PUSH(&log->chunks);
-
-			if (!chunk)
-				return -ENOMEM;
-			chunk->stream =
-				(struct pts_stream){ header.kind, header.process, header.tid };
-			chunk->offset = offset;
-			chunk->rows = header.rows;
-		}
 		offset += (int64_t)sizeof(header) + header.stored_size;
 	}
 	return 0;
 }
 
-static int index_streams(struct pts_log *log)
+static int list_streams(struct pts_log *log)
 {
-	if (log->chunks.count)
-		qsort(log->chunks.items, log->chunks.count, sizeof(struct chunk), compare_chunks);
-	for (size_t i = 0; i < log->chunks.count; i++) {
-		const struct chunk *chunk = &log->chunks.items[i];
+	struct pts_stream *stream = PTS_EXTEND(&log->streams, pts_table_count(&log->indexes));
 
-		if (i && !compare_streams(&chunk[-1].stream, &chunk->stream))
-			continue;
-		struct pts_stream *stream = PTS_PUSH(&log->streams);
-		size_t *start = PTS_PUSH(&log->stream_starts);
-
-		if (!stream || !start)
-			return -ENOMEM;
-		*stream = chunk->stream;
-		*start = i;
-	}
+	if (!stream)
+		return -ENOMEM;
+	PTS_TABLE_EACH(struct pts_stream_index, index, &log->indexes)
+		*stream++ = *(const struct pts_stream *)pts_table_key(index);
+	qsort(log->streams.items, log->streams.count, sizeof(*stream), compare_streams);
+	pts_progress_add(0);
 	return 0;
 }
 
 int pts_log_open(const char *path, struct pts_log **out, struct pts_err *err)
 {
 	PTS_AUTO(log) struct pts_log *log = calloc(1, sizeof(*log));
-	struct stat status;
 
 	if (!log)
 		return pts_fail_memory(err);
-	log->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (log->fd < 0 || fstat(log->fd, &status))
-		return pts_fail(err, -errno, "cannot open %s: %m; check its permissions", path);
-	log->length = status.st_size;
-	log->path = strdup(path);
-	if (!log->path)
-		return pts_fail_memory(err);
 
-	int rc = index_chunks(log) ?: index_streams(log);
+	int rc = pts_log_file_open(&log->file, path);
 
+	if (rc)
+		return pts_fail(err, rc, "cannot open %s: %m; check its permissions", path);
+	rc = index_chunks(log) ?: list_streams(log);
+	if (rc == -ENOSPC)
+		return pts_fail(err, rc,
+				"no room for the index of %s; point TMPDIR to a larger disk", path);
 	if (rc == -EPROTONOSUPPORT)
 		return pts_fail(err, rc,
 				"%s has a format newer than %d; read it with a newer ptsample",
@@ -235,19 +219,19 @@ void pts_log_free(struct pts_log *log)
 {
 	if (!log)
 		return;
-	pts_drop_fd(&log->fd);
+	pts_log_file_release(&log->file);
+	PTS_TABLE_EACH(struct pts_stream_index, index, &log->indexes)
+		pts_chunk_list_release(&index->chunks);
+	pts_table_clear(&log->indexes);
 	pts_table_clear(&log->damaged);
-	free(log->chunks.items);
 	free(log->streams.items);
-	free(log->stream_starts.items);
 	free(log->damage.items);
-	free(log->path);
 	free(log);
 }
 
 int64_t pts_log_length(const struct pts_log *log)
 {
-	return log->length;
+	return log->file.length;
 }
 
 size_t pts_log_streams(const struct pts_log *log, const struct pts_stream **streams)
@@ -289,136 +273,50 @@ size_t pts_log_streams_of(const struct pts_log *log, enum pts_kind kind, uint32_
 	return end - first;
 }
 
+static const struct pts_stream_index *index_of(const struct pts_log *log,
+					       const struct pts_stream *stream)
+{
+	return pts_table_find(&log->indexes, stream, sizeof(*stream));
+}
+
 int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process)
 {
 	int64_t rows = 0;
 
 	for (uint32_t kind = 0; kind < PTS_KIND_LIMIT; kind++) {
-		size_t index = first_stream_from(log, pts_stream_of(kind, process));
-		size_t at = index < log->streams.count ? log->stream_starts.items[index] : SIZE_MAX;
+		const struct pts_stream *streams;
+		size_t count = pts_log_streams_of(log, kind, process, &streams);
 
-		for (; at < log->chunks.count && log->chunks.items[at].stream.kind == kind &&
-		       log->chunks.items[at].stream.process == process;
-		     at++)
-			rows += log->chunks.items[at].rows;
+		for (size_t i = 0; i < count; i++)
+			rows += index_of(log, &streams[i])->rows;
 	}
 	return rows;
 }
 
-static int check_chunk(const struct pts_log *log, int64_t offset)
+static int check_chunks(struct pts_log *log, const struct pts_chunk_list *chunks)
 {
-	struct pts_chunk_header header;
-	int rc = read_header(log, offset, &header);
+	for (struct pts_chunk_place place = { 0 };;) {
+		PTS_AUTO(memory) uint8_t *stored = NULL;
+		struct pts_chunk_header header;
+		int64_t offset;
+		int rc = pts_chunk_list_next(chunks, &place, &offset);
 
-	if (rc)
-		return rc;
-	PTS_AUTO(memory) uint8_t *stored = malloc(header.stored_size);
-
-	if (!stored)
-		return -ENOMEM;
-	rc = read_exactly(log, stored, header.stored_size, offset + sizeof(header));
-	return !rc && crc32(0, stored, header.stored_size) != header.body_crc ? -EBADMSG : rc;
+		if (rc || offset < 0)
+			return rc;
+		rc = pts_log_read_chunk(log, offset, &header, &stored);
+		if (rc == -EBADMSG)
+			rc = pts_log_add_damage(log, offset);
+		if (rc)
+			return rc;
+	}
 }
 
 int pts_log_check(struct pts_log *log, struct pts_err *err)
 {
-	PTS_EACH(chunk, &log->chunks) {
-		int rc = chunk->stream.kind == PTS_KIND_EVENT ? 0 : check_chunk(log, chunk->offset);
+	int rc = 0;
 
-		if (rc == -EBADMSG)
-			rc = pts_log_add_damage(log, chunk->offset);
-		if (rc)
-			return pts_fail(err, rc, "cannot read %s: %m", log->path);
-	}
-	return 0;
-}
-
-struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream)
-{
-	struct pts_cursor *cursor = calloc(1, sizeof(*cursor));
-	size_t index = first_stream_from(log, stream);
-
-	if (!cursor)
-		return NULL;
-	cursor->log = log;
-	cursor->stream = stream;
-	cursor->layout = pts_layout_of(stream.kind);
-	cursor->next_chunk =
-		index < log->streams.count ? log->stream_starts.items[index] : log->chunks.count;
-	return cursor;
-}
-
-static void drop_chunk(struct pts_cursor *cursor)
-{
-	free(PTS_MOVE(cursor->body));
-	free(PTS_MOVE(cursor->rows));
-	cursor->row_count = cursor->next_row = 0;
-}
-
-void pts_cursor_free(struct pts_cursor *cursor)
-{
-	if (cursor)
-		drop_chunk(cursor);
-	free(cursor);
-}
-
-static int load_chunk(struct pts_cursor *cursor, int64_t offset)
-{
-	struct pts_chunk_header header;
-	int rc = read_header(cursor->log, offset, &header);
-
-	if (rc)
-		return rc;
-	PTS_AUTO(memory) uint8_t *stored = malloc(header.stored_size);
-
-	cursor->body = malloc(header.raw_size);
-	cursor->rows = malloc(header.rows * cursor->layout->row_size);
-	if (!stored || !cursor->body || !cursor->rows)
-		return -ENOMEM;
-	rc = read_exactly(cursor->log, stored, header.stored_size, offset + sizeof(header));
-	if (rc)
-		return rc;
-	if (crc32(0, stored, header.stored_size) != header.body_crc ||
-	    ZSTD_decompress(cursor->body, header.raw_size, stored, header.stored_size) !=
-		    header.raw_size ||
-	    !pts_columns_decode(cursor->layout, cursor->body, header.raw_size, cursor->rows,
-				header.rows))
-		return -EBADMSG;
-	pts_progress_read(header.stored_size);
-	cursor->row_count = header.rows;
-	cursor->skipped |= header.sequence != cursor->next_sequence;
-	cursor->next_sequence = header.sequence + 1;
-	return 0;
-}
-
-const void *pts_cursor_next(struct pts_cursor *cursor)
-{
-	struct pts_log *log = cursor->log;
-
-	while (cursor->next_row == cursor->row_count) {
-		drop_chunk(cursor);
-		if (cursor->failure || cursor->next_chunk == log->chunks.count)
-			return NULL;
-		struct chunk *chunk = &log->chunks.items[cursor->next_chunk];
-
-		if (compare_streams(&chunk->stream, &cursor->stream))
-			return NULL;
-		cursor->next_chunk++;
-		cursor->failure = load_chunk(cursor, chunk->offset);
-		if (cursor->failure == -EBADMSG)
-			cursor->failure = pts_log_add_damage(log, chunk->offset);
-	}
-	return cursor->rows + cursor->next_row++ * cursor->layout->row_size;
-}
-
-bool pts_cursor_skipped(const struct pts_cursor *cursor)
-{
-	return cursor->skipped;
-}
-
-int pts_cursor_status(const struct pts_cursor *cursor, struct pts_err *err)
-{
-	if (cursor->failure)
-		return pts_fail(err, cursor->failure, "cannot read %s: %m", cursor->log->path);
-	return 0;
+	PTS_EACH(stream, &log->streams)
+		if (!rc && stream->kind != PTS_KIND_EVENT)
+			rc = check_chunks(log, &index_of(log, stream)->chunks);
+	return rc ? pts_fail(err, rc, "cannot read %s: %m", log->file.path) : 0;
 }

@@ -1,5 +1,8 @@
-/* Reads a log, one chunk at a time. Values in rows are as the file has them: check every id. */
-/* Several threads may read one log, each with cursors of its own. */
+/*
+ * Reads a log, one chunk at a time. Values in rows are as the file has them: check every id.
+ * Several threads may read one log, each with cursors of its own. A cursor takes about 7 KB, and
+ * while many are open at most the bytes of 2,048 rows besides.
+ */
 #ifndef PTS_RECORDING_READER_H
 #define PTS_RECORDING_READER_H
 
@@ -7,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "recording/chunk_list.h"
 #include "recording/stream.h"
 
 struct pts_log;
@@ -38,11 +42,16 @@ PTS_MUST_CHECK int pts_log_check(struct pts_log *log, struct pts_err *err);
 
 /* A stream that does not exist is empty. NULL without memory. */
 struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream);
+/* The same, from the chunk that pts_cursor_place() gave for this stream. */
+struct pts_cursor *pts_cursor_open_at(struct pts_log *log, struct pts_stream stream,
+				      struct pts_chunk_place place);
 void pts_cursor_free(struct pts_cursor *cursor); /* Accepts NULL. */
 PTS_DEFINE_DROP(cursor, struct pts_cursor, pts_cursor_free)
 
 /* The next row, valid until the next call; NULL at the end or on a failure. */
 const void *pts_cursor_next(struct pts_cursor *cursor);
+/* The chunk of the row last returned. */
+struct pts_chunk_place pts_cursor_place(const struct pts_cursor *cursor);
 /* Whether rows of this stream were lost to damage before the row last returned. */
 bool pts_cursor_skipped(const struct pts_cursor *cursor);
 /* 0 if the cursor met no failure other than damage. */
