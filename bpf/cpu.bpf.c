@@ -185,7 +185,7 @@ static __always_inline void look_inside(struct scratch *scratch, struct task_str
 /* Ticks are skipped while a hypervisor has the CPU or interrupts are off: they count here. */
 static __always_inline __u64 weigh(const struct thread *thread, __u64 previous_tick, __u64 now)
 {
-	__u64 period = pts_settings.period_ns;
+	__u64 period = pts_settings.period_ns * pts_pace.thinning;
 	__u64 since = thread->switched_at > previous_tick ? thread->switched_at : previous_tick;
 	__u64 ticks = since ? (now - since + period / 2) / period : 1;
 
@@ -195,6 +195,8 @@ static __always_inline __u64 weigh(const struct thread *thread, __u64 previous_t
 SEC("perf_event")
 int pts_on_tick(struct bpf_perf_event_data *context)
 {
+	CHARGE_THIS_PROGRAM;
+	__u64 cost_ns = take_spent_ns();
 	__u32 cpu = bpf_get_smp_processor_id();
 	struct scratch *scratch = bpf_map_lookup_elem(&pts_scratch, &cpu);
 
@@ -214,6 +216,7 @@ int pts_on_tick(struct bpf_perf_event_data *context)
 	__builtin_memset(sample, 0, sizeof(*sample));
 	sample->head = (struct pts_bpf_head){ PTS_BPF_SAMPLE, 0, thread->pid, thread->tid, now };
 	sample->weight_ns = weigh(thread, previous_tick, now);
+	sample->cost_ns = cost_ns;
 	sample->cpu = cpu;
 	scratch->stack_size = 0;
 	if (access == READABLE) {

@@ -2,7 +2,7 @@
 #ifndef PTS_BPF_JOB_H
 #define PTS_BPF_JOB_H
 
-#include "bpf/access.h"
+#include "bpf/cost.h"
 
 #define MAX_PID_LEVELS 33 /* The kernel nests PID namespaces at most 32 deep. */
 

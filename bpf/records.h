@@ -32,6 +32,10 @@ struct pts_bpf_settings {
 	__u32 gaps;
 };
 
+struct pts_bpf_pace {
+	__u64 thinning; /* Multiplies period_ns, and the least time off the CPU that is emitted. */
+};
+
 /* Kept on the first thread of a process that the agent asked for. */
 struct pts_bpf_process {
 	__s64 state_tls_offset; /* 0 unless it is a rank. */
@@ -70,6 +74,7 @@ struct pts_bpf_piece {
 struct pts_bpf_sample {
 	struct pts_bpf_head head;
 	__u64 weight_ns;
+	__u64 cost_ns; /* Of all programs on this CPU, in the period before. */
 	__u32 cpu;
 	__u32 kernel_depth;
 	__u64 registers[PTS_BPF_REGISTERS]; /* Of user mode; all 0 if the thread has none. */

@@ -41,7 +41,7 @@ static __always_inline void account_absence(struct thread *thread, __u64 now)
 	__u64 *pool = pool_of(thread);
 
 	*pool += now - thread->switched_at;
-	if (*pool < MIN_EMITTED_NS)
+	if (*pool < MIN_EMITTED_NS * pts_pace.thinning)
 		return;
 
 	struct pts_bpf_off_cpu record = {
@@ -58,6 +58,7 @@ static __always_inline void account_absence(struct thread *thread, __u64 now)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
+	CHARGE_THIS_PROGRAM;
 	struct thread *leaving = find_thread(prev);
 	struct thread *arriving = find_thread(next);
 

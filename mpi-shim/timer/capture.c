@@ -208,6 +208,7 @@ static pid_t describe_thread(struct pts_timer_sample *sample, int64_t weight_ns)
 	syscall(SYS_getcpu, &sample->cpu, NULL, NULL);
 	sample->state = state ? (uint32_t)PTS_LOAD(*state) : 0;
 	sample->piece_count = 0;
+	sample->cost_ns = 0;
 	return tid;
 }
 
@@ -219,6 +220,7 @@ static void publish(const struct pts_timer_cell *cell)
 void pts_capture_sample(const ucontext_t *context, long long weight_ns)
 {
 	const greg_t *registers = context->uc_mcontext.gregs;
+	int64_t start = kernel_clock_ns(CLOCK_MONOTONIC);
 	struct pts_timer_cell *cell = claim_cell();
 
 	if (!cell) {
@@ -230,7 +232,13 @@ void pts_capture_sample(const ucontext_t *context, long long weight_ns)
 	for (size_t i = 0; i < PTS_REG_COUNT; i++)
 		cell->sample.registers.value[i] = registers[context_registers[i]];
 	cell->sample.piece_count = copy_stack(cell, registers[REG_RSP], tid);
+	cell->sample.cost_ns = kernel_clock_ns(CLOCK_MONOTONIC) - start;
 	publish(cell);
+}
+
+uint32_t pts_capture_thinning(void)
+{
+	return PTS_LOAD(memory->thinning);
 }
 
 void pts_capture_end_of_thread(void)

@@ -3,6 +3,7 @@
 #define PTS_TIMER_CAPTURE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <ucontext.h>
 
 /* Gives new memory to the node's agent. False, at once, unless that agent has the timer sampler. */
@@ -15,5 +16,7 @@ void pts_capture_sample(const ucontext_t *context, long long weight_ns);
 void pts_capture_end_of_thread(void);
 /* Whether the address is on the calling thread's stack, in the frame of a caller. */
 bool pts_capture_is_in_a_frame(const void *address);
+/* The periods that the agent wants between two samples; 0 until it has said. */
+uint32_t pts_capture_thinning(void);
 
 #endif

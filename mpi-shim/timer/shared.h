@@ -31,6 +31,7 @@ struct pts_timer_piece {
 struct pts_timer_sample {
 	int64_t time, cpu_clock_ns;
 	int64_t weight_ns; /* 0 marks the end of the thread, and comes with no stack. */
+	int64_t cost_ns;   /* Of the handler. */
 	int64_t sleeps;	   /* Voluntary context switches, ever. */
 	uint32_t tid;	   /* In the process's own PID namespace. */
 	int32_t cpu;
@@ -54,7 +55,8 @@ struct pts_timer_wish {
 
 /* A handler takes the first free cell, so few are ever touched. */
 struct pts_timer_memory {
-	uint64_t lost; /* Samples that found no cell, ever. */
+	uint64_t lost;	   /* Samples that found no cell, ever. */
+	uint32_t thinning; /* The agent's: each timer is to take so many periods. 0 at first. */
 	uint8_t phases[PTS_TIMER_MOST_CELLS];
 	struct pts_timer_wish wishes[PTS_TIMER_WISHES]; /* By tid, modulo their number. */
 	struct pts_timer_cell cells[];

@@ -30,7 +30,8 @@ struct sigaction pts_ticks_shown_action;
 __thread bool pts_ticks_shown_blocked __attribute__((tls_model("initial-exec")));
 
 static __thread struct {
-	int *timer; /* Its place in timers. */
+	int *timer;	   /* Its place in timers. */
+	uint32_t thinning; /* Of its timer; 0 stands for 1. */
 	char *signal_stack;
 } self __attribute__((tls_model("initial-exec")));
 
@@ -75,12 +76,18 @@ static int *keep_timer(int id)
 	return NULL;
 }
 
+static void set_period(int id, int64_t ns)
+{
+	const struct timespec period = { ns / PTS_NS_PER_S, ns % PTS_NS_PER_S };
+
+	syscall(SYS_timer_settime, id, 0, &(struct itimerspec){ period, period }, NULL);
+}
+
 /* The signal comes as the thread returns from the kernel, so it interrupts no system call. */
 static int *add_timer(pid_t tid)
 {
 	const clockid_t cpu_clock =
 		(clockid_t)(~(unsigned)tid << 3 | 6); /* The kernel's encoding. */
-	const struct timespec period = { period_ns / PTS_NS_PER_S, period_ns % PTS_NS_PER_S };
 	struct sigevent event = { .sigev_value.sival_ptr = timers,
 				  .sigev_signo = PTS_TICK_SIGNAL,
 				  .sigev_notify = SIGEV_THREAD_ID,
@@ -94,7 +101,7 @@ static int *add_timer(pid_t tid)
 	if (!__atomic_load_n(&pts_ticks_on, __ATOMIC_SEQ_CST))
 		delete_timer(PTS_MOVE(place)); /* Another thread has just stopped all the others. */
 	if (place)
-		syscall(SYS_timer_settime, id, 0, &(struct itimerspec){ period, period }, NULL);
+		set_period(id, period_ns);
 	return place;
 }
 
@@ -104,12 +111,23 @@ void pts_ticks_stop_thread(void)
 		delete_timer(PTS_MOVE(self.timer));
 }
 
+static void take_tick(const siginfo_t *info, const ucontext_t *context)
+{
+	uint32_t had = self.thinning ?: 1, wanted = pts_capture_thinning();
+
+	pts_capture_sample(context, (info->si_overrun + 1LL) * period_ns * had);
+	if (wanted <= had || !PTS_LOAD(pts_ticks_on))
+		return;
+	self.thinning = wanted;
+	set_period(info->si_timerid, period_ns * wanted);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	PTS_KEEP_ERRNO;
 
 	if (info->si_code == SI_TIMER && info->si_value.sival_ptr == timers) {
-		pts_capture_sample(context, (info->si_overrun + 1LL) * period_ns);
+		take_tick(info, context);
 	} else if (pts_ticks_shown_blocked) {
 		/* Somebody else's, which the program means to collect: block it after all. */
 		pts_ticks_stop_thread();
@@ -183,6 +201,7 @@ void pts_ticks_start_thread(void)
 		return;
 	pts_ticks_shown_blocked |= change_mask(SIG_UNBLOCK);
 	pthread_setspecific(end_of_thread, &self);
+	self.thinning = 0;
 	if (provide_signal_stack())
 		self.timer = add_timer((pid_t)syscall(SYS_gettid));
 }

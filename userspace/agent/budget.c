@@ -12,12 +12,13 @@
 #define FLOOR 0.1
 /* The budget of this much time is lent at the start, for the bursts of a short job. */
 #define ADVANCE_NS PTS_NS_PER_S
+/* More than a ring holds, so that a rank asks for its first drain before it has run out. */
+#define FIRST_EVENTS 65536
 
 /* Guesses, until the rank and the log have shown better. */
 #define SHIM_EVENT_NS 30
 #define AGENT_EVENT_NS 70
 #define EVENT_BYTES 8
-#define RING_EVENTS 16384
 /* With this many events in a drain, the rest of the agent's work hardly matters. */
 #define BULK_EVENTS 4096
 
@@ -26,17 +27,11 @@ static double share_of(const struct pts_settings *settings)
 	return settings->budget_ppm * 1e-6;
 }
 
-/* Leaves room for the rows that come on top of a call's own. */
-static double usable(int64_t ring_events)
-{
-	return 0.875 * (double)(ring_events ?: RING_EVENTS);
-}
-
 uint64_t pts_budget_first_allowance(const struct pts_settings *settings)
 {
 	double advance = share_of(settings) * ADVANCE_NS / (SHIM_EVENT_NS + AGENT_EVENT_NS);
 
-	return (uint64_t)fmin(advance, usable(0));
+	return (uint64_t)fmin(advance, FIRST_EVENTS);
 }
 
 /*
@@ -79,7 +74,7 @@ static double price_of_event_ns(struct pts_budget *budget, const struct pts_spen
 	return (spending->shim.event_ns ?: SHIM_EVENT_NS) + agent_ns;
 }
 
-/* What is left unspent is kept: the budget holds for the run, not for each moment of it. */
+/* From now on. What is left unspent is kept: the budget holds for the run, not for each moment. */
 static double events_in_time(double share, const struct pts_spending *spending, double price_ns)
 {
 	double age = (double)MAX(spending->now - spending->joined, 0);
@@ -91,33 +86,30 @@ static double events_in_time(double share, const struct pts_spending *spending, 
 	return fmax(left / price_ns, assured / price_ns - (double)spending->shim.events);
 }
 
+/* In all, since the start. */
 static double events_in_log(const struct pts_pace *pace, const struct pts_spending *spending)
 {
 	double bytes = pts_ration_bytes(PTS_RATION_EVENTS, pace, spending->now);
 
-	return bytes / (spending->event_bytes ?: EVENT_BYTES) - (double)spending->shim.events;
+	return bytes / (spending->event_bytes ?: EVENT_BYTES);
 }
 
 void pts_budget_review(struct pts_budget *budget, const struct pts_settings *settings,
 		       const struct pts_spending *spending)
 {
-	uint64_t window = (uint64_t)pts_budget_window_at(&settings->pace, spending->now);
+	int64_t opening = pts_budget_window_at(&settings->pace, spending->now);
+	double share = share_of(settings), written = (double)spending->shim.events;
 	double price_ns = price_of_event_ns(budget, spending);
-	double events = events_in_time(share_of(settings), spending, price_ns);
 
-	if (window > budget->window) {
-		budget->window = window;
-		events = fmax(events, FLOOR * share_of(settings) * PERIOD_NS / price_ns);
+	if (opening > MAX((int64_t)budget->window, spending->joined)) {
+		budget->window = (uint64_t)opening;
+		budget->assured = written + FLOOR * share * PERIOD_NS / price_ns;
 	}
+	double events = fmax(written + events_in_time(share, spending, price_ns), budget->assured);
+
 	events = fmin(events, events_in_log(&settings->pace, spending));
-	/* Only a drain can extend a window beyond the ring, so no event is ever lost. */
-	events = fmin(events, usable(spending->shim.ring_events));
-
-	double allowance = (double)spending->shim.events + events -
-			   (double)pts_budget_first_allowance(settings);
-
-	if (allowance > (double)budget->allowance)
-		budget->allowance = (uint64_t)allowance;
+	budget->allowance =
+		(uint64_t)fmax(events - (double)pts_budget_first_allowance(settings), 0);
 }
 
 static bool has_divisor(int number)

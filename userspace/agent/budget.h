@@ -15,6 +15,7 @@
 struct pts_budget {
 	uint64_t allowance, window; /* As pts_rank_reader_grant() takes them. */
 	/* What follows is private. */
+	double assured; /* The events in all that give the latest window its least length. */
 	int64_t events, agent_ns;	    /* At the latest review. */
 	int64_t bulk_events, bulk_agent_ns; /* Of the reviews that found many events. */
 };
@@ -29,7 +30,7 @@ struct pts_spending {
 
 /* What a rank may write before its first review: the welcome's. */
 uint64_t pts_budget_first_allowance(const struct pts_settings *settings);
-/* After each drain of the rank: brings allowance and window up to date. Neither ever falls. */
+/* After each drain of the rank: brings allowance and window up to date. */
 void pts_budget_review(struct pts_budget *budget, const struct pts_settings *settings,
 		       const struct pts_spending *spending);
 

@@ -23,6 +23,8 @@ struct pts_ebpf {
 	struct pts_task_events *tasks;
 	struct pts_stacks *stacks;
 	struct pts_bpf_losses losses;
+	int64_t interrupt_ns;
+	unsigned thinning;
 };
 
 static int exchange(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
@@ -108,6 +110,7 @@ static void take_sample(struct pts_ebpf *ebpf, struct pts_process *process,
 		.kernel_depth = record->kernel_depth,
 	};
 
+	process->bill.sampler_ns += ebpf->interrupt_ns + (int64_t)record->cost_ns;
 	memcpy(sample.registers.value, record->registers, sizeof(record->registers));
 	for (size_t at = sizeof(*record); at < size && sample.piece_count < PTS_COUNT(pieces);) {
 		const struct pts_bpf_piece *piece = (const void *)((const char *)record + at);
@@ -234,6 +237,9 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 		return pts_fail(err, rc, "the loader of the BPF programs has ended");
 	if (reply.status)
 		return pts_fail(err, reply.status, "%s", reply.err.text);
+	context->costs->loader = loader;
+	ebpf->interrupt_ns = context->costs->interrupt_ns;
+	ebpf->thinning = 1;
 	rc = pts_bpf_ring_open(&ebpf->ring, ebpf->ring_fd, err)
 		     ?: pts_sampler_wake_on(context, ebpf->ring_fd, err);
 	context->stacks->log->lacks_off_cpu = !rc && reply.gaps & PTS_BPF_NO_OFF_CPU;
@@ -258,6 +264,17 @@ static int follow(void *self, const struct pts_followed *followed, struct pts_er
 	int rc = ask_loader(self, &request, followed->pidfd, &reply);
 
 	return rc ? pts_fail(err, rc, "%s", reply.err.text) : 0;
+}
+
+static void thin(void *self, unsigned factor)
+{
+	struct pts_ebpf *ebpf = self;
+	const struct pts_loader_request request = { .verb = PTS_LOADER_THIN, .pace = { factor } };
+	struct pts_loader_reply reply;
+
+	if (factor != ebpf->thinning && ask_loader(ebpf, &request, -1, &reply))
+		note_failure(ebpf, &reply.err);
+	ebpf->thinning = factor;
 }
 
 static void count_losses(void *self, int64_t now)
@@ -289,5 +306,6 @@ const struct pts_sampler_kind pts_ebpf_sampler = {
 	.collect = collect,
 	.drain = drain,
 	.settle = settle,
+	.thin = thin,
 	.tidy = count_losses,
 };

@@ -13,6 +13,9 @@
 /* A sample takes its full size in the ring, however little stack is in use. */
 #define LEAST_SAMPLES_IN_RING 16
 #define RINGS_PER_S 4
+/* What the kernel takes to write a record, and to copy a stack into it. */
+#define RECORD_NS 300
+#define STACK_BYTES_PER_NS 6
 
 /* In DWARF's order. The kernel writes them in the order of these numbers. */
 static const int perf_registers[PTS_REG_COUNT] = {
@@ -47,6 +50,7 @@ struct perf {
 	struct pts_perf_rings rings;
 	struct perf_event_attr event;
 	int64_t *latest; /* By CPU: the time of its latest record. */
+	unsigned thinning;
 };
 
 static struct perf_event_attr sampling_event(int rate_hz, size_t ring_size)
@@ -146,6 +150,8 @@ static void take_sample(const struct perf *perf, struct pts_perf_threads *thread
 		sample.pieces = &piece;
 		sample.piece_count = 1;
 	}
+	threads->process->bill.sampler_ns +=
+		perf->context.costs->interrupt_ns + (int64_t)piece.size / STACK_BYTES_PER_NS;
 	pts_perf_threads_sample(threads, place, &sample);
 }
 
@@ -164,6 +170,8 @@ static void take_record(const struct perf *perf, struct pts_perf_threads *thread
 	const struct pts_perf_place place = { (pid_t)identity->pid, (pid_t)identity->tid,
 					      delivery->cpu, delivery->time };
 
+	if (record->type != PERF_RECORD_LOST)
+		threads->process->bill.sampler_ns += RECORD_NS;
 	if (record->type == PERF_RECORD_SAMPLE)
 		take_sample(perf, threads, delivery->record, &place);
 	else if (record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
@@ -224,7 +232,7 @@ static void drain(void *self, struct pts_process *process, int64_t now, bool tho
 {
 	const struct perf *perf = self;
 	struct pts_perf_threads threads = { perf->context.stacks, process,
-					    (int64_t)perf->event.sample_period };
+					    (int64_t)perf->event.sample_period, perf->thinning };
 
 	(void)thorough;
 	PTS_EACH(delivery, &process->inbox)
@@ -242,6 +250,14 @@ static void settle(void *self, int64_t now)
 	pts_perf_rings_give_back(&perf->rings);
 }
 
+/* A new period would not reach the events that threads have inherited, so we drop samples. */
+static void thin(void *self, unsigned factor)
+{
+	struct perf *perf = self;
+
+	perf->thinning = factor;
+}
+
 const struct pts_sampler_kind pts_perf_sampler = {
 	.name = "perf",
 	.needs_call_history = true,
@@ -251,4 +267,5 @@ const struct pts_sampler_kind pts_perf_sampler = {
 	.collect = collect,
 	.drain = drain,
 	.settle = settle,
+	.thin = thin,
 };

@@ -4,6 +4,7 @@
 
 #include "agent/perf_rings.h"
 #include "base/clock.h"
+#include "mpi-shim/hash.h"
 #include "mpi-shim/state.h"
 
 /* A rank that yields can switch a million times a second; shorter intervals are pooled. */
@@ -29,6 +30,7 @@ struct thread {
 	int64_t pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet logged, by preempted. */
 	PTS_ARRAY(struct clock) clocks;
 	int64_t drift_ns; /* By how much its samples have been late, in all. */
+	uint64_t turn;	  /* Counts its samples, from a start that is as good as random. */
 };
 
 /* Where there is no stack to tell. Polls spin or yield; what sleeps is the work between them. */
@@ -67,6 +69,7 @@ static struct thread *obtain(struct pts_perf_threads *all, const struct pts_perf
 		return NULL;
 	if (is_new) {
 		thread->last = *place;
+		thread->turn = pts_hash(place->tid, place->time);
 		give_own_clocks(place->tid);
 	}
 	size_t cpus = thread->clocks.count, needed = (size_t)place->cpu + 1;
@@ -87,13 +90,19 @@ static void forget(struct pts_perf_threads *all, struct thread *thread)
 	pts_table_remove(&all->process->accounts, thread);
 }
 
-static void log_system_time(struct pts_perf_threads *all, const struct thread *thread, int64_t time,
+static bool keeps_next_sample(const struct pts_perf_threads *all, struct thread *thread)
+{
+	return thread->turn++ % all->thinning == 0;
+}
+
+static void log_system_time(struct pts_perf_threads *all, struct thread *thread, int64_t time,
 			    int64_t ns, uint32_t state)
 {
-	struct pts_sample sample = { all->process, thread->last.tid, thread->last.cpu, time, ns,
-				     state };
+	struct pts_sample sample = { all->process, thread->last.tid,   thread->last.cpu,
+				     time,	   ns * all->thinning, state };
 
-	pts_stacks_record(all->stacks, &sample);
+	if (keeps_next_sample(all, thread))
+		pts_stacks_record(all->stacks, &sample);
 }
 
 /* Runs a clock that is short of a mark up to it. False if time came first. */
@@ -171,7 +180,7 @@ static void log_absence(struct pts_perf_threads *all, struct thread *thread, int
 	int64_t *pool = &thread->pooled_ns[activity][thread->preempted];
 
 	*pool += duration;
-	if (*pool < LEAST_OFF_CPU_NS)
+	if (*pool < LEAST_OFF_CPU_NS * all->thinning)
 		return;
 	pts_process_log_off_cpu(process, thread->last.tid, end, *pool, state, thread->preempted);
 	*pool = 0;
@@ -234,9 +243,11 @@ void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf
 	sample->tid = place->tid;
 	sample->cpu = place->cpu;
 	sample->time = place->time;
-	sample->weight_ns = all->period_ns;
+	sample->weight_ns = all->period_ns * all->thinning;
 	sample->state = call.state;
 	set_clock(all, thread);
+	if (!keeps_next_sample(all, thread))
+		return;
 	pts_stacks_record(all->stacks, sample);
 	thread->guess = call.state || call.in_polls ? 0 : sample->site;
 	if (call.in_polls)

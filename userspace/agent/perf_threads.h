@@ -12,6 +12,7 @@ struct pts_perf_threads {
 	struct pts_stacks *stacks;
 	struct pts_process *process;
 	int64_t period_ns;
+	unsigned thinning; /* One sample in so many is logged, with the weight of all. */
 };
 
 /* Whom a record is about, where and when. Records come in the order of time. */

@@ -11,6 +11,7 @@
 #include <sched.h>
 
 #include "agent/address_space.h"
+#include "agent/bill.h"
 #include "agent/node_log.h"
 #include "agent/objects.h"
 #include "agent/rank_reader.h"
@@ -64,6 +65,7 @@ struct pts_process {
 	struct pts_table accounts;	      /* The sampler's own, by tid. */
 	cpu_set_t cpus;	      /* Where its first thread may run; empty until that is known. */
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
+	struct pts_bill bill;
 };
 
 struct pts_processes {

@@ -6,8 +6,7 @@
 #define PTS_AGENT_RATION_H
 
 #include "agent/pace.h"
-
-#define PTS_MAX_THINNING 65536
+#include "loader/protocol.h"
 
 enum pts_ration {
 	PTS_RATION_EVENTS,

@@ -23,13 +23,15 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	recorder->processes.log = recorder->stacks.log = &recorder->log;
 	recorder->tasks.processes = &recorder->processes;
 	pts_timebase_init(&recorder->timebase);
+	pts_costs_init(&recorder->costs, settings);
 	sched_getaffinity(0, sizeof(recorder->own_cpus), &recorder->own_cpus);
 	recorder->workers = pts_workers_new(drain_process, recorder);
 	if (!recorder->workers)
 		return pts_fail_memory(err);
 
-	const struct pts_sampler_context context = { settings->job, settings->rate_hz, wake_epoll,
-						     &recorder->tasks, &recorder->stacks };
+	const struct pts_sampler_context context = { settings->job,	settings->rate_hz,
+						     wake_epoll,	&recorder->tasks,
+						     &recorder->stacks, &recorder->costs };
 	int rc = pts_sampler_start(settings->sampler, &context, &recorder->sampler, err);
 	/* It is too late to refuse the job, and another sampler is better than no record. */
 	bool substitutes = rc && settings->job_is_running && settings->sampler != PTS_SAMPLER_AUTO;
@@ -157,6 +159,7 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 	if (recorder->sampler.kind->needs_call_history)
 		process->rank_context.calls = &process->calls;
 	followed.process = process;
+	pts_costs_add_rank(process);
 	rc = pts_rank_reader_open(memory_fd, &process->rank_context, &process->rank, err);
 	pts_stats_look_at(recorder->stats, process);
 	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
@@ -203,17 +206,18 @@ static void drain_process(void *context, void *subject)
 
 	if (process->rank)
 		recorder->log.lost_events += pts_rank_reader_drain(process->rank);
-	if (recorder->round.flushes && !pts_task_events_are_open(&recorder->tasks))
+	if (recorder->round.is_thorough && !pts_task_events_are_open(&recorder->tasks))
 		pts_polling_look_closely(process);
 	recorder->sampler.kind->drain(recorder->sampler.self, process, start,
-				      recorder->round.flushes);
+				      recorder->round.is_thorough);
+	pts_costs_log(&recorder->costs, process);
 	process->inbox.count = 0;
 	pts_call_history_forget_before(&process->calls, start - IN_FLIGHT_NS);
 	if (process->rank && process->ended && process->end <= start)
 		close_rank(recorder, process);
 	if (recorder->round.flushes)
 		prepare_flush(process);
-	if (process->rank || recorder->round.flushes)
+	if (process->rank || recorder->round.is_thorough)
 		read_affinity(process);
 	process->drain_cpu_ns += pts_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 }
@@ -234,39 +238,60 @@ static void add_chore(struct pts_recorder *recorder, struct pts_process *process
 		chore->cpus = &process->cpus;
 }
 
-static void run_round(struct pts_recorder *recorder, bool flushes)
+static void run_round(struct pts_recorder *recorder, bool is_thorough, bool flushes)
 {
 	const struct pts_sampler *sampler = &recorder->sampler;
 	int64_t start = recorder->round.start = pts_clock_ns(CLOCK_MONOTONIC);
 
+	recorder->round.is_thorough = is_thorough;
 	recorder->round.flushes = flushes;
+	pts_costs_begin_round(&recorder->costs, start, flushes);
+	sampler->kind->thin(sampler->self, recorder->costs.governor.samples.factor);
 	pts_frames_make_room(&recorder->stacks.frames);
 	pts_task_events_catch_up(&recorder->tasks, start);
 	pts_launched_identify(&recorder->processes);
 	sampler->kind->collect(sampler->self, start);
 	recorder->chores.count = 0;
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
-		if (flushes || process->rank || process->inbox.count ||
+		if (is_thorough || process->rank || process->inbox.count ||
 		    sampler->kind->needs_every_process)
 			add_chore(recorder, process);
 	pts_workers_run(recorder->workers, recorder->chores.items, recorder->chores.count);
 	sampler->kind->settle(sampler->self, start);
+	pts_costs_end_round(&recorder->costs, &recorder->processes);
 }
 
 void pts_recorder_drain(struct pts_recorder *recorder)
 {
-	run_round(recorder, false);
+	run_round(recorder, false, false);
 }
 
-int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
+static void run_thorough_round(struct pts_recorder *recorder, bool flushes)
 {
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
 
-	run_round(recorder, true);
+	run_round(recorder, true, flushes);
 	if (!pts_task_events_are_open(&recorder->tasks))
 		pts_polling_find_children(&recorder->processes);
 	if (recorder->sampler.kind->tidy)
 		recorder->sampler.kind->tidy(recorder->sampler.self, start);
 	pts_processes_forget_before(&recorder->processes, start - GRACE_NS);
-	return pts_node_log_flush(&recorder->log, last, err);
+}
+
+int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
+{
+	run_thorough_round(recorder, true);
+
+	int rc = pts_node_log_flush(&recorder->log, last, err);
+
+	pts_costs_note_flush(&recorder->costs, &recorder->processes);
+	return rc;
+}
+
+int pts_recorder_keep_up(struct pts_recorder *recorder, struct pts_err *err)
+{
+	if (pts_costs_flush_is_due(&recorder->costs, &recorder->processes))
+		return pts_recorder_flush(recorder, false, err);
+	run_thorough_round(recorder, false);
+	return 0;
 }

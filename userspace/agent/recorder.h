@@ -19,12 +19,13 @@ struct pts_recorder {
 	struct pts_task_events tasks;
 	struct pts_stacks stacks;
 	struct pts_sampler sampler;
+	struct pts_costs costs;
 	struct pts_workers *workers;
 	PTS_ARRAY(struct pts_chore) chores;
 	cpu_set_t own_cpus;
 	struct {
 		int64_t start;
-		bool flushes;
+		bool is_thorough, flushes;
 	} round; /* The current one. */
 };
 
@@ -45,6 +46,8 @@ PTS_MUST_CHECK int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pi
 void pts_recorder_end(struct pts_recorder *recorder, pid_t pid);
 
 void pts_recorder_drain(struct pts_recorder *recorder);
+/* Once a second: drains and tidies up, and flushes if that is due. */
+PTS_MUST_CHECK int pts_recorder_keep_up(struct pts_recorder *recorder, struct pts_err *err);
 /* Drains, adds the counts, and writes it all. last marks the log as ended in good order. */
 PTS_MUST_CHECK int pts_recorder_flush(struct pts_recorder *recorder, bool last,
 				      struct pts_err *err);

@@ -2,7 +2,7 @@
 #ifndef PTS_AGENT_SAMPLER_H
 #define PTS_AGENT_SAMPLER_H
 
-#include "agent/settings.h"
+#include "agent/costs.h"
 #include "agent/stacks.h"
 #include "agent/task_events.h"
 
@@ -13,6 +13,7 @@ struct pts_sampler_context {
 	int wake_epoll;
 	struct pts_task_events *tasks;
 	struct pts_stacks *stacks; /* Its log cannot be written before the first drain. */
+	struct pts_costs *costs;
 };
 
 /* A process that is to be sampled with all that it starts. */
@@ -44,6 +45,8 @@ struct pts_sampler_kind {
 	void (*drain)(void *self, struct pts_process *process, int64_t now, bool thorough);
 	/* The delivered records are no longer needed. */
 	void (*settle)(void *self, int64_t now);
+	/* Before each drain. From now on a sample stands for factor periods; factor never falls. */
+	void (*thin)(void *self, unsigned factor);
 	/* About once a second, after a drain. May be NULL. */
 	void (*tidy)(void *self, int64_t now);
 };

@@ -9,7 +9,7 @@
 #include "base/job_signals.h"
 #include "base/message.h"
 
-#define DRAINS_PER_S 10
+#define DRAINS_PER_S (PTS_NS_PER_S / PTS_BUDGET_TICK_NS)
 #define FIRST_HELLO_TIMEOUT_NS (30 * PTS_NS_PER_S)
 
 /* A descriptor that the server waits on. */
@@ -102,8 +102,8 @@ int pts_server_start(const struct pts_settings *settings, struct pts_server **ou
 	rc = rc ?: listen_for_signals(server, err);
 	if (rc)
 		return rc;
-	server->welcome.first_allowance = UINT64_MAX;
 	server->welcome.trace_mode = settings->trace;
+	server->welcome.first_allowance = pts_budget_first_allowance(settings);
 	server->welcome.use_cycle_counter = server->recorder->timebase.use_cycle_counter;
 	*out = PTS_MOVE(server);
 	return 0;
@@ -285,9 +285,10 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 
 		int64_t drain = current_drain(&timeout_ms);
 
-		if (rc || (server->flush_wanted && server->living) ||
-		    drain / DRAINS_PER_S != previous / DRAINS_PER_S)
+		if (rc || (server->flush_wanted && server->living))
 			rc = pts_recorder_flush(server->recorder, false, err) ?: rc;
+		else if (drain / DRAINS_PER_S != previous / DRAINS_PER_S)
+			rc = pts_recorder_keep_up(server->recorder, err);
 		else if (drain != previous || server->drain_wanted)
 			pts_recorder_drain(server->recorder);
 		if (rc)

@@ -137,6 +137,7 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 		row.stack = intern_user_stack(stacks, sample, &unwound, innermost);
 	}
 	row.site = sample->site = site;
+	sample->process->bill.sampled_ns += sample->weight_ns;
 	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);
 	return missing;

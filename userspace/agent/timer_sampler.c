@@ -14,6 +14,10 @@
 #include "mpi-shim/timer/shared.h"
 
 #define LONGEST_CLOCK_NS (INT64_MAX / 4)
+/* A handler that seems to have taken longer has lost its CPU meanwhile. */
+#define LONGEST_HANDLER_NS 100000
+/* For the signal and the return from it. The interrupt is the kernel's usual tick, and not ours. */
+#define SIGNAL_NS 3000
 
 _Static_assert(PTS_TIMER_WANTED_PAGES == PTS_BPF_WANTED_PAGES && PTS_TIMER_PAGE == PTS_BPF_PAGE,
 	       "both samplers learn the pages in one way");
@@ -50,7 +54,7 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 		return pts_fail_memory(err);
 	timer->context = *context;
 	timer->threads =
-		(struct pts_timer_threads){ context->stacks, PTS_NS_PER_S / context->rate_hz };
+		(struct pts_timer_threads){ context->stacks, PTS_NS_PER_S / context->rate_hz, 1 };
 	timer->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (timer->listener < 0 || bind(timer->listener, (struct sockaddr *)&address, length) ||
 	    listen(timer->listener, SOMAXCONN))
@@ -137,6 +141,7 @@ static void take_cell(struct timer *timer, const struct source *source, struct p
 	};
 	int64_t cpu_clock_ns = MIN(MAX(copy.cpu_clock_ns, 0), LONGEST_CLOCK_NS);
 
+	process->bill.sampler_ns += SIGNAL_NS + MIN(MAX(copy.cost_ns, 0), LONGEST_HANDLER_NS);
 	copy.name[sizeof(copy.name) - 1] = '\0';
 	pts_polling_meet_thread(process, sample.tid, copy.name, sample.time);
 
@@ -181,6 +186,7 @@ static void drain_source(struct timer *timer, struct source *source, struct pts_
 
 	process->all->log->lost_samples += (uint32_t)(lost - source->lost);
 	source->lost = lost;
+	PTS_STORE(source->memory->thinning, timer->threads.thinning);
 	if (count && is_current)
 		pts_polling_update(process, full[count - 1].time);
 	for (size_t i = 0; i < count; i++) {
@@ -312,6 +318,14 @@ static void settle(void *self, int64_t now)
 	}
 }
 
+static void thin(void *self, unsigned factor)
+{
+	struct timer *timer = self;
+
+	timer->threads.thinning = factor;
+	timer->threads.period_ns = PTS_NS_PER_S / timer->context.rate_hz * factor;
+}
+
 const struct pts_sampler_kind pts_timer_sampler = {
 	.name = "timer",
 	.needs_call_history = true,
@@ -322,4 +336,5 @@ const struct pts_sampler_kind pts_timer_sampler = {
 	.collect = collect,
 	.drain = drain,
 	.settle = settle,
+	.thin = thin,
 };

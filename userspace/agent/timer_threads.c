@@ -106,7 +106,7 @@ static void account(const struct pts_timer_threads *all, const struct pts_proces
 	thread->unsampled_ns += busy;
 	thread->off_ns += wall - busy;
 	thread->off_outside_calls_ns += wall - in_calls - (call.state || call.in_polls ? 0 : busy);
-	if (thread->off_ns >= LEAST_OFF_CPU_NS) {
+	if (thread->off_ns >= LEAST_OFF_CPU_NS * all->thinning) {
 		outside = clamp(thread->off_outside_calls_ns, MAX(thread->off_ns - in_calls, 0),
 				thread->off_ns);
 		outside = MIN(outside, wall - in_calls);

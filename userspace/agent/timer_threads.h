@@ -10,7 +10,8 @@
 /* The books themselves are in each process's accounts. */
 struct pts_timer_threads {
 	struct pts_stacks *stacks;
-	int64_t period_ns;
+	int64_t period_ns; /* As thinned. */
+	unsigned thinning;
 };
 
 /* What the threads of the process have done so far is not part of the recording. */

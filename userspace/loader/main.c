@@ -21,6 +21,8 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 					 &reply->err);
 	if (started && request->verb == PTS_LOADER_COUNT_LOSSES)
 		return pts_programs_count_losses(programs, &reply->losses, &reply->err);
+	if (started && request->verb == PTS_LOADER_THIN)
+		return pts_tickers_thin(&programs->tickers, &request->pace, &reply->err);
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 

@@ -47,17 +47,20 @@ static int refuse(struct pts_err *err, int code, const char *step)
 	return pts_fail(err, code, "cannot %s: %m; eBPF needs Linux 5.15 or later, with BTF", step);
 }
 
-static int attach_to_clocks(struct bpf_program *program, int cpus, uint64_t period_ns,
+static int attach_to_clocks(struct bpf_program *program, int cpus, struct pts_tickers *tickers,
 			    struct pts_err *err)
 {
 	struct perf_event_attr clock = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(clock),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = period_ns,
+		.sample_period = tickers->period_ns,
 		.disabled = 1,
 	};
 
+	tickers->fds = calloc(cpus, sizeof(*tickers->fds));
+	if (!tickers->fds)
+		return pts_fail_memory(err);
 	for (int cpu = 0; cpu < cpus; cpu++) {
 		int fd = syscall(SYS_perf_event_open, &clock, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
@@ -69,6 +72,7 @@ static int attach_to_clocks(struct bpf_program *program, int cpus, uint64_t peri
 					"kernel.perf_event_paranoid to 2 or less");
 		if (fd < 0 || !bpf_program__attach_perf_event(program, fd))
 			return refuse(err, -errno, "start the sampling clock");
+		tickers->fds[tickers->count++] = fd;
 	}
 	return 0;
 }
@@ -89,7 +93,8 @@ static void leave_out(struct bpf_object *object, uint32_t gaps)
 	}
 }
 
-static int attach(struct bpf_object *object, int cpus, uint64_t period_ns, struct pts_err *err)
+static int attach(struct bpf_object *object, int cpus, struct pts_tickers *tickers,
+		  struct pts_err *err)
 {
 	struct bpf_program *program;
 
@@ -98,7 +103,7 @@ static int attach(struct bpf_object *object, int cpus, uint64_t period_ns, struc
 		int rc = 0;
 
 		if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
-			rc = attach_to_clocks(program, cpus, period_ns, err);
+			rc = attach_to_clocks(program, cpus, tickers, err);
 		else if (bpf_program__autoload(program) && !bpf_program__attach(program))
 			rc = refuse(err, -errno, "attach to the scheduler");
 		if (rc)
@@ -185,10 +190,11 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 		.threads_fd = bpf_map__fd(map(object, "pts_threads")),
 		.wanted_fd = bpf_map__fd(map(object, "pts_wanted")),
 		.losses_fd = bpf_map__fd(map(object, ".data.losses")),
+		.tickers = { bpf_map__fd(map(object, ".data.pace")), settings.period_ns, 1 },
 		.thread_size = bpf_map__value_size(map(object, "pts_threads")),
 		.gaps = settings.gaps,
 	};
-	return attach(object, cpus, settings.period_ns, err);
+	return attach(object, cpus, &out->tickers, err);
 }
 
 /* A process can change hands after this, which is why the BPF programs check for themselves. */

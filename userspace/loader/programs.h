@@ -5,10 +5,12 @@
 #include <stddef.h>
 
 #include "loader/protocol.h"
+#include "loader/tickers.h"
 
 struct pts_programs {
 	int ring_fd;
 	int processes_fd, threads_fd, wanted_fd, losses_fd;
+	struct pts_tickers tickers;
 	size_t thread_size;
 	uint32_t gaps; /* Of enum pts_bpf_gap. */
 };

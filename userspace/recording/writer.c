@@ -45,6 +45,7 @@ struct log {
 	pthread_mutex_t compressors_lock;
 	PTS_ARRAY(ZSTD_CCtx *) idle_compressors;
 	_Atomic int failure;
+	_Atomic int64_t rows[PTS_KIND_LIMIT], bytes[PTS_KIND_LIMIT];
 };
 
 int pts_writer_create(const char *path, struct pts_writer **out, struct pts_err *err)
@@ -172,6 +173,8 @@ static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
 					COMPRESSION_LEVEL);
 	if (ZSTD_isError(size))
 		return -ENOMEM;
+	writer->log->rows[header.kind] += header.rows;
+	writer->log->bytes[header.kind] += (int64_t)(sizeof(header) + size);
 	header.stored_size = size;
 	header.body_crc = crc32(0, stored, size);
 	header.header_crc = pts_chunk_header_crc(&header);
@@ -328,6 +331,11 @@ struct pts_writer *pts_writer_branch(struct pts_writer *writer, uint32_t process
 	if (branch && !branch->log)
 		*branch = (struct pts_writer){ .log = log, .process = process };
 	return branch;
+}
+
+struct pts_writer_tally pts_writer_tally(const struct pts_writer *writer, enum pts_kind kind)
+{
+	return (struct pts_writer_tally){ writer->log->rows[kind], writer->log->bytes[kind] };
 }
 
 void pts_writer_retire(struct pts_writer *branch)

@@ -23,6 +23,13 @@ void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, cons
 /* Writes all rows so far, or returns the first failure since the log was created. */
 PTS_MUST_CHECK int pts_writer_flush(struct pts_writer *writer, struct pts_err *err);
 
+struct pts_writer_tally {
+	int64_t rows, bytes;
+};
+
+/* Of the log's chunks of one kind, with their headers. Rows that still wait are left out. */
+struct pts_writer_tally pts_writer_tally(const struct pts_writer *writer, enum pts_kind kind);
+
 /*
  * A writer for the same log that takes no lock for the rows of this process. It is valid until it
  * is retired, and serves for appending and sealing alone. NULL without memory.

@@ -1,0 +1,23 @@
+/* What being recorded has cost one process. */
+#ifndef PTS_AGENT_BILL_H
+#define PTS_AGENT_BILL_H
+
+#include "agent/budget.h"
+
+/* All zeros is a new one. Totals are since the start of the process. */
+struct pts_bill {
+	/* Samplers add to these. */
+	int64_t sampler_ns;
+	int64_t sampled_ns; /* The weight of its samples. */
+	/* The rest is for costs.c. */
+	struct pts_rank_usage shim;
+	int64_t agent_ns; /* Its drains, and its part of what is done for the node as a whole. */
+	struct pts_cost_row logged;	      /* The totals that the log has. */
+	int64_t drains_ns, sampled_before_ns; /* After the latest round. */
+	bool was_sampled;		      /* In that round. */
+	int64_t joined;			      /* When it entered MPI_Init, on CLOCK_REALTIME. */
+	int64_t sampler_at_joining_ns, agent_at_joining_ns;
+	struct pts_budget budget;
+};
+
+#endif

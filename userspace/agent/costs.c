@@ -1,0 +1,177 @@
+#include "agent/costs.h"
+
+#include <math.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "agent/interrupt_cost.h"
+
+/* A process that has ended holds memory until its rows are written. */
+#define MOST_UNFLUSHED_PROCESSES 256
+
+void pts_costs_init(struct pts_costs *costs, const struct pts_settings *settings)
+{
+	*costs = (struct pts_costs){ .interrupt_ns = pts_interrupt_cost_ns() };
+	pts_governor_init(&costs->governor, settings, pts_clock_ns(CLOCK_REALTIME));
+}
+
+void pts_costs_add_rank(struct pts_process *process)
+{
+	struct pts_bill *bill = &process->bill;
+
+	bill->joined = pts_clock_ns(CLOCK_REALTIME);
+	bill->sampler_at_joining_ns = bill->sampler_ns;
+	bill->agent_at_joining_ns = bill->agent_ns;
+}
+
+void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes)
+{
+	int64_t realtime = pts_clock_ns(CLOCK_REALTIME);
+
+	pts_governor_advance(&costs->governor, realtime);
+
+	int64_t interval = PTS_BUDGET_TICK_NS * costs->governor.flushes.factor;
+
+	costs->logs = writes || realtime / interval != costs->realtime / interval;
+	costs->realtime = realtime;
+	costs->now = start;
+}
+
+void pts_costs_log(const struct pts_costs *costs, struct pts_process *process)
+{
+	struct pts_bill *bill = &process->bill;
+	const struct pts_cost_row *logged = &bill->logged;
+
+	if (process->rank)
+		bill->shim = pts_rank_reader_usage(process->rank);
+	/* The command itself gets a row even if it only sleeps, so that its cost is known. */
+	bool has_news = process->rank || bill->sampler_ns != logged->sampler_ns ||
+			(!logged->time && !process->parent);
+
+	if (!has_news || (!costs->logs && !process->ended))
+		return;
+	const struct pts_cost_row total = {
+		.time = process->ended ? MIN(process->end, costs->now) : costs->now,
+		.shim_ns = bill->shim.cost_ns,
+		.sampler_ns = bill->sampler_ns,
+		.agent_ns = bill->agent_ns,
+	};
+	const struct pts_cost_row row = {
+		.time = total.time,
+		.interval_ns = MAX(total.time - MAX(costs->logged_at, process->start), 0),
+		.shim_ns = total.shim_ns - logged->shim_ns,
+		.sampler_ns = total.sampler_ns - logged->sampler_ns,
+		.agent_ns = total.agent_ns - logged->agent_ns,
+		.budget_ppm = costs->governor.settings.budget_ppm,
+		.thinning = costs->governor.samples.factor,
+	};
+
+	pts_writer_append(process->writer, pts_stream_of(PTS_KIND_COST, process->number), &row);
+	bill->logged = total;
+}
+
+static int64_t nanoseconds(struct timeval time)
+{
+	return time.tv_sec * PTS_NS_PER_S + time.tv_usec * 1000;
+}
+
+/* Each of our wake-ups interrupts whoever has the CPU, and no clock of ours counts that. */
+static int64_t agent_ns_so_far(struct pts_costs *costs)
+{
+	struct rusage usage = { 0 };
+	struct timespec loader;
+	clockid_t clock;
+
+	getrusage(RUSAGE_SELF, &usage);
+	if (costs->loader && !clock_getcpuclockid(costs->loader, &clock) &&
+	    !clock_gettime(clock, &loader))
+		costs->loader_ns = loader.tv_sec * PTS_NS_PER_S + loader.tv_nsec;
+	else
+		costs->loader = 0;
+	return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime) +
+	       usage.ru_nvcsw * costs->interrupt_ns + costs->loader_ns;
+}
+
+/* Ranks pay. A node without any has only the processes that ran. */
+static bool pays(const struct pts_process *process, int ranks)
+{
+	return ranks ? process->rank != NULL : process->bill.was_sampled;
+}
+
+/* Returns the number of ranks. */
+static int bill_agents_time(struct pts_costs *costs, struct pts_processes *all)
+{
+	int64_t total = agent_ns_so_far(costs);
+	/* Our own start came before the job's. */
+	int64_t common = costs->agent_ns ? total - costs->agent_ns : 0;
+	int ranks = 0, sampled = 0;
+
+	costs->agent_ns = total;
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
+		struct pts_bill *bill = &process->bill;
+		int64_t own = process->rank ? process->drain_cpu_ns - bill->drains_ns : 0;
+
+		common -= own;
+		bill->agent_ns += own;
+		bill->drains_ns = process->drain_cpu_ns;
+		bill->was_sampled = bill->sampled_ns != bill->sampled_before_ns;
+		bill->sampled_before_ns = bill->sampled_ns;
+		ranks += process->rank != NULL;
+		sampled += bill->was_sampled;
+	}
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
+		if (pays(process, ranks))
+			process->bill.agent_ns += MAX(common, 0) / MAX(ranks ?: sampled, 1);
+	return ranks;
+}
+
+static void grant_events(const struct pts_costs *costs, struct pts_process *process,
+			 double event_bytes)
+{
+	struct pts_bill *bill = &process->bill;
+	/* Threads that run side by side are sampled side by side, so their costs do not add up. */
+	double busy_threads =
+		fmax((double)bill->sampled_ns / (double)MAX(costs->now - process->start, 1), 1);
+	const struct pts_spending spending = {
+		.joined = bill->joined,
+		.now = costs->realtime,
+		.shim = bill->shim,
+		.sampler_ns = (int64_t)((double)(bill->sampler_ns - bill->sampler_at_joining_ns) /
+					busy_threads),
+		.agent_ns = bill->agent_ns - bill->agent_at_joining_ns,
+		.event_bytes = event_bytes,
+	};
+
+	pts_budget_review(&bill->budget, &costs->governor.settings, &spending);
+	pts_rank_reader_grant(process->rank, bill->budget.allowance, bill->budget.window);
+}
+
+void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all)
+{
+	int ranks = bill_agents_time(costs, all);
+	double event_bytes = pts_governor_event_bytes(all->log->writer);
+
+	costs->rank_has_ended |= ranks < costs->ranks;
+	costs->ranks = ranks;
+	costs->most_ranks = MAX(costs->most_ranks, ranks);
+	if (costs->logs)
+		costs->logged_at = costs->now;
+	/* Here, and not on the workers, so that a window opens for all ranks at once. */
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
+		if (process->rank && costs->governor.settings.trace == PTS_TRACE_AUTO)
+			grant_events(costs, process, event_bytes);
+}
+
+bool pts_costs_flush_is_due(const struct pts_costs *costs, const struct pts_processes *all)
+{
+	return costs->rank_has_ended ||
+	       all->last_number - costs->flushed_number > MOST_UNFLUSHED_PROCESSES ||
+	       pts_governor_flush_is_due(&costs->governor, pts_clock_ns(CLOCK_REALTIME));
+}
+
+void pts_costs_note_flush(struct pts_costs *costs, const struct pts_processes *all)
+{
+	costs->rank_has_ended = false;
+	costs->flushed_number = all->last_number;
+	pts_governor_review(&costs->governor, all->log->writer, costs->most_ranks, costs->realtime);
+}
