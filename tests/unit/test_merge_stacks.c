@@ -285,9 +285,32 @@ static void only_utf8_is_kept(void **state)
 	assert_false(pts_utf8_is_valid("\xf4\x90\x80\x80", strlen("\xf4\x90\x80\x80")));
 }
 
+/* An agent that has forgotten its frames logs them again, under new ids. */
+static void frames_logged_again_and_again_make_one_stack(void **state)
+{
+	struct fake_recording *recording = *state;
+	const int64_t rounds = 300000;
+
+	fake_begin(recording);
+	fake_rank(recording, 1, 1, 0, 1, 0, FAKE_MS(900));
+	FAKE_ROW(recording, FRAME, frame, 0, .id = 1);
+	for (int64_t i = 1; i <= rounds; i++) {
+		FAKE_ROW(recording, FRAME, frame, 0, .id = 2 * i, .caller = 1);
+		FAKE_ROW(recording, FRAME, frame, 0, .id = 2 * i + 1, .caller = 2 * i);
+		FAKE_ROW(recording, SAMPLE, sample, 1, .time = 1000 * i, .tid = FAKE_TID(1),
+			 .weight_ns = 1000, .stack = 2 * i + 1);
+	}
+	fake_end(recording, FAKE_MS(1000));
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(recording, NULL);
+
+	assert_rows(profile, "SELECT stack, self_s, samples, whole FROM stacks",
+		    "[unknown];[unknown];[unknown]|300|300000|1");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		FAKE_TEST(frames_logged_again_and_again_make_one_stack),
 		FAKE_TEST(recursion_counts_once),
 		FAKE_TEST(an_mpi_call_is_the_leaf_at_its_call_site),
 		FAKE_TEST(what_has_no_name_says_what_it_is),

@@ -25,7 +25,7 @@ int pts_merge_open(const char *dir, struct pts_model *model, struct pts_merge **
 	reduction->window = pts_window_span(&(struct pts_window){ -INFINITY, INFINITY });
 	reduction->saved = pts_store_open(dir);
 	reduction->namer = pts_namer_create(model);
-	reduction->stacks = reduction->namer ? pts_stacks_create(model, reduction->namer) : NULL;
+	reduction->stacks = reduction->namer ? pts_stacks_create(reduction->namer) : NULL;
 	if (!merge->dir || !reduction->stacks)
 		return pts_fail_memory(err);
 	pts_namer_reuse(reduction->namer, reduction->saved, true);

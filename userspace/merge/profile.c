@@ -37,7 +37,7 @@ static int load(struct pts_profile *profile, const char *dir, bool anew, struct 
 		return rc;
 	profile->namer = pts_namer_create(profile->model);
 	if (profile->namer)
-		profile->stacks = pts_stacks_create(profile->model, profile->namer);
+		profile->stacks = pts_stacks_create(profile->namer);
 	if (!profile->stacks)
 		return pts_fail_memory(err);
 	return pts_plan_make(&profile->plan, profile->model, err);

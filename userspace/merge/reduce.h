@@ -42,10 +42,11 @@ struct pts_sample_key {
 struct pts_rank_totals {
 	struct pts_reduction *reduction;
 	const struct pts_rank *rank;
-	struct pts_span span;	  /* Of wall_s, within the window. */
-	struct pts_table threads; /* By int64_t tid. */
-	struct pts_table sites;	  /* By int64_t id. */
-	struct pts_table samples;
+	struct pts_span span;	       /* Of wall_s, within the window. */
+	struct pts_table threads;      /* By int64_t tid. */
+	struct pts_table sites;	       /* By int64_t id. */
+	struct pts_table samples;      /* Since the last pts_profiles_fold(). */
+	struct pts_profiles *profiles; /* Of the earlier ones. May be NULL. */
 	int64_t outside_ns, whole_stacks, guessed_stacks;
 	bool has_untraced_calls;
 	struct pts_traced calls;    /* Over the whole run. */
@@ -72,6 +73,9 @@ PTS_MUST_CHECK int pts_reduce_rank(struct pts_reduction *reduction, const struct
 				   struct pts_err *err);
 /* Samples, time off the CPU and events, into totals. */
 PTS_MUST_CHECK int pts_reduce_time(struct pts_rank_totals *totals, struct pts_err *err);
+/* Empties totals->samples into profiles: a long run gives one stack ever new ids. */
+PTS_MUST_CHECK int pts_profiles_fold(struct pts_rank_totals *totals, struct pts_err *err);
+void pts_profiles_free(struct pts_profiles *profiles); /* Accepts NULL. */
 /* functions, arcs, lines, stacks and kernel_stacks. */
 PTS_MUST_CHECK int pts_reduce_stacks(struct pts_rank_totals *totals, struct pts_err *err);
 /* mpi_calls, mpi_sites, mpi_sizes and pairs. */

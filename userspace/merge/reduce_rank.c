@@ -6,6 +6,7 @@ static void release_totals(struct pts_rank_totals *totals)
 	pts_table_clear(&totals->threads);
 	pts_table_clear(&totals->sites);
 	pts_table_clear(&totals->samples);
+	pts_profiles_free(totals->profiles);
 }
 
 static const struct pts_thread *listed_thread(const struct pts_rank_totals *totals,

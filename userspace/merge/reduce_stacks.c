@@ -16,7 +16,7 @@ struct key {
 	int64_t line;
 };
 
-struct profiles {
+struct pts_profiles {
 	struct pts_table stacks;	/* path */
 	struct pts_table kernel_stacks; /* user function's name, path */
 	struct pts_table lines;		/* function's name, file, line */
@@ -27,8 +27,10 @@ struct profiles {
 	PTS_ARRAY(const struct pts_function *) frames;
 };
 
-static void release_profiles(struct profiles *profiles)
+void pts_profiles_free(struct pts_profiles *profiles)
 {
+	if (!profiles)
+		return;
 	pts_table_clear(&profiles->stacks);
 	pts_table_clear(&profiles->kernel_stacks);
 	pts_table_clear(&profiles->lines);
@@ -37,6 +39,7 @@ static void release_profiles(struct profiles *profiles)
 	pts_table_clear(&profiles->arcs);
 	pts_table_clear(&profiles->named_callers);
 	free(profiles->frames.items);
+	free(profiles);
 }
 
 static const struct key *key_of(const struct tally *tally)
@@ -66,7 +69,7 @@ static struct tally *add_once(struct pts_table *table, struct key key, const str
 	return tally;
 }
 
-static int add_kernel_stack(struct pts_rank_totals *totals, struct profiles *profiles,
+static int add_kernel_stack(struct pts_rank_totals *totals, struct pts_profiles *profiles,
 			    const char *function, const struct pts_sample_totals *alike,
 			    struct pts_err *err)
 {
@@ -84,7 +87,7 @@ static int add_kernel_stack(struct pts_rank_totals *totals, struct profiles *pro
 	return rc;
 }
 
-static int add_samples(struct pts_rank_totals *totals, struct profiles *profiles,
+static int add_samples(struct pts_rank_totals *totals, struct pts_profiles *profiles,
 		       const struct pts_sample_totals *alike, struct pts_err *err)
 {
 	const struct pts_sample_key *ids = pts_table_key(alike);
@@ -108,8 +111,8 @@ static int add_samples(struct pts_rank_totals *totals, struct profiles *profiles
 	return add_kernel_stack(totals, profiles, leaf, alike, err);
 }
 
-static bool add_named_caller(struct profiles *profiles, struct tally *function, const char *caller,
-			     const struct tally *stack)
+static bool add_named_caller(struct pts_profiles *profiles, struct tally *function,
+			     const char *caller, const struct tally *stack)
 {
 	const struct tally *pair =
 		add_once(&profiles->named_callers, (struct key){ key_of(function)->first, caller },
@@ -129,7 +132,7 @@ static bool starts_program(const struct pts_function *function)
 }
 
 /* Charges a stack to its functions and arcs, from the outermost in. False without memory. */
-static bool spread_stack(struct profiles *profiles, const struct tally *stack)
+static bool spread_stack(struct pts_profiles *profiles, const struct tally *stack)
 {
 	const struct pts_path *path = key_of(stack)->first;
 	const struct pts_function *leaf = path->function, *caller = NULL;
@@ -162,7 +165,7 @@ static bool spread_stack(struct profiles *profiles, const struct tally *stack)
 }
 
 /* Functions of one name may call each other, and then their totals overlap. */
-static void write_namesakes(struct pts_db *db, int rank, const struct profiles *profiles)
+static void write_namesakes(struct pts_db *db, int rank, const struct pts_profiles *profiles)
 {
 	PTS_TABLE_EACH(struct tally, tally, &profiles->functions) {
 		const struct pts_function *function = key_of(tally)->first;
@@ -175,7 +178,7 @@ static void write_namesakes(struct pts_db *db, int rank, const struct profiles *
 	}
 }
 
-static void write_functions(struct pts_db *db, int rank, const struct profiles *profiles)
+static void write_functions(struct pts_db *db, int rank, const struct pts_profiles *profiles)
 {
 	PTS_TABLE_EACH(struct tally, tally, &profiles->functions) {
 		const struct pts_function *function = key_of(tally)->first;
@@ -197,7 +200,7 @@ static void write_functions(struct pts_db *db, int rank, const struct profiles *
 }
 
 /* Paths that differ only in their functions' objects have the same text, and so share a row. */
-static int write_stacks(struct pts_db *db, int rank, const struct profiles *profiles,
+static int write_stacks(struct pts_db *db, int rank, const struct pts_profiles *profiles,
 			struct pts_err *err)
 {
 	PTS_TABLE_EACH(struct tally, stack, &profiles->stacks) {
@@ -226,21 +229,30 @@ static int write_stacks(struct pts_db *db, int rank, const struct profiles *prof
 	return 0;
 }
 
+int pts_profiles_fold(struct pts_rank_totals *totals, struct pts_err *err)
+{
+	totals->profiles = totals->profiles ?: calloc(1, sizeof(*totals->profiles));
+
+	int rc = totals->profiles ? 0 : pts_fail_memory(err);
+
+	PTS_TABLE_EACH(struct pts_sample_totals, alike, &totals->samples)
+		rc = rc ?: add_samples(totals, totals->profiles, alike, err);
+	pts_table_clear(&totals->samples);
+	return rc;
+}
+
 int pts_reduce_stacks(struct pts_rank_totals *totals, struct pts_err *err)
 {
-	__attribute__((cleanup(release_profiles))) struct profiles profiles = { 0 };
+	int rc = pts_profiles_fold(totals, err);
+	struct pts_profiles *profiles = totals->profiles;
 	struct pts_db *db = &totals->reduction->db;
 
-	PTS_TABLE_EACH(struct pts_sample_totals, alike, &totals->samples) {
-		int rc = add_samples(totals, &profiles, alike, err);
-
-		if (rc)
-			return rc;
-	}
-	PTS_TABLE_EACH(struct tally, stack, &profiles.stacks)
-		if (!spread_stack(&profiles, stack))
+	if (rc)
+		return rc;
+	PTS_TABLE_EACH(struct tally, stack, &profiles->stacks)
+		if (!spread_stack(profiles, stack))
 			return pts_fail_memory(err);
-	write_functions(db, totals->rank->rank, &profiles);
-	write_namesakes(db, totals->rank->rank, &profiles);
-	return write_stacks(db, totals->rank->rank, &profiles, err);
+	write_functions(db, totals->rank->rank, profiles);
+	write_namesakes(db, totals->rank->rank, profiles);
+	return write_stacks(db, totals->rank->rank, profiles, err);
 }

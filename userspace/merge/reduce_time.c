@@ -4,6 +4,8 @@
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
+#define MAX_UNFOLDED_SAMPLES 65536
+
 struct event_scan {
 	struct pts_rank_totals *totals;
 	struct pts_thread_totals *thread;
@@ -75,6 +77,8 @@ static int profile_sample(struct pts_rank_totals *totals, const struct pts_sampl
 		pts_accumulate(&thread->cpu_outside_mpi_ns, row->weight_ns);
 	if (gives_mpi_time)
 		pts_accumulate(&thread->mpi_ns, row->weight_ns);
+	if (pts_table_count(&totals->samples) == MAX_UNFOLDED_SAMPLES)
+		return pts_profiles_fold(totals, err);
 	return 0;
 }
 

@@ -85,7 +85,7 @@ static int start_worker(struct worker *worker, const struct pts_temporary *files
 
 	reduction->saved = NULL; /* A connection serves one thread. */
 	reduction->db = (struct pts_db){ 0 };
-	reduction->stacks = pts_stacks_create(reduction->model, reduction->namer);
+	reduction->stacks = pts_stacks_create(reduction->namer);
 	pts_temporary_path(files->stem, worker->share, path);
 
 	int rc = reduction->stacks ? pts_store_open_draft(path, &reduction->db.handle, err)

@@ -1,28 +1,15 @@
 #include "merge/stacks.h"
 
-#include "merge/visit.h"
+#include "merge/frame_pages.h"
 
 /* Deeper than any stack that the agent takes. It bounds the work that a bad log can cause. */
 #define MAX_DEPTH 16384
 
-struct frame {
-	int64_t id, caller, object, address, flags;
-	struct pts_stack stack; /* Its path is NULL until a sample needs it. */
-};
-
-struct node_frames {
-	bool is_read;
-	PTS_ARRAY(struct frame) frames;	 /* By id. */
-	struct pts_table kernel_symbols; /* int64_t id to const struct pts_function *. */
-	struct pts_namer *namer;
-};
-
 struct pts_stacks {
-	const struct pts_model *model;
 	struct pts_namer *namer;
-	struct node_frames *nodes;
+	struct pts_frame_pages frames;
 	struct pts_table paths;
-	PTS_ARRAY(struct frame *) unresolved;
+	PTS_ARRAY(struct pts_held_frame *) unresolved;
 	struct pts_stack cut, system;
 	const struct pts_function *unknown;
 };
@@ -46,20 +33,19 @@ static const struct pts_function *made_up(struct pts_namer *namer, const char *n
 	return pts_namer_function(namer, (struct pts_function){ name, "" });
 }
 
-struct pts_stacks *pts_stacks_create(const struct pts_model *model, struct pts_namer *namer)
+struct pts_stacks *pts_stacks_create(struct pts_namer *namer)
 {
 	struct pts_stacks *stacks = calloc(1, sizeof(*stacks));
 
 	if (!stacks)
 		return NULL;
-	stacks->model = model;
 	stacks->namer = namer;
-	stacks->nodes = calloc(model->nodes.count + 1, sizeof(*stacks->nodes));
+	stacks->frames.namer = namer;
 	stacks->cut.path = extend(stacks, NULL, made_up(namer, "[cut stack]"));
 	stacks->system.path = extend(stacks, NULL, made_up(namer, "[system]"));
 	stacks->system.whole = true; /* No walk was cut short. */
 	stacks->unknown = made_up(namer, PTS_UNKNOWN_CODE);
-	if (stacks->nodes && stacks->cut.path && stacks->system.path && stacks->unknown)
+	if (stacks->cut.path && stacks->system.path && stacks->unknown)
 		return stacks;
 	pts_stacks_free(stacks);
 	return NULL;
@@ -69,83 +55,17 @@ void pts_stacks_free(struct pts_stacks *stacks)
 {
 	if (!stacks)
 		return;
-	for (size_t i = 0; stacks->nodes && i < stacks->model->nodes.count; i++) {
-		free(stacks->nodes[i].frames.items);
-		pts_table_clear(&stacks->nodes[i].kernel_symbols);
-	}
+	pts_frame_pages_release(&stacks->frames);
 	pts_table_clear(&stacks->paths);
 	free(stacks->unresolved.items);
-	free(stacks->nodes);
 	free(stacks);
 }
 
-static int on_frame(void *context, const void *data, struct pts_err *err)
+/* caller is resolved, or NULL if the log has none. */
+static struct pts_stack stack_above(const struct pts_stacks *stacks,
+				    const struct pts_held_frame *frame,
+				    const struct pts_held_frame *caller)
 {
-	struct node_frames *node = context;
-	const struct pts_frame_row *row = data;
-
-	if (row->id <= (node->frames.count ? node->frames.items[node->frames.count - 1].id : 0))
-		return 0;
-	struct frame *frame = PTS_PUSH(&node->frames);
-
-	if (!frame)
-		return pts_fail_memory(err);
-	*frame = (struct frame){ row->id, row->caller, row->object, row->address, row->flags };
-	return 0;
-}
-
-static int on_kernel_symbol(void *context, const void *data, struct pts_err *err)
-{
-	struct node_frames *node = context;
-	const struct pts_kernel_symbol_row *row = data;
-	const struct pts_function **slot = pts_table_obtain(&node->kernel_symbols, &row->id,
-							    sizeof(row->id), sizeof(*slot), NULL);
-
-	if (!slot)
-		return pts_fail_memory(err);
-	*slot = pts_namer_function(node->namer,
-				   (struct pts_function){ row->name.data, "[kernel]", true });
-	return *slot ? 0 : pts_fail_memory(err);
-}
-
-static int read_frames(struct node_frames *frames, struct pts_log *log, struct pts_err *err)
-{
-	int rc = pts_visit(log, pts_stream_of(PTS_KIND_FRAME, 0), on_frame, frames, err);
-
-	rc = rc
-		     ?: pts_visit(log, pts_stream_of(PTS_KIND_KERNEL_SYMBOL, 0), on_kernel_symbol,
-				  frames, err);
-	frames->is_read = !rc;
-	return rc;
-}
-
-static int compare_with_frame(const void *id, const void *frame)
-{
-	return pts_compare(*(const int64_t *)id, ((const struct frame *)frame)->id);
-}
-
-static struct frame *find_frame(const struct node_frames *node, int64_t id)
-{
-	if (id <= 0 || !node->frames.count)
-		return NULL;
-	/* Ids leave gaps only after damage. */
-	if ((size_t)id <= node->frames.count && node->frames.items[id - 1].id == id)
-		return &node->frames.items[id - 1];
-	return bsearch(&id, node->frames.items, node->frames.count, sizeof(struct frame),
-		       compare_with_frame);
-}
-
-static struct frame *caller_of(const struct node_frames *node, const struct frame *frame)
-{
-	return frame->caller < frame->id ? find_frame(node, frame->caller) : NULL;
-}
-
-/* The stack above a frame whose caller, if it has one, is resolved. */
-static struct pts_stack stack_above(const struct pts_stacks *stacks, const struct node_frames *node,
-				    const struct frame *frame)
-{
-	const struct frame *caller = caller_of(node, frame);
-
 	if (caller && caller->stack.path->depth < MAX_DEPTH)
 		return caller->stack;
 	if (frame->caller || frame->flags & PTS_FRAME_CUT)
@@ -168,22 +88,19 @@ static bool add_location(struct pts_stacks *stacks, struct pts_stack *stack,
 	return true;
 }
 
-static int resolve_frame(struct pts_stacks *stacks, const struct pts_node *node,
-			 const struct node_frames *frames, struct frame *frame, struct pts_err *err)
+static int resolve_frame(struct pts_stacks *stacks, struct pts_held_frame *frame,
+			 const struct pts_held_frame *caller, struct pts_err *err)
 {
-	struct pts_stack stack = stack_above(stacks, frames, frame);
-	struct pts_line symbol = { stacks->unknown };
+	struct pts_stack stack = stack_above(stacks, frame, caller);
+	struct pts_line symbol = { 0 };
 	const struct pts_location in_kernel = { 1, &symbol }, *location = &in_kernel;
 
 	if (frame->flags & PTS_FRAME_KERNEL) {
-		const struct pts_function **known = pts_table_find(
-			&frames->kernel_symbols, &frame->address, sizeof(frame->address));
-
-		if (known)
-			symbol.function = *known;
+		symbol.function = pts_frame_pages_kernel_symbol(&stacks->frames, frame->address)
+					  ?: stacks->unknown;
 	} else {
-		int rc = pts_namer_locate(stacks->namer, node, frame->object, frame->address,
-					  &location, err);
+		int rc = pts_namer_locate(stacks->namer, stacks->frames.node, frame->object,
+					  frame->address, &location, err);
 
 		if (rc)
 			return rc;
@@ -198,24 +115,23 @@ static int resolve_frame(struct pts_stacks *stacks, const struct pts_node *node,
 static int resolve(struct pts_stacks *stacks, const struct pts_node *node, int64_t id,
 		   struct pts_stack *out, struct pts_err *err)
 {
-	struct node_frames *frames = &stacks->nodes[node - stacks->model->nodes.items];
-
-	frames->namer = stacks->namer;
-
-	int rc = frames->is_read ? 0 : read_frames(frames, node->log, err);
-	struct frame *leaf = find_frame(frames, id);
+	struct pts_frame_pages *frames = &stacks->frames;
+	struct pts_held_frame *at = NULL;
+	int rc = pts_frame_pages_turn_to(frames, node, err)
+			 ?: pts_frame_pages_find(frames, id, &at, err);
 
 	stacks->unresolved.count = 0;
-	for (struct frame *at = leaf; at && !at->stack.path; at = caller_of(frames, at)) {
-		struct frame **slot = PTS_PUSH(&stacks->unresolved);
+	while (!rc && at && !at->stack.path) {
+		struct pts_held_frame **slot = PTS_PUSH(&stacks->unresolved);
 
 		if (!slot)
 			return pts_fail_memory(err);
 		*slot = at;
+		rc = pts_frame_pages_find(frames, at->caller < at->id ? at->caller : 0, &at, err);
 	}
-	for (size_t i = stacks->unresolved.count; !rc && i--;)
-		rc = resolve_frame(stacks, node, frames, stacks->unresolved.items[i], err);
-	*out = leaf ? leaf->stack : stacks->cut;
+	for (size_t i = stacks->unresolved.count; !rc && i--; at = stacks->unresolved.items[i])
+		rc = resolve_frame(stacks, stacks->unresolved.items[i], at, err);
+	*out = at && !rc ? at->stack : stacks->cut;
 	return rc;
 }
 

@@ -20,8 +20,8 @@ struct pts_stack {
 	bool whole, guessed;
 };
 
-/* model and namer must outlive it. NULL without memory. */
-struct pts_stacks *pts_stacks_create(const struct pts_model *model, struct pts_namer *namer);
+/* For one thread. namer must outlive it. NULL without memory. */
+struct pts_stacks *pts_stacks_create(struct pts_namer *namer);
 void pts_stacks_free(struct pts_stacks *stacks); /* Accepts NULL. */
 
 /* id and site are those of a sample, whose user or kernel stack this is. Label the sites first. */
