@@ -7,6 +7,7 @@
 
 /* Transits on each side of an instant that are tried. */
 #define NEIGHBOURS 32
+#define ROUGH_NEIGHBOURS 6
 #define NO_BOUND_NS 1e15
 
 static size_t first_after(const struct pts_link *link, double time)
@@ -33,16 +34,20 @@ static double bound_between(const struct pts_tracks *tracks, const struct pts_tr
 	return (before->delay * b + after->delay * a + tracks->wander * a * b) / (a + b);
 }
 
-static double bound_link(const struct pts_tracks *tracks, const struct pts_link *link, double time)
+static double bound_link(const struct pts_tracks *tracks, const struct pts_link *link, double time,
+			 int neighbours)
 {
 	const struct pts_transit *all = link->transits.items;
-	const int64_t split = first_after(link, time), from = pts_max(split - NEIGHBOURS, 0);
-	const int64_t to = pts_min(split + NEIGHBOURS, link->transits.count);
+	const int64_t split = first_after(link, time), from = pts_max(split - neighbours, 0);
+	const int64_t to = pts_min(split + neighbours, link->transits.count);
 	double alone = INFINITY, paired = INFINITY;
 	int64_t pair[] = { split - 1, split };
 
-	for (int64_t i = from; i < to; i++)
-		alone = fmin(alone, all[i].delay + tracks->drift * fabs(all[i].time - time));
+	for (int64_t i = from; i < to; i++) {
+		double bound = all[i].delay + tracks->drift * fabs(all[i].time - time);
+
+		alone = bound < alone ? bound : alone; /* fmin() is a call. */
+	}
 	/* Each end of the chord in turn moves to where it does best. */
 	for (bool moved = from < split && split < to; moved;) {
 		moved = false;
@@ -61,7 +66,7 @@ static double bound_link(const struct pts_tracks *tracks, const struct pts_link 
 	return fmin(alone, paired);
 }
 
-static bool bound_knot(struct pts_tracks *tracks, int knot, double slack)
+static bool bound_knot(struct pts_tracks *tracks, int knot, double slack, int neighbours)
 {
 	struct pts_clock_graph *graph = tracks->graph;
 	bool consistent = true;
@@ -69,13 +74,13 @@ static bool bound_knot(struct pts_tracks *tracks, int knot, double slack)
 	PTS_TABLE_EACH(struct pts_link, link, &graph->links) {
 		double time = pts_track_time(tracks, link->ends[PTS_WAY_OUT], knot);
 
-		link->lead = bound_link(tracks, link, time) + slack;
+		link->lead = bound_link(tracks, link, time, neighbours) + slack;
 	}
 	pts_progress_add(0);
-	pts_clock_paths_find(graph, PTS_WAY_OUT, false);
+	pts_clock_paths_find(graph, PTS_WAY_OUT);
 	for (int i = 0; i < graph->count; i++)
 		pts_track(tracks, i)[knot].most = graph->vertices[i].distance;
-	pts_clock_paths_find(graph, PTS_WAY_IN, false);
+	pts_clock_paths_find(graph, PTS_WAY_IN);
 	for (int i = 0; i < graph->count; i++) {
 		struct pts_lead *lead = &pts_track(tracks, i)[knot];
 
@@ -89,11 +94,12 @@ static bool bound_knot(struct pts_tracks *tracks, int knot, double slack)
 	return consistent;
 }
 
-bool pts_tracks_bound(struct pts_tracks *tracks, double slack)
+bool pts_tracks_bound(struct pts_tracks *tracks, double slack, bool is_final)
 {
 	bool consistent = true;
 
 	for (int knot = 0; knot < tracks->knots; knot++)
-		consistent &= bound_knot(tracks, knot, slack);
+		consistent &=
+			bound_knot(tracks, knot, slack, is_final ? NEIGHBOURS : ROUGH_NEIGHBOURS);
 	return consistent;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "merge/clock_tracks.h"
+#include "merge/clock_witnesses.h"
 #include "merge/clocks.h"
 #include "merge/matching.h"
 #include "merge/span.h"
@@ -16,6 +17,11 @@
 #define MIN_STEP_NS (10 * PTS_NS_PER_MS)
 /* Stamps are rounded, and come from the cycle counter by interpolation. */
 #define STAMP_ERROR_NS 100
+/* Of all logs. Up to here, to read every rank's events takes about a second. */
+#define LARGE_BYTES (8 << 20)
+/* The fit's time and memory go with links times knots, so many links get fewer knots. */
+#define LINK_KNOTS (1 << 20)
+#define MIN_KNOTS 32
 
 static int clock_of(const struct pts_model *model, int rank)
 {
@@ -52,7 +58,7 @@ static bool fit(struct pts_tracks *tracks)
 
 	memset(tracks->leads, 0, sizeof(*tracks->leads) * tracks->graph->count * tracks->knots);
 	for (size_t i = 0; i < PTS_COUNT(slacks); i++) {
-		consistent = pts_tracks_bound(tracks, slacks[i] + STAMP_ERROR_NS);
+		consistent = pts_tracks_bound(tracks, slacks[i] + STAMP_ERROR_NS, slacks[i] == 0);
 		pts_tracks_choose(tracks, slacks[i] == 0);
 	}
 	return consistent;
@@ -159,7 +165,9 @@ static bool follow_traffic(struct pts_clock_graph *graph, struct pts_model *mode
 		widen(&run, rank);
 
 	const int64_t length = pts_max(run.to - run.from, MIN_STEP_NS);
-	const int knots = pts_min(length / MIN_STEP_NS + 1, PTS_MAX_KNOTS);
+	const int64_t affordable = LINK_KNOTS / pts_table_count(&graph->links);
+	const int knots =
+		pts_min(length / MIN_STEP_NS + 1, pts_clamp(affordable, MIN_KNOTS, PTS_MAX_KNOTS));
 	PTS_AUTO(memory) struct pts_lead *leads = calloc(graph->count, knots * sizeof(*leads));
 	struct pts_tracks tracks = {
 		.graph = graph,
@@ -178,23 +186,68 @@ static bool follow_traffic(struct pts_clock_graph *graph, struct pts_model *mode
 	return pts_tracks_restore_order(&tracks) && store_tracks(&tracks, model, consistent);
 }
 
+/* Replaces the graph by what the model's ranks show, closed. */
+static int hear(struct pts_clock_graph *graph, const struct pts_model *model, struct pts_err *err)
+{
+	const int reference = graph->reference;
+
+	pts_clock_graph_release(graph);
+	if (!pts_clock_graph_init(graph, model->nodes.count, reference))
+		return pts_fail_memory(err);
+
+	int rc = add_messages(graph, model, err)
+			 ?: pts_clock_graph_add_collectives(graph, model, err);
+
+	return rc ?: pts_clock_graph_close(graph) ? 0 : pts_fail_memory(err);
+}
+
+static bool is_large(const struct pts_model *model)
+{
+	int64_t bytes = 0;
+
+	PTS_EACH(node, &model->nodes)
+		bytes += pts_log_length(node->log);
+	return bytes > LARGE_BYTES;
+}
+
+/* A clock without events is beyond help. */
+static bool bounds_all(const struct pts_clock_graph *graph, const struct pts_model *model)
+{
+	PTS_EACH(rank, &model->ranks)
+		if (graph->vertices[rank->node->clock].group != graph->reference &&
+		    pts_rank_has_events(rank))
+			return false;
+	return true;
+}
+
+/* Less evidence only widens the bounds. All ranks are heard if it would leave a clock with none. */
+static int gather_evidence(struct pts_clock_graph *graph, const struct pts_model *model,
+			   struct pts_err *err)
+{
+	if (!is_large(model))
+		return hear(graph, model, err);
+
+	struct pts_model few;
+	int rc = pts_clocks_choose_witnesses(model, graph->reference, &few, err)
+			 ?: hear(graph, &few, err);
+
+	free(few.ranks.items);
+	if (rc || few.ranks.count == model->ranks.count || bounds_all(graph, model))
+		return rc;
+	return hear(graph, model, err);
+}
+
 int pts_clocks_correct(struct pts_model *model, struct pts_err *err)
 {
 	__attribute__((cleanup(pts_clock_graph_release))) struct pts_clock_graph graph = { 0 };
-	int reference = 0;
 
 	PTS_EACH(node, &model->nodes)
 		if (node->map.method == PTS_CLOCK_REFERENCE)
-			reference = node->clock;
-	if (!pts_clock_graph_init(&graph, model->nodes.count, reference))
-		return pts_fail_memory(err);
+			graph.reference = node->clock;
 
-	int rc = add_messages(&graph, model, err);
+	int rc = gather_evidence(&graph, model, err);
 
-	rc = rc ?: pts_clock_graph_add_collectives(&graph, model, err);
 	if (rc || !pts_table_count(&graph.links))
 		return rc;
-	if (!pts_clock_graph_close(&graph) || !follow_traffic(&graph, model))
-		return pts_fail_memory(err);
-	return 0;
+	return follow_traffic(&graph, model) ? 0 : pts_fail_memory(err);
 }

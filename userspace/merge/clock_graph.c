@@ -5,6 +5,9 @@
 /* With all-to-all traffic, a link for every pair would be quadratic. A few bound as tightly. */
 #define ENOUGH_LINKS 8
 #define MAX_TRANSITS 2048
+/* With many nodes a link keeps fewer, so that all together take about 128 MiB at most. */
+#define MIN_TRANSITS 64
+#define ALL_TRANSITS (1 << 23)
 #define FIRST_STRETCH_NS PTS_NS_PER_MS
 
 bool pts_clock_graph_init(struct pts_clock_graph *graph, int count, int reference)
@@ -15,6 +18,11 @@ bool pts_clock_graph_init(struct pts_clock_graph *graph, int count, int referenc
 					  calloc(count, sizeof(*graph->queue)) };
 	if (!graph->vertices || !graph->order || !graph->queue)
 		return false;
+	graph->enough_links = ENOUGH_LINKS;
+	graph->max_transits = MAX_TRANSITS;
+	while (graph->max_transits > MIN_TRANSITS &&
+	       graph->max_transits * count * 2 * ENOUGH_LINKS > ALL_TRANSITS)
+		graph->max_transits /= 2;
 	for (int i = 0; i < count; i++)
 		graph->vertices[i].part = i;
 	return true;
@@ -46,11 +54,17 @@ static struct pts_link *find_link(const struct pts_clock_graph *graph, int from,
 	return pts_table_find(&graph->links, ends, sizeof(ends));
 }
 
+bool pts_clock_graph_lacks_links(struct pts_clock_graph *graph, int clock)
+{
+	return graph->vertices[clock].degree[PTS_WAY_OUT] < graph->enough_links ||
+	       part_of(graph, clock) != part_of(graph, graph->reference);
+}
+
 static bool wants_link(struct pts_clock_graph *graph, int from, int to)
 {
 	if (from == graph->reference || to == graph->reference ||
-	    graph->vertices[from].degree[PTS_WAY_OUT] < ENOUGH_LINKS ||
-	    graph->vertices[to].degree[PTS_WAY_IN] < ENOUGH_LINKS ||
+	    graph->vertices[from].degree[PTS_WAY_OUT] < graph->enough_links ||
+	    graph->vertices[to].degree[PTS_WAY_IN] < graph->enough_links ||
 	    part_of(graph, from) != part_of(graph, to))
 		return true;
 
@@ -121,11 +135,11 @@ static void sort_hull(struct pts_link *link)
 	link->transits.count = count;
 }
 
-static void make_room(struct pts_link *link)
+static void make_room(struct pts_link *link, size_t most)
 {
 	struct pts_transit *kept = link->transits.items;
 
-	for (sort_hull(link); link->transits.count > MAX_TRANSITS / 2; sort_hull(link)) {
+	for (sort_hull(link); link->transits.count > most / 2; sort_hull(link)) {
 		if (link->stretch_ns <= kept[link->transits.count - 1].time - kept[0].time) {
 			link->stretch_ns *= 2;
 			continue;
@@ -148,8 +162,8 @@ bool pts_clock_graph_add(struct pts_clock_graph *graph, int from, int64_t left_n
 	if (!link && !wants_link(graph, from, to))
 		return true;
 	link = link ?: add_link(graph, from, to);
-	if (link && link->transits.count == MAX_TRANSITS)
-		make_room(link);
+	if (link && link->transits.count == graph->max_transits)
+		make_room(link, graph->max_transits);
 	if (!link || !PTS_PUSH(&link->transits))
 		return false;
 

@@ -45,7 +45,7 @@ struct pts_vertex {
 	double delay; /* Added to its times, so that one-way traffic arrives after it left. */
 	/* Of the latest search for paths. */
 	double distance;
-	int visits;
+	int visits, parent;
 	bool queued;
 };
 
@@ -57,12 +57,16 @@ struct pts_clock_graph {
 		       groups. */
 	int *queue; /* Scratch, with room for all. */
 	struct pts_table links;
+	int enough_links;    /* For a clock, each way. */
+	size_t max_transits; /* For a link. */
 };
 
 PTS_MUST_CHECK bool pts_clock_graph_init(struct pts_clock_graph *graph, int count, int reference);
 /* A clock keeps only so many links, so the transit may be ignored. False without memory. */
 PTS_MUST_CHECK bool pts_clock_graph_add(struct pts_clock_graph *graph, int from, int64_t left_ns,
 					int to, int64_t arrived_ns);
+/* Whether the clock sends on too few links, or none of any way connects it to the reference. */
+bool pts_clock_graph_lacks_links(struct pts_clock_graph *graph, int clock);
 PTS_MUST_CHECK bool pts_clock_graph_close(struct pts_clock_graph *graph);
 void pts_clock_graph_release(struct pts_clock_graph *graph);
 

@@ -98,7 +98,7 @@ static bool order_knot(struct pts_tracks *tracks, const double *spares, int knot
 	}
 	if (worst < 1)
 		return false;
-	for (int tries = 0; !pts_clock_paths_find(graph, PTS_WAY_OUT, true); tries++) {
+	for (int tries = 0; !pts_clock_paths_from_any(graph); tries++) {
 		if (tries == CONCESSIONS)
 			return true;
 		PTS_TABLE_EACH(struct pts_link, link, &graph->links)

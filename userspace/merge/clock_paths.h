@@ -5,10 +5,11 @@
 #include "merge/clock_graph.h"
 
 /*
- * Sets each vertex's distance from the root of its group, or with PTS_WAY_IN to it; with from_any,
- * from whichever clock gives the least. False if they did not settle, as with a negative cycle;
- * each is then still the length of some path.
+ * Sets each vertex's distance from the root of its group, or with PTS_WAY_IN to it. If they do not
+ * settle, as with a negative cycle, each is still the length of some path.
  */
-bool pts_clock_paths_find(struct pts_clock_graph *graph, enum pts_way way, bool from_any);
+void pts_clock_paths_find(struct pts_clock_graph *graph, enum pts_way way);
+/* The same from whichever clock gives the least. False if they did not settle. */
+bool pts_clock_paths_from_any(struct pts_clock_graph *graph);
 
 #endif

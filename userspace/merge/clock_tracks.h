@@ -37,9 +37,9 @@ static inline double pts_track_time(const struct pts_tracks *tracks, int clock, 
 
 /*
  * Sets least and most, with slack added to each transit. False if at some knots the evidence
- * contradicts what is assumed, and so counts for nothing.
+ * contradicts what is assumed, and so counts for nothing. Only final bounds are the tightest.
  */
-bool pts_tracks_bound(struct pts_tracks *tracks, double slack);
+bool pts_tracks_bound(struct pts_tracks *tracks, double slack, bool is_final);
 /* Sets chosen, clock by clock, and narrows the bounds by the drift that the evidence shows. */
 void pts_tracks_choose(struct pts_tracks *tracks, bool may_keep_guess);
 /* Adjusts chosen and sets the delays, so that transits run forwards. False without memory. */
