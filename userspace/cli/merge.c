@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "cli/crew.h"
+#include "cli/merge_together.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
 #include "merge/profile.h"
@@ -21,7 +23,8 @@ static const struct pts_syntax syntax = {
 	"DIR",
 	"Build DIR/profile.db anew from the logs of a recording.\v"
 	"report and query merge by themselves when they must. Merge by hand before you copy a "
-	"recording away from its programs and sources, or after you install debug symbols.",
+	"recording away from its programs and sources, or after you install debug symbols. "
+	"Under mpirun or srun, the processes share the work.",
 	take,
 };
 
@@ -34,5 +37,11 @@ int pts_command_merge(int argc, char **argv, struct pts_err *err)
 		rc = pts_fail(err, -EINVAL, "merge needs a recording; run ptsample merge DIR");
 	if (rc)
 		return pts_status_of_parsing(rc);
-	return pts_profile_merge(dir, err) ? PTS_EXIT_FAILURE : 0;
+
+	struct pts_identity identity;
+
+	rc = pts_crew_is_expected(&identity) ? pts_merge_together(dir, &identity, err)
+					     : pts_profile_merge(dir, err);
+	/* A launcher ends all when one fails, so only the one that has a message may. */
+	return rc && err->text[0] ? PTS_EXIT_FAILURE : 0;
 }

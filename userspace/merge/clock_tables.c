@@ -1,4 +1,5 @@
 /* The clocks in profile.db: what users are told of them, and the maps themselves. */
+#include "merge/build.h"
 #include "merge/clocks.h"
 #include "merge/store.h"
 
@@ -148,4 +149,41 @@ bool pts_clocks_restore(struct pts_model *model, sqlite3 *saved)
 			free(maps[i].knots.items);
 	}
 	return whole;
+}
+
+/* The bytes are those of a profile with nothing but the maps. */
+int pts_clocks_pack(const struct pts_model *model, struct pts_packed_clocks *packed,
+		    struct pts_err *err)
+{
+	PTS_AUTO(connection) sqlite3 *handle = NULL;
+
+	if (sqlite3_open(":memory:", &handle))
+		return pts_fail_memory(err);
+
+	struct pts_db db = { .handle = handle };
+
+	pts_build_begin(&db);
+	pts_clocks_write(&db, model);
+	pts_store_stamp(&db, model);
+
+	int rc = pts_build_commit(&db, err);
+
+	if (rc)
+		return rc;
+	packed->bytes = sqlite3_serialize(handle, "main", &packed->size, 0);
+	return packed->bytes ? 0 : pts_fail_memory(err);
+}
+
+int pts_clocks_unpack(const struct pts_packed_clocks *packed, sqlite3 **saved, struct pts_err *err)
+{
+	if (sqlite3_open(":memory:", saved) ||
+	    sqlite3_deserialize(*saved, "main", packed->bytes, packed->size, packed->size,
+				SQLITE_DESERIALIZE_READONLY))
+		return pts_fail_memory(err);
+	return 0;
+}
+
+void pts_packed_clocks_release(struct pts_packed_clocks *packed)
+{
+	sqlite3_free(packed->bytes);
 }

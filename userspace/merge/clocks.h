@@ -27,4 +27,17 @@ PTS_MUST_CHECK int pts_clocks_note(struct pts_model *model, struct pts_err *err)
 /* Fills the columns of run and nodes, whose rows must exist, and keeps the maps. */
 void pts_clocks_write(struct pts_db *db, const struct pts_model *model);
 
+/* A model's maps as bytes, for other processes that load the same logs. */
+struct pts_packed_clocks {
+	unsigned char *bytes; /* From sqlite3_malloc64(). */
+	sqlite3_int64 size;
+};
+
+PTS_MUST_CHECK int pts_clocks_pack(const struct pts_model *model, struct pts_packed_clocks *packed,
+				   struct pts_err *err);
+/* Gives what pts_model_reload() takes as saved. Close it before packed is released. */
+PTS_MUST_CHECK int pts_clocks_unpack(const struct pts_packed_clocks *packed, sqlite3 **saved,
+				     struct pts_err *err);
+void pts_packed_clocks_release(struct pts_packed_clocks *packed);
+
 #endif
