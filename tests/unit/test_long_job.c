@@ -1,0 +1,256 @@
+/*
+ * A day on a simulated clock. The rank is made up; the policy, the writer and the merge are real.
+ * It spends 25% of its time in MPI and 10% off the CPU, and calls MPI from 50 sites.
+ */
+#include <math.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "agent/budget.h"
+#include "agent/governor.h"
+#include "mpi-shim/hash.h"
+#include "profile_checks.h"
+
+#define DAY_NS (86400 * PTS_NS_PER_S)
+#define TICK_NS PTS_BUDGET_TICK_NS
+#define START (1700000000 * PTS_NS_PER_S)
+#define MPI_SHARE 0.25
+#define OFF_CPU_SHARE 0.1
+#define STACKS 2000
+#define CALL_NS 3
+#define EVENT_NS 25
+#define AGENT_EVENT_NS 40
+#define SAMPLE_NS 15000
+#define TID FAKE_TID(1)
+
+struct program {
+	int64_t calls_per_tick;
+	int64_t sizes; /* How many different ones its messages have. */
+	int threads, sites;
+};
+
+struct day {
+	struct program program;
+	struct fake_recording *recording;
+	struct pts_governor governor;
+	struct pts_budget budget;
+	struct pts_spending spending;
+	uint64_t draws, shut_in;
+	int64_t now, traced_until, next_sample, next_absence;
+	int64_t calls, untraced, gap; /* Not yet logged. */
+	struct pts_cost_row logged;
+	int64_t last_window;
+};
+
+static int64_t draw(struct day *day, int64_t limit)
+{
+	return (int64_t)(pts_hash(0, day->draws++) % (uint64_t)limit);
+}
+
+static void log_calls(struct day *day, int64_t count)
+{
+	int64_t spacing = TICK_NS / day->program.calls_per_tick;
+	int64_t duration = (int64_t)(MPI_SHARE * (double)spacing), jitter = duration / 4;
+
+	if (day->gap)
+		FAKE_EVENT(day->recording, 1, TID, .time = day->now, .op = PTS_OP_GAP,
+			   .flags = PTS_EVENT_BY_BUDGET, .peer = PTS_PEER_NONE, .bytes = day->gap);
+	day->gap = 0;
+	day->last_window = day->now;
+	for (int64_t i = 0; i < count; i++)
+		FAKE_EVENT(day->recording, 1, TID,
+			   .time = day->now + i * spacing + draw(day, jitter),
+			   .duration_ns = duration - jitter + draw(day, 2 * jitter),
+			   .site = 1 + i % day->program.sites, .peer = PTS_PEER_NONE,
+			   .bytes = 8 * (1 + draw(day, day->program.sizes)));
+	day->traced_until = day->now + count * spacing;
+}
+
+/* As the shim does: once it has run out, it waits for another window. */
+static void call_mpi(struct day *day)
+{
+	struct pts_rank_usage *usage = &day->spending.shim;
+	int64_t calls = day->program.calls_per_tick;
+	int64_t granted = (int64_t)(pts_budget_first_allowance(&day->governor.settings) +
+				    day->budget.allowance);
+	int64_t traced = day->shut_in == day->budget.window ? 0 : granted - usage->events;
+
+	traced = MIN(MAX(traced, 0), calls);
+	if (traced)
+		log_calls(day, traced);
+	if (traced < calls)
+		day->shut_in = day->budget.window;
+	day->calls += calls;
+	day->untraced += calls - traced;
+	day->gap += calls - traced;
+	usage->events += traced;
+	usage->cost_ns += calls * CALL_NS + traced * EVENT_NS;
+	day->spending.agent_ns += traced * AGENT_EVENT_NS;
+}
+
+static void take_samples(struct day *day)
+{
+	int64_t factor = day->governor.samples.factor;
+	int64_t period = PTS_NS_PER_S / PTS_DEFAULT_RATE_HZ * factor, pool = PTS_NS_PER_MS * factor;
+
+	for (; day->next_sample < day->now + TICK_NS;
+	     day->next_sample += (int64_t)((double)period / (1 - OFF_CPU_SHARE))) {
+		bool in_mpi = (double)draw(day, 1000) < 1000 * MPI_SHARE / (1 - OFF_CPU_SHARE);
+
+		for (int thread = 0; thread < day->program.threads; thread++, in_mpi = false)
+			FAKE_ROW(day->recording, SAMPLE, sample, 1,
+				 .time = day->next_sample + draw(day, 50000), .tid = TID + thread,
+				 .weight_ns = period, .stack = 1 + draw(day, STACKS),
+				 .site = in_mpi ? 1 + draw(day, day->program.sites) : 0,
+				 .timed = in_mpi && day->next_sample < day->traced_until,
+				 .cpu = thread);
+		day->spending.sampler_ns += SAMPLE_NS;
+	}
+	while (day->next_absence < day->now + TICK_NS) {
+		int64_t duration = pool + draw(day, pool);
+
+		FAKE_ROW(day->recording, OFF_CPU, off_cpu, 1, .time = day->next_absence, .tid = TID,
+			 .duration_ns = duration);
+		day->next_absence += (int64_t)((double)duration / OFF_CPU_SHARE);
+	}
+}
+
+static void log_cost(struct day *day)
+{
+	const struct pts_cost_row total = { day->now, 0, day->spending.shim.cost_ns,
+					    day->spending.sampler_ns, day->spending.agent_ns };
+
+	FAKE_ROW(day->recording, COST, cost, 1, day->now, day->now - day->logged.time,
+		 total.shim_ns - day->logged.shim_ns, total.sampler_ns - day->logged.sampler_ns,
+		 total.agent_ns - day->logged.agent_ns, PTS_DEFAULT_BUDGET_PPM,
+		 day->governor.samples.factor);
+	day->logged = total;
+}
+
+static void log_counts(struct day *day)
+{
+	for (int site = day->program.sites; site > 0; site--) {
+		int64_t calls = day->calls / site, untraced = MIN(day->untraced / site, calls);
+		int64_t small = draw(day, calls + 1);
+
+		FAKE_ROW(day->recording, COUNT, count, 1, day->now, site, calls,
+			 8 * (calls + draw(day, calls * day->program.sizes + 1)), untraced);
+		FAKE_ROW(day->recording, SIZE, size, 1, day->now, site, 4, small);
+		FAKE_ROW(day->recording, SIZE, size, 1, day->now, site, 5, calls - small);
+		day->calls -= calls;
+		day->untraced -= untraced;
+	}
+}
+
+static void drain(struct day *day)
+{
+	struct pts_governor *governor = &day->governor;
+
+	day->spending.now = START + day->now;
+	pts_governor_advance(governor, day->spending.now);
+	if (day->now % (TICK_NS * governor->flushes.factor) == 0)
+		log_cost(day);
+	if (pts_governor_flush_is_due(governor, day->spending.now)) {
+		log_counts(day);
+		fake_tick(day->recording, day->now, false);
+		pts_governor_review(governor, day->recording->node, 1, day->spending.now);
+	}
+	day->spending.event_bytes = pts_governor_event_bytes(day->recording->node);
+	pts_budget_review(&day->budget, &governor->settings, &day->spending);
+}
+
+static void live(struct day *day)
+{
+	const struct pts_settings settings = { .rate_hz = PTS_DEFAULT_RATE_HZ,
+					       .budget_ppm = PTS_DEFAULT_BUDGET_PPM,
+					       .pace = { START, PTS_DEFAULT_THIN_AFTER_NS } };
+
+	pts_governor_init(&day->governor, &settings, START);
+	day->spending = (struct pts_spending){ .joined = START, .shim.event_ns = EVENT_NS };
+	day->shut_in = UINT64_MAX;
+	fake_begin(day->recording);
+	fake_rank(day->recording, 1, 7, 0, 1, 0, DAY_NS);
+	for (int site = 1; site <= day->program.sites; site++)
+		fake_site(day->recording, 1, site, "MPI_Send");
+	for (int id = 1; id <= STACKS; id++)
+		FAKE_ROW(day->recording, FRAME, frame, 0, .id = id, .caller = id / 8,
+			 .address = id);
+	while (day->now < DAY_NS) {
+		call_mpi(day);
+		take_samples(day);
+		day->now += TICK_NS;
+		drain(day);
+	}
+	log_cost(day);
+	log_counts(day);
+	fake_end(day->recording, DAY_NS);
+}
+
+static double number_of(const struct pts_profile *profile, const char *sql)
+{
+	return strtod(rows_of(profile, sql), NULL);
+}
+
+/* rows_of() gives a real times 1000. */
+static void assert_share_of_day(const struct pts_profile *profile, const char *sql, double share)
+{
+	double found = number_of(profile, sql) / 1000 / pts_seconds(DAY_NS);
+
+	if (!(fabs(found - share) < 0.02 * share))
+		fail_msg("%s gives %g of the day, not %g", sql, found, share);
+}
+
+static void check_day(struct fake_recording *recording, struct program program)
+{
+	struct day day = { program, recording };
+	struct stat log;
+
+	live(&day);
+	assert_int_equal(stat(fake_path(recording, "node-alpha.ptlog"), &log), 0);
+	print_message("%.1f MB, %.1f bytes an event, samples 1 in %u, a flush in %u s\n",
+		      (double)log.st_size / 1e6, day.spending.event_bytes,
+		      day.governor.samples.factor, day.governor.flushes.factor);
+	assert_in_range(log.st_size, 1, 40000000);
+	assert_in_range(day.last_window, DAY_NS - 1024 * PTS_NS_PER_S, DAY_NS);
+
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(recording, NULL);
+
+	assert_int_equal((int64_t)number_of(profile, "SELECT sum(calls) FROM mpi_calls"),
+			 program.calls_per_tick * (DAY_NS / TICK_NS));
+	assert_share_of_day(profile, "SELECT mpi_s FROM ranks", MPI_SHARE);
+	assert_share_of_day(profile, "SELECT off_cpu_s FROM ranks", OFF_CPU_SHARE);
+	assert_share_of_day(profile, "SELECT sum(self_s) FROM functions",
+			    program.threads * (1 - OFF_CPU_SHARE));
+	assert_rows(profile, "SELECT overhead_pct BETWEEN 1e-4 AND 1, complete FROM run", "1|1");
+}
+
+static void a_day_of_ping_pong_takes_under_40_mb(void **state)
+{
+	check_day(*state, (struct program){ 200000, 1, 1, 50 });
+}
+
+static void a_day_of_molecular_dynamics_takes_under_40_mb(void **state)
+{
+	check_day(*state, (struct program){ 500, 10000, 1, 50 });
+}
+
+static void a_day_of_many_threads_and_sites_takes_under_40_mb(void **state)
+{
+	check_day(*state, (struct program){ 500, INT64_C(1) << 30, 16, 1000 });
+}
+
+/* The others take longer, and run with any argument. */
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest quick[] = {
+		FAKE_TEST(a_day_of_many_threads_and_sites_takes_under_40_mb),
+	};
+	const struct CMUnitTest slow[] = {
+		FAKE_TEST(a_day_of_ping_pong_takes_under_40_mb),
+		FAKE_TEST(a_day_of_molecular_dynamics_takes_under_40_mb),
+	};
+
+	(void)argv;
+	return argc > 1 ? cmocka_run_group_tests(slow, NULL, NULL)
+			: cmocka_run_group_tests(quick, NULL, NULL);
+}
