@@ -32,6 +32,15 @@ static __always_inline void charge_since(const __u64 *start)
 		*spent += bpf_ktime_get_ns() - *start + UNTIMED_NS;
 }
 
+/* For a program that is over in less time than it would take to time it. */
+static __always_inline void charge_untimed(void)
+{
+	__u64 *spent = spent_ns();
+
+	if (spent)
+		*spent += UNTIMED_NS;
+}
+
 /* As a program's first line, adds its time to the cost of the next sample on this CPU. */
 #define CHARGE_THIS_PROGRAM                                                                        \
 	__attribute__((cleanup(charge_since), unused)) const __u64 entered = bpf_ktime_get_ns()

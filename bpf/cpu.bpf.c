@@ -1,7 +1,6 @@
 /* Samples the job's threads: registers, stacks and MPI state. The agent does the unwinding. */
-#include "bpf/job.h"
+#include "bpf/ticks.h"
 
-#define MAX_KERNEL_SYMBOLS 32768
 #define MAX_THREADS_WITH_WANTS 1024
 #define PIECE_ROOM (sizeof(struct pts_bpf_piece) + PTS_BPF_PAGE)
 #define STACK_ROOM (PTS_BPF_MAX_PIECES * PIECE_ROOM)
@@ -22,20 +21,11 @@ struct {
 } pts_scratch SEC(".maps");
 
 struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, MAX_KERNEL_SYMBOLS);
-	__type(key, __u64);
-	__type(value, __u32);
-} pts_symbol_ids SEC(".maps");
-
-struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, MAX_THREADS_WITH_WANTS);
 	__type(key, __u32);
 	__type(value, struct pts_bpf_wanted);
 } pts_wanted SEC(".maps");
-
-__u32 pts_last_symbol_id;
 
 struct walk {
 	struct scratch *scratch;
@@ -43,33 +33,14 @@ struct walk {
 	__u64 low, near_end, top;
 };
 
-static __always_inline __u32 introduce_kernel_address(__u64 address)
-{
-	static const char format[] = "%ps";
-	struct pts_bpf_kernel_symbol record = { .kind = PTS_BPF_KERNEL_SYMBOL };
-
-	if (pts_settings.gaps & PTS_BPF_NO_KERNEL_NAMES || pts_last_symbol_id >= MAX_KERNEL_SYMBOLS)
-		return 0;
-	bpf_snprintf(record.name, sizeof(record.name), format, &address, sizeof(address));
-	if (!record.name[0] || record.name[0] == '0')
-		return 0; /* No symbol: the text is the address itself. */
-	record.id = __sync_fetch_and_add(&pts_last_symbol_id, 1) + 1;
-	if (!emit(&record, sizeof(record)))
-		return 0;
-	/* If another CPU was first, both ids name the same function. */
-	bpf_map_update_elem(&pts_symbol_ids, &address, &record.id, BPF_NOEXIST);
-	return record.id;
-}
-
 static long name_kernel_frame(__u64 depth, struct walk *walk)
 {
 	if (depth >= PTS_BPF_KERNEL_DEPTH)
 		return 1;
 	/* A return address may already lie in the next function. */
 	__u64 address = walk->scratch->kernel_addresses[depth] - (depth > 0);
-	__u32 *id = bpf_map_lookup_elem(&pts_symbol_ids, &address);
 
-	walk->scratch->sample.kernel_symbols[depth] = id ? *id : introduce_kernel_address(address);
+	walk->scratch->sample.kernel_symbols[depth] = kernel_symbol_id(address, MAX_KERNEL_SYMBOLS);
 	return 0;
 }
 
@@ -183,10 +154,10 @@ static __always_inline void look_inside(struct scratch *scratch, struct task_str
 }
 
 /* Ticks are skipped while a hypervisor has the CPU or interrupts are off: they count here. */
-static __always_inline __u64 weigh(const struct thread *thread, __u64 previous_tick, __u64 now)
+static __always_inline __u64 weigh(__u64 switched_at, __u64 previous_tick, __u64 now)
 {
 	__u64 period = pts_settings.period_ns * pts_pace.thinning;
-	__u64 since = thread->switched_at > previous_tick ? thread->switched_at : previous_tick;
+	__u64 since = switched_at > previous_tick ? switched_at : previous_tick;
 	__u64 ticks = since ? (now - since + period / 2) / period : 1;
 
 	return (ticks ?: 1) * period;
@@ -207,15 +178,18 @@ int pts_on_tick(struct bpf_perf_event_data *context)
 	struct thread *thread = find_or_admit_thread(task);
 
 	scratch->previous_tick = now;
+	observe_node(context, thread, weigh(stint_start(cpu) ?: now, previous_tick, now),
+		     weigh(now, now, now));
 	if (!thread)
 		return 0;
+	observe_thread(context, thread, now);
 
 	struct pts_bpf_sample *sample = &scratch->sample;
 	enum access access = access_to_current();
 
 	__builtin_memset(sample, 0, sizeof(*sample));
 	sample->head = (struct pts_bpf_head){ PTS_BPF_SAMPLE, 0, thread->pid, thread->tid, now };
-	sample->weight_ns = weigh(thread, previous_tick, now);
+	sample->weight_ns = weigh(thread->switched_at, previous_tick, now);
 	sample->cost_ns = cost_ns;
 	sample->cpu = cpu;
 	scratch->stack_size = 0;

@@ -3,6 +3,7 @@
 #define PTS_BPF_JOB_H
 
 #include "bpf/cost.h"
+#include "bpf/watch.h"
 
 #define MAX_PID_LEVELS 33 /* The kernel nests PID namespaces at most 32 deep. */
 
@@ -20,6 +21,7 @@ struct thread {
 	__u32 state;
 	__u8 off_cpu, preempted;
 	__u64 pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet emitted, by preempted. */
+	struct watch watch;
 };
 
 struct pts_bpf_losses pts_losses SEC(".data.losses");

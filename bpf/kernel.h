@@ -76,6 +76,31 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
+struct sched_entity {
+	__u64 nr_migrations;
+};
+
+struct task_io_accounting {
+	__u64 read_bytes, write_bytes;
+};
+
+struct inode {
+	unsigned short i_mode;
+};
+
+struct file {
+	struct inode *f_inode;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
 struct task_struct {
 	unsigned int __state;
 	unsigned int in_execve : 1;
@@ -87,6 +112,15 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct thread_struct thread;
+	unsigned int flags;
+	unsigned int in_iowait : 1;
+	int wake_cpu;
+	void *stack;
+	__u64 start_time;
+	unsigned long min_flt, maj_flt, nvcsw, nivcsw;
+	struct sched_entity se;
+	struct task_io_accounting ioac;
+	struct files_struct *files;
 };
 
 #pragma clang attribute pop

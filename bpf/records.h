@@ -20,6 +20,13 @@ enum pts_bpf_gap {
 	PTS_BPF_NO_KERNEL_STACKS = 16,
 	PTS_BPF_NO_LOOP =
 		32, /* Leaves the stack near its pointer: no wanted pages, no kernel stack. */
+	PTS_BPF_NO_WAKEUPS = 64,
+	PTS_BPF_NO_EXITS = 128,
+	PTS_BPF_NO_SOCKETS = 256,
+	PTS_BPF_NO_RETRANSMITS = 512,
+	PTS_BPF_NO_DROPS = 1024,
+	PTS_BPF_NO_DROP_REASONS = 2048,
+	PTS_BPF_NO_DISK_BYTES = 4096,
 };
 
 struct pts_bpf_settings {
@@ -30,6 +37,9 @@ struct pts_bpf_settings {
 	__u32 uid, gid;	    /* The real ones of whoever started the loader. */
 	__u32 unrestricted; /* That is root. */
 	__u32 gaps;
+	__u32 net_namespace;  /* The inode of the agent's. */
+	__u32 sees_all_names; /* /proc shows the caller every process of the node. */
+	__u64 jiffy_ns;
 };
 
 struct pts_bpf_pace {
@@ -49,12 +59,16 @@ struct pts_bpf_wanted {
 struct pts_bpf_losses {
 	__u64 samples;
 	__u64 off_cpu_ns;
+	__u64 observations; /* Records and tallies of bpf/observations.h. */
 };
 
 enum pts_bpf_kind {
 	PTS_BPF_SAMPLE,
 	PTS_BPF_OFF_CPU,
-	PTS_BPF_KERNEL_SYMBOL
+	PTS_BPF_KERNEL_SYMBOL,
+	PTS_BPF_DELAY,
+	PTS_BPF_USAGE,
+	PTS_BPF_CHARGE
 };
 
 /* Starts the records that are about a thread. */

@@ -3,7 +3,8 @@ CLANG ?= clang
 # The BPF target has no include path of its own for <asm/types.h>; Debian keeps it per machine.
 BPF_CFLAGS := -target bpf -mcpu=v3 -D__TARGET_ARCH_x86 -D__x86_64__ -O2 -g -I. \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch) \
-	$(shell $(PKG_CONFIG) --cflags libbpf) -Wall -Wextra -Wno-unused-parameter $(WERROR)
+	$(shell $(PKG_CONFIG) --cflags libbpf) -Wall -Wextra -Wno-unused-parameter \
+	-Wno-missing-field-initializers $(WERROR)
 BPF_OBJECT := $(BUILD)/generated/programs.bpf.o
 
 # One object holds all programs, so that they share their maps without a BPF linker.

@@ -1,5 +1,5 @@
-/* Follows the job through fork and exec, and measures its time off the CPU. */
-#include "bpf/job.h"
+/* Follows the job through fork, exec and exit, and measures its time off the CPU. */
+#include "bpf/waits.h"
 
 /* A rank that yields can switch a million times a second; shorter intervals are pooled. */
 #define MIN_EMITTED_NS 1000000
@@ -20,8 +20,10 @@ int BPF_PROG(pts_on_exec, struct task_struct *task)
 
 	if (process)
 		process->state_tls_offset = 0;
-	if (thread)
+	if (thread) {
 		thread->tid = thread->pid; /* Any thread that execs becomes the first. */
+		thread->watch.readable = false;
+	}
 	return 0;
 }
 
@@ -61,22 +63,51 @@ int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_
 	CHARGE_THIS_PROGRAM;
 	struct thread *leaving = find_thread(prev);
 	struct thread *arriving = find_thread(next);
-
-	if (!leaving && !arriving)
-		return 0;
-	__u64 now = bpf_ktime_get_ns();
+	__u64 now = entered;
 
 	if (leaving) {
 		leaving->state = read_mpi_state(prev);
 		leaving->preempted = preempt || !prev->__state;
 		leaving->off_cpu = true;
 		leaving->switched_at = now;
+		begin_wait(prev, leaving);
 	}
 	if (arriving) {
-		if (arriving->off_cpu)
+		if (arriving->off_cpu) {
 			account_absence(arriving, now);
+			end_wait(next, arriving, now);
+		}
 		arriving->off_cpu = false;
 		arriving->switched_at = now;
 	}
+	begin_stint(next, arriving, now);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(pts_on_wakeup, struct task_struct *task)
+{
+	struct thread *thread = bpf_task_storage_get(&pts_threads, task, NULL, 0);
+
+	charge_untimed();
+	if (thread && thread->off_cpu && !thread->preempted) {
+		thread->watch.woken_at = bpf_ktime_get_ns();
+		thread->watch.queue_cpu = task->wake_cpu;
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(pts_on_exit, struct task_struct *task)
+{
+	struct thread *thread = find_thread(task);
+
+	if (!thread)
+		return 0;
+	CHARGE_THIS_PROGRAM;
+
+	thread->watch.exiting = true;
+	note_access(&thread->watch, access_to_current());
+	report_usage(task, thread, entered);
 	return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef PTS_BPF_X86_64_H
 #define PTS_BPF_X86_64_H
 
+#include <asm/unistd.h>
 #include <linux/bpf_perf_event.h>
 
 #include "bpf/kernel.h"
@@ -20,6 +21,54 @@ static __always_inline bool in_kernel_mode(const struct bpf_perf_event_data *con
 static __always_inline __u64 thread_pointer(const struct task_struct *task)
 {
 	return task->thread.fsbase;
+}
+
+static __always_inline __u64 interrupted_address(const struct bpf_perf_event_data *context)
+{
+	return context->regs.rip;
+}
+
+static __always_inline __u64 interrupted_stack_pointer(const struct bpf_perf_event_data *context)
+{
+	return context->regs.rsp;
+}
+
+#define USER_REGISTER(task, name)                                                                  \
+	({                                                                                         \
+		__u64 value_ = 0;                                                                  \
+		bpf_probe_read_kernel(&value_, sizeof(value_),                                     \
+				      &((struct pt_regs *)bpf_task_pt_regs(task))->name);          \
+		value_;                                                                            \
+	})
+
+static __always_inline __u64 user_stack_pointer(struct task_struct *task)
+{
+	return USER_REGISTER(task, rsp);
+}
+
+/* Why a thread last left user mode. */
+struct kernel_entry {
+	bool is_exception; /* Or an interrupt; else it is a system call. */
+	bool moves_data;   /* From or to the descriptor that is its first argument. */
+	__u32 first_argument;
+};
+
+static __always_inline struct kernel_entry kernel_entry_of(struct task_struct *task)
+{
+	const __u64 early_calls = 1ULL << __NR_read | 1ULL << __NR_write | 1ULL << __NR_pread64 |
+				  1ULL << __NR_pwrite64 | 1ULL << __NR_readv | 1ULL << __NR_writev |
+				  1ULL << __NR_sendfile;
+	__u64 call = USER_REGISTER(task, orig_rax);
+
+	return (struct kernel_entry){
+		call == ~0ULL,
+		call < 64 ? early_calls >> call & 1
+			  : call - __NR_fsync <= __NR_fdatasync - __NR_fsync ||
+				    call - __NR_preadv <= __NR_pwritev - __NR_preadv ||
+				    call - __NR_copy_file_range <=
+					    __NR_pwritev2 - __NR_copy_file_range,
+		USER_REGISTER(task, rdi),
+	};
 }
 
 /* The registers as they were when the thread last left user mode. */

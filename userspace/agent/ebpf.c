@@ -3,6 +3,8 @@
 
 #include "agent/bpf_ring.h"
 #include "agent/ebpf_limits.h"
+#include "agent/node_tallies.h"
+#include "agent/observations.h"
 #include "agent/process_polling.h"
 #include "agent/sampler.h"
 #include "agent/wanted_pages.h"
@@ -25,6 +27,8 @@ struct pts_ebpf {
 	struct pts_bpf_losses losses;
 	int64_t interrupt_ns;
 	unsigned thinning;
+	uint32_t gaps;
+	struct pts_node_tallies tallies;
 };
 
 static int exchange(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
@@ -136,6 +140,14 @@ static void take_off_cpu(const struct pts_process *process, const struct pts_del
 				record->preempted);
 }
 
+static void take_observation(const struct pts_ebpf *ebpf, struct pts_process *process,
+			     const struct pts_delivery *delivery)
+{
+	pts_observation_log(ebpf->stacks,
+			    &(struct pts_observation){ delivery->record, delivery->size, process,
+						       delivery->time, ebpf->gaps });
+}
+
 static void take_kernel_symbol(struct pts_ebpf *ebpf, const struct pts_bpf_kernel_symbol *record)
 {
 	struct pts_kernel_symbol_row row = {
@@ -202,6 +214,8 @@ static void drain(void *self, struct pts_process *process, int64_t now, bool tho
 			take_sample(self, process, delivery);
 		else if (kind == PTS_BPF_OFF_CPU)
 			take_off_cpu(process, delivery);
+		else
+			take_observation(self, process, delivery);
 	}
 }
 
@@ -242,6 +256,8 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	ebpf->thinning = 1;
 	rc = pts_bpf_ring_open(&ebpf->ring, ebpf->ring_fd, err)
 		     ?: pts_sampler_wake_on(context, ebpf->ring_fd, err);
+	ebpf->gaps = reply.gaps;
+	ebpf->tallies.since = pts_clock_ns(CLOCK_MONOTONIC);
 	context->stacks->log->lacks_off_cpu = !rc && reply.gaps & PTS_BPF_NO_OFF_CPU;
 	return rc;
 }
@@ -250,6 +266,7 @@ static void stop(void *self)
 {
 	struct pts_ebpf *ebpf = self;
 
+	pts_node_tallies_release(&ebpf->tallies);
 	pts_bpf_ring_close(&ebpf->ring);
 	pts_drop_fd(&ebpf->ring_fd);
 	pts_drop_fd(&ebpf->loader);
@@ -295,7 +312,39 @@ static void count_losses(void *self, int64_t now)
 		pts_node_log_note(log,
 				  "The agent fell behind, so some time off the CPU is counted as "
 				  "compute; use a lower --rate.");
+	if (reply.losses.observations > ebpf->losses.observations)
+		pts_node_log_note(log,
+				  "A buffer was full, so the tables of what the kernel saw lack "
+				  "some time or packets; use a lower --rate.");
 	ebpf->losses = reply.losses;
+}
+
+static void take_tallies(struct pts_ebpf *ebpf)
+{
+	struct pts_loader_request request = { .verb = PTS_LOADER_TAKE_TALLIES, .is_first = true };
+	struct pts_loader_reply reply;
+
+	do {
+		if (ask_loader(ebpf, &request, -1, &reply)) {
+			note_failure(ebpf, &reply.err);
+			return;
+		}
+		request.is_first = false;
+	} while (pts_node_tallies_add(&ebpf->tallies, ebpf->tasks->processes, &reply.tallies) &&
+		 reply.tallies.more);
+}
+
+static void tidy(void *self, int64_t now)
+{
+	count_losses(self, now);
+	take_tallies(self);
+}
+
+static void log_tallies(void *self)
+{
+	struct pts_ebpf *ebpf = self;
+
+	pts_node_tallies_log(&ebpf->tallies, ebpf->stacks->log->writer);
 }
 
 const struct pts_sampler_kind pts_ebpf_sampler = {
@@ -307,5 +356,6 @@ const struct pts_sampler_kind pts_ebpf_sampler = {
 	.drain = drain,
 	.settle = settle,
 	.thin = thin,
-	.tidy = count_losses,
+	.tidy = tidy,
+	.flush = log_tallies,
 };

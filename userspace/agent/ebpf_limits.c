@@ -13,16 +13,27 @@ static const struct {
 	{ PTS_BPF_NO_KERNEL_STACKS, "helper bpf_get_stack", "there are no kernel stacks" },
 	{ PTS_BPF_NO_LOOP, "helper bpf_loop",
 	  "there are no kernel stacks, and user stacks are cut at 64 KiB" },
+	{ PTS_BPF_NO_WAKEUPS, "tracepoint sched_wakeup",
+	  "the wait for a CPU after a sleep counts as part of the sleep" },
+	{ PTS_BPF_NO_EXITS, "tracepoint sched_process_exit",
+	  "page faults, switches and bytes are not counted" },
+	{ PTS_BPF_NO_SOCKETS, "tracepoints sock_send_length and sock_recv_length",
+	  "network traffic is not counted by rank" },
+	{ PTS_BPF_NO_RETRANSMITS, "tracepoint tcp_retransmit_skb",
+	  "retransmits are not counted by rank or interface" },
+	{ PTS_BPF_NO_DROPS, "tracepoint kfree_skb", "dropped packets are not counted" },
+	{ PTS_BPF_NO_DROP_REASONS, "enum skb_drop_reason", "dropped packets have no reasons" },
+	{ PTS_BPF_NO_DISK_BYTES, "option CONFIG_TASK_IO_ACCOUNTING", "disk bytes are not counted" },
 };
 
 void pts_ebpf_note_gaps(struct pts_node_log *log, uint32_t gaps)
 {
 	for (size_t i = 0; i < PTS_COUNT(notes); i++)
 		if (gaps & notes[i].gap)
-			pts_node_log_note(log,
-					  "The kernel lacks the %s, so %s; use a newer kernel, or "
-					  "--sampler perf.",
-					  notes[i].missing, notes[i].effect);
+			pts_node_log_note(
+				log, "The kernel lacks the %s, so %s; use a newer kernel%s.",
+				notes[i].missing, notes[i].effect,
+				notes[i].gap <= PTS_BPF_NO_LOOP ? ", or --sampler perf" : "");
 }
 
 struct pts_process *pts_ebpf_withheld_process(struct pts_processes *all,

@@ -281,6 +281,8 @@ static void run_thorough_round(struct pts_recorder *recorder, bool flushes)
 int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
 {
 	run_thorough_round(recorder, true);
+	if (recorder->sampler.kind->flush)
+		recorder->sampler.kind->flush(recorder->sampler.self);
 
 	int rc = pts_node_log_flush(&recorder->log, last, err);
 

@@ -111,7 +111,8 @@ static size_t find_call_site(struct pts_unwound *unwound, const struct pts_sampl
 	return 0;
 }
 
-uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
+uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sample,
+			     struct pts_sample_row *out)
 {
 	uint32_t site = sample->state & PTS_STATE_SITE_MASK;
 	uint64_t missing = 0;
@@ -137,6 +138,15 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 		row.stack = intern_user_stack(stacks, sample, &unwound, innermost);
 	}
 	row.site = sample->site = site;
+	*out = row;
+	return missing;
+}
+
+uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
+{
+	struct pts_sample_row row;
+	uint64_t missing = pts_stacks_describe(stacks, sample, &row);
+
 	sample->process->bill.sampled_ns += sample->weight_ns;
 	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);

@@ -31,6 +31,9 @@ struct pts_sample {
  * have made the stack longer, or 0.
  */
 uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample);
+/* The same, but gives the sample's row in place of logging it. */
+uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sample,
+			     struct pts_sample_row *out);
 void pts_stacks_release(struct pts_stacks *stacks);
 
 #endif

@@ -22,6 +22,12 @@ static const struct {
 	TRACEPOINT(sched_switch, PTS_BPF_NO_OFF_CPU),
 	TRACEPOINT(sched_process_fork, PTS_BPF_NO_FORKS),
 	TRACEPOINT(sched_process_exec, PTS_BPF_NO_EXECS),
+	TRACEPOINT(sched_wakeup, PTS_BPF_NO_WAKEUPS),
+	TRACEPOINT(sched_process_exit, PTS_BPF_NO_EXITS),
+	TRACEPOINT(sock_send_length, PTS_BPF_NO_SOCKETS),
+	TRACEPOINT(sock_recv_length, PTS_BPF_NO_SOCKETS),
+	TRACEPOINT(tcp_retransmit_skb, PTS_BPF_NO_RETRANSMITS),
+	TRACEPOINT(kfree_skb, PTS_BPF_NO_DROPS),
 };
 
 static const struct {
@@ -62,6 +68,23 @@ static bool has_member(const struct btf *btf, const struct btf_type *type, const
 	return false;
 }
 
+/* Their numbers differ from kernel to kernel. False if this one gives no reasons. */
+static bool name_drop_reasons(const struct btf *btf, struct pts_drop_reasons *out)
+{
+	static const char prefix[] = "SKB_DROP_REASON_";
+	const struct btf_type *type = find_type(btf, "skb_drop_reason", BTF_KIND_ENUM);
+
+	for (int i = 0; type && i < btf_vlen(type); i++) {
+		const char *name = btf__name_by_offset(btf, btf_enum(type)[i].name_off);
+		uint32_t value = (uint32_t)btf_enum(type)[i].val;
+
+		if (value < PTS_COUNT(out->names) && !strncmp(name, prefix, strlen(prefix)))
+			snprintf(out->names[value], sizeof(*out->names), "%s",
+				 name + strlen(prefix));
+	}
+	return type;
+}
+
 int pts_kernel_features_probe(struct pts_kernel_features *out, struct pts_err *err)
 {
 	PTS_AUTO(btf) struct btf *btf = btf__parse_raw(PTS_KERNEL_BTF);
@@ -81,6 +104,10 @@ int pts_kernel_features_probe(struct pts_kernel_features *out, struct pts_err *e
 	for (size_t i = 0; i < PTS_COUNT(tracepoints); i++)
 		if (!find_type(btf, tracepoints[i].type, BTF_KIND_TYPEDEF))
 			out->gaps |= tracepoints[i].gap;
+	if (!name_drop_reasons(btf, &out->drop_reasons))
+		out->gaps |= PTS_BPF_NO_DROP_REASONS;
+	if (!has_member(btf, find_type(btf, "task_io_accounting", BTF_KIND_STRUCT), "read_bytes"))
+		out->gaps |= PTS_BPF_NO_DISK_BYTES;
 	/* A kernel may know a helper and still keep it from this type of program. */
 	for (size_t i = 0; i < PTS_COUNT(helpers); i++)
 		if (!has_enumerator(btf, helper_ids, helpers[i].name) ||

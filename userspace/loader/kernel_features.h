@@ -6,12 +6,14 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "loader/tallies.h"
 
 #define PTS_KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 struct pts_kernel_features {
 	uint32_t gaps;	     /* Of enum pts_bpf_gap. */
 	bool shows_dumpable; /* In one of the places where bpf/access.h looks. */
+	struct pts_drop_reasons drop_reasons;
 };
 
 PTS_MUST_CHECK int pts_kernel_features_probe(struct pts_kernel_features *out, struct pts_err *err);

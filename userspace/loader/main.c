@@ -23,6 +23,9 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 		return pts_programs_count_losses(programs, &reply->losses, &reply->err);
 	if (started && request->verb == PTS_LOADER_THIN)
 		return pts_tickers_thin(&programs->tickers, &request->pace, &reply->err);
+	if (started && request->verb == PTS_LOADER_TAKE_TALLIES)
+		return pts_tallies_take(&programs->tallies, request->is_first, &reply->tallies,
+					&reply->err);
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "loader/kernel_features.h"
 #include "loader/quota.h"
+#include "loader/surroundings.h"
 
 /* Half a second of samples with 10 KiB of stack each; the agent drains every tenth. */
 #define RING_BYTES_PER_CPU_HZ 5120
@@ -105,7 +106,7 @@ static int attach(struct bpf_object *object, int cpus, struct pts_tickers *ticke
 		if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
 			rc = attach_to_clocks(program, cpus, tickers, err);
 		else if (bpf_program__autoload(program) && !bpf_program__attach(program))
-			rc = refuse(err, -errno, "attach to the scheduler");
+			rc = refuse(err, -errno, "attach to a tracepoint");
 		if (rc)
 			return rc;
 	}
@@ -120,7 +121,7 @@ static bool caller_is_root(void)
 
 /* Who is asking comes from the kernel, never from the request. */
 static int choose_settings(const struct pts_loader_request *request, struct pts_bpf_settings *out,
-			   struct pts_err *err)
+			   struct pts_drop_reasons *drop_reasons, struct pts_err *err)
 {
 	uint32_t rate_hz = request->start.rate_hz;
 	uint32_t site_mask = request->start.site_mask, timed_mask = request->start.timed_mask;
@@ -151,6 +152,8 @@ static int choose_settings(const struct pts_loader_request *request, struct pts_
 		.unrestricted = caller_is_root(),
 		.gaps = kernel.gaps,
 	};
+	*drop_reasons = kernel.drop_reasons;
+	pts_surroundings_describe(out);
 	return caller_is_root() ? 0 : pts_quota_take(getuid(), rate_hz, err);
 }
 
@@ -160,10 +163,11 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 	uint32_t rate_hz = request->start.rate_hz;
 	int cpus = libbpf_num_possible_cpus();
 	struct pts_bpf_settings settings;
+	struct pts_drop_reasons drop_reasons;
 
 	if (cpus < 0)
 		return pts_fail(err, cpus, "cannot read /sys: %m; mount it");
-	int rc = choose_settings(request, &settings, err);
+	int rc = choose_settings(request, &settings, &drop_reasons, err);
 
 	if (rc)
 		return rc;
@@ -181,6 +185,7 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_records"), ring_size(cpus, rate_hz));
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_scratch"), cpus);
+	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_histories"), cpus);
 	rc = rc ?: bpf_object__load(object);
 	if (rc) /* EACCES is the verifier's refusal here, which no privilege cures. */
 		return refuse(err, rc == -EACCES ? -EOPNOTSUPP : rc, "load the BPF programs");
@@ -193,6 +198,10 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 		.tickers = { bpf_map__fd(map(object, ".data.pace")), settings.period_ns, 1 },
 		.thread_size = bpf_map__value_size(map(object, "pts_threads")),
 		.gaps = settings.gaps,
+		.tallies = { .choice_fd = bpf_map__fd(map(object, ".data.sheet")),
+			     .sheet_fds = { bpf_map__fd(map(object, "pts_tallies_0")),
+					    bpf_map__fd(map(object, "pts_tallies_1")) },
+			     .drop_reasons = drop_reasons },
 	};
 	return attach(object, cpus, &out->tickers, err);
 }

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "loader/protocol.h"
+#include "loader/tallies.h"
 #include "loader/tickers.h"
 
 struct pts_programs {
@@ -13,6 +13,7 @@ struct pts_programs {
 	struct pts_tickers tickers;
 	size_t thread_size;
 	uint32_t gaps; /* Of enum pts_bpf_gap. */
+	struct pts_tallies tallies;
 };
 
 PTS_MUST_CHECK int pts_programs_start(const struct pts_loader_request *request,

@@ -5,18 +5,21 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "bpf/records.h"
+#include "bpf/observations.h"
 
 #define PTS_LOADER_FILE "ptsample-loader"
 #define PTS_MAX_RATE_HZ 10000
 #define PTS_MAX_THINNING 65536
+#define PTS_TALLIES_PER_REPLY 64
+#define PTS_DROP_REASON_SIZE 40
 
 enum pts_loader_verb {
 	PTS_LOADER_START,  /* First, and once. The reply carries the ring buffer's descriptor. */
 	PTS_LOADER_FOLLOW, /* Carries a pidfd: sample this process, and all that it starts. */
 	PTS_LOADER_WANT,   /* Copy these pages of a thread's stack too. */
 	PTS_LOADER_COUNT_LOSSES,
-	PTS_LOADER_THIN, /* Sample more seldom. The rate can never be raised again. */
+	PTS_LOADER_THIN,	 /* Sample more seldom. The rate can never be raised again. */
+	PTS_LOADER_TAKE_TALLIES, /* Repeat it, without is_first, while the reply has more. */
 };
 
 struct pts_loader_request {
@@ -31,7 +34,20 @@ struct pts_loader_request {
 			uint32_t tid;
 			struct pts_bpf_wanted wanted;
 		} want;
+		uint32_t is_first; /* Of the requests for one batch of tallies. */
 	};
+};
+
+struct pts_loader_tally {
+	struct pts_bpf_tally_key key;
+	struct pts_bpf_tally sum;
+	char drop_reason[PTS_DROP_REASON_SIZE]; /* May be empty. */
+};
+
+struct pts_loader_tallies {
+	uint32_t count;
+	uint32_t more;
+	struct pts_loader_tally items[PTS_TALLIES_PER_REPLY];
 };
 
 struct pts_loader_reply {
@@ -39,6 +55,7 @@ struct pts_loader_reply {
 	struct pts_bpf_losses losses; /* Since the start. */
 	struct pts_err err;
 	uint32_t gaps; /* Of enum pts_bpf_gap. */
+	struct pts_loader_tallies tallies;
 };
 
 #endif

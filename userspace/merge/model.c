@@ -11,6 +11,21 @@ int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err)
 	return pts_model_reload(dir, NULL, out, err);
 }
 
+static int index_processes(struct pts_model *model, struct pts_err *err)
+{
+	PTS_EACH(rank, &model->ranks)
+		PTS_EACH(process, &rank->processes) {
+			int64_t number = *process;
+			int64_t *owner = pts_table_obtain(&rank->node->ranks_by_process, &number,
+							  sizeof(number), sizeof(*owner), NULL);
+
+			if (!owner)
+				return pts_fail_memory(err);
+			*owner = rank->rank;
+		}
+	return 0;
+}
+
 int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, struct pts_err *err)
 {
 	PTS_AUTO(model) struct pts_model *model = calloc(1, sizeof(*model));
@@ -24,6 +39,7 @@ int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, st
 	rc = rc ?: pts_clocks_align(model, saved, err);
 	rc = rc ?: pts_model_find_ranks(model, err);
 	rc = rc ?: pts_model_number_ranks(model, err);
+	rc = rc ?: index_processes(model, err);
 	rc = rc ?: pts_clocks_note(model, err);
 	if (!rc)
 		*out = PTS_MOVE(model);
@@ -49,6 +65,7 @@ void pts_model_free(struct pts_model *model)
 		pts_rank_release(rank);
 	PTS_EACH(node, &model->nodes) {
 		pts_log_free(node->log);
+		pts_table_clear(&node->ranks_by_process);
 		free(node->file);
 		free(node->host);
 		free(node->sampler);

@@ -18,9 +18,10 @@ struct pts_node {
 	int64_t first_tick, last_tick; /* On its own clock. */
 	int64_t last_ns;	       /* Its last record, since the job started. */
 	int64_t lost_samples, lost_events;
-	bool ended;	  /* The log has its end marker. */
-	bool sampled;	  /* A sampler ran. */
-	bool has_off_cpu; /* It also measured time off the CPU. */
+	bool ended;			   /* The log has its end marker. */
+	bool sampled;			   /* A sampler ran. */
+	bool has_off_cpu;		   /* It also measured time off the CPU. */
+	struct pts_table ranks_by_process; /* From int64_t to int64_t. */
 };
 
 struct pts_site {

@@ -1,6 +1,7 @@
 #include "merge/reducers.h"
 
 #include "merge/damage.h"
+#include "merge/reduce_kernel.h"
 
 typedef int rank_reducer(struct pts_rank_totals *totals, struct pts_err *err);
 typedef int node_reducer(struct pts_reduction *reduction, const struct pts_node *node,
@@ -13,11 +14,13 @@ static rank_reducer *const rank_reducers[] = {
 	pts_reduce_stacks, /* functions, arcs, lines, stacks */
 	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
 	pts_reduce_costs,  /* costs */
+	pts_reduce_kernel, /* rank_kernel, preemptions, blocking, faults, disk_io */
 };
 
 static node_reducer *const node_reducers[] = {
-	pts_reduce_node,  /* The host's row in nodes, which the others may update. */
-	pts_damage_check, /* Of what no reducer reads. */
+	pts_reduce_node,    /* The host's row in nodes, which the others may update. */
+	pts_reduce_tallies, /* cpu_others, kernel_functions, net_losses */
+	pts_damage_check,   /* Of what no reducer reads. */
 };
 
 static analysis *const analyses[] = {

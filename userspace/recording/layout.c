@@ -159,6 +159,55 @@ static const struct pts_column cost_columns[] = {
 	DELTA(cost, budget_ppm),
 	DELTA(cost, thinning),
 };
+static const struct pts_column delay_columns[] = {
+	COLUMN(delay, time, PTS_CODING_DELTA, 1000),
+	DELTA(delay, tid),
+	COLUMN(delay, duration_ns, PTS_CODING_PLAIN, 1000),
+	PLAIN(delay, preempted),
+	PLAIN(delay, runner),
+	PLAIN(delay, process),
+	BYTES(delay, name),
+};
+static const struct pts_column usage_columns[] = {
+	COLUMN(usage, time, PTS_CODING_DELTA, 1000),
+	COLUMN(usage, duration_ns, PTS_CODING_PLAIN, 1000),
+	PLAIN(usage, lacks),
+	PLAIN(usage, minor_faults),
+	PLAIN(usage, major_faults),
+	PLAIN(usage, read_bytes),
+	PLAIN(usage, written_bytes),
+	PLAIN(usage, preemptions),
+	PLAIN(usage, sleeps),
+	PLAIN(usage, migrations),
+	PLAIN(usage, sent_bytes),
+	PLAIN(usage, received_bytes),
+	PLAIN(usage, sent_packets),
+	PLAIN(usage, received_packets),
+};
+static const struct pts_column charge_columns[] = {
+	COLUMN(charge, time, PTS_CODING_DELTA, 1000),
+	DELTA(charge, tid),
+	PLAIN(charge, stack),
+	PLAIN(charge, kernel_stack),
+	PLAIN(charge, site),
+	COLUMN(charge, blocked_ns, PTS_CODING_PLAIN, 1000),
+	PLAIN(charge, awaits_io),
+	PLAIN(charge, minor_faults),
+	PLAIN(charge, major_faults),
+	PLAIN(charge, read_bytes),
+	PLAIN(charge, written_bytes),
+};
+static const struct pts_column tally_columns[] = {
+	COLUMN(tally, time, PTS_CODING_DELTA, 1000),
+	DELTA(tally, duration_ns),
+	PLAIN(tally, what),
+	PLAIN(tally, id),
+	PLAIN(tally, detail),
+	PLAIN(tally, count),
+	COLUMN(tally, sum_ns, PTS_CODING_PLAIN, 1000),
+	BYTES(tally, name),
+	BYTES(tally, reason),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -187,6 +236,10 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_CPU] = LAYOUT(cpu),
 	[PTS_KIND_BINDING] = LAYOUT(binding),
 	[PTS_KIND_COST] = LAYOUT(cost),
+	[PTS_KIND_DELAY] = LAYOUT(delay),
+	[PTS_KIND_USAGE] = LAYOUT(usage),
+	[PTS_KIND_CHARGE] = LAYOUT(charge),
+	[PTS_KIND_TALLY] = LAYOUT(tally),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

@@ -47,6 +47,11 @@ enum pts_kind {
 	PTS_KIND_CPU,
 	PTS_KIND_BINDING,
 	PTS_KIND_COST, /* For one process. */
+	/* What eBPF saw, for one process; a tally is for the node, but see its row. */
+	PTS_KIND_DELAY,
+	PTS_KIND_USAGE,
+	PTS_KIND_CHARGE,
+	PTS_KIND_TALLY,
 	PTS_KIND_LIMIT
 };
 
@@ -372,6 +377,80 @@ struct pts_cost_row {
 	int64_t agent_ns;   /* Its share of the CPU time of agent and loader. */
 	int64_t budget_ppm; /* What it was allowed, in millionths of its time. */
 	int64_t thinning;   /* A sample stood for so many of those at the node's rate_hz. */
+};
+
+/* Who had a CPU. */
+enum pts_runner {
+	PTS_RUNNER_IDLE,
+	PTS_RUNNER_PROCESS,
+	PTS_RUNNER_KERNEL,
+	PTS_RUNNER_JOB,
+	PTS_RUNNER_INTERRUPT
+};
+
+/* A thread's wait for a CPU. Short ones are pooled, as in pts_off_cpu_row. */
+struct pts_delay_row {
+	int64_t time; /* When it ran again. */
+	int64_t tid;
+	int64_t duration_ns;
+	int64_t preempted;     /* 1 if it had lost the CPU, 0 if it had been woken. */
+	int64_t runner;	       /* At a random instant of the wait. */
+	int64_t process;       /* The runner's number in this log, or 0. */
+	struct pts_bytes name; /* The runner's; empty if the user may not know it. */
+};
+
+/* What could not be measured. */
+enum pts_usage_lack {
+	PTS_LACKS_WAITS = 1,
+	PTS_LACKS_WAKEUPS = 2,
+	PTS_LACKS_COUNTS = 4,
+	PTS_LACKS_DISK_BYTES = 8,
+	PTS_LACKS_SOCKETS = 16,
+	PTS_LACKS_RETRANSMITS = 32,
+	PTS_LACKS_KERNEL_STACKS = 64,
+};
+
+/* The exact increase of one thread's counters, in the duration that ends at time. */
+struct pts_usage_row {
+	int64_t time;
+	int64_t duration_ns;
+	int64_t lacks;
+	int64_t minor_faults, major_faults;
+	int64_t read_bytes, written_bytes; /* Of storage. */
+	int64_t preemptions, sleeps, migrations;
+	int64_t sent_bytes, received_bytes, sent_packets, received_packets;
+};
+
+/* A sleep that ended at time, or a tick in the kernel, with the counts that had pooled until then.
+ */
+struct pts_charge_row {
+	int64_t time;
+	int64_t tid;
+	int64_t stack; /* Its innermost frames only; 0 inside MPI. */
+	int64_t kernel_stack, site;
+	int64_t blocked_ns;
+	int64_t awaits_io; /* 1 if the kernel counts the sleep as I/O wait. */
+	int64_t minor_faults, major_faults, read_bytes, written_bytes;
+};
+
+enum pts_tally_kind {
+	PTS_TALLY_CPU, /* id is the CPU, detail an enum pts_runner, name the runner's. */
+	PTS_TALLY_KERNEL_FUNCTION, /* id is that of a kernel symbol, or 0. */
+	/*
+	 * id is the process whose socket it was, or 0; that process's stream repeats the row.
+	 * detail is 1 after a timeout, name the interface, and sum_ns the standstill before.
+	 */
+	PTS_TALLY_RETRANSMIT,
+	PTS_TALLY_DROP /* name is the interface; detail and reason are the kernel's. */
+};
+
+/* A sum over the duration that ends at time. */
+struct pts_tally_row {
+	int64_t time;
+	int64_t duration_ns;
+	int64_t what, id, detail;
+	int64_t count, sum_ns;
+	struct pts_bytes name, reason;
 };
 
 #endif

@@ -1,0 +1,120 @@
+#include "agent/observations.h"
+
+#include "mpi-shim/state.h"
+
+_Static_assert((int)PTS_BPF_RUNNER_INTERRUPT == (int)PTS_RUNNER_INTERRUPT, "one numbering");
+
+static void append(enum pts_kind kind, const struct pts_observation *observation, const void *row)
+{
+	pts_writer_append(observation->process->writer,
+			  pts_stream_of(kind, observation->process->number), row);
+}
+
+static void log_delay(const struct pts_observation *observation)
+{
+	const struct pts_bpf_delay *record = (const void *)observation->record;
+	const struct pts_bpf_runner *culprit = &record->culprit;
+	const struct pts_process *process =
+		culprit->pid ? pts_processes_find(observation->process->all, (pid_t)culprit->pid)
+			     : NULL;
+	struct pts_delay_row row = {
+		.time = observation->time,
+		.tid = record->head.tid,
+		.duration_ns = (int64_t)record->duration_ns,
+		.preempted = (int64_t)record->preempted,
+		.runner = culprit->kind,
+		.process = process ? process->number : 0,
+		.name = { culprit->name, strnlen(culprit->name, sizeof(culprit->name)) },
+	};
+
+	append(PTS_KIND_DELAY, observation, &row);
+}
+
+static int64_t lacks_of(uint32_t gaps)
+{
+	return (gaps & PTS_BPF_NO_OFF_CPU ? PTS_LACKS_WAITS : 0) |
+	       (gaps & PTS_BPF_NO_WAKEUPS ? PTS_LACKS_WAKEUPS : 0) |
+	       (gaps & PTS_BPF_NO_EXITS ? PTS_LACKS_COUNTS : 0) |
+	       (gaps & PTS_BPF_NO_DISK_BYTES ? PTS_LACKS_DISK_BYTES : 0) |
+	       (gaps & PTS_BPF_NO_SOCKETS ? PTS_LACKS_SOCKETS : 0) |
+	       (gaps & PTS_BPF_NO_RETRANSMITS ? PTS_LACKS_RETRANSMITS : 0) |
+	       (gaps & (PTS_BPF_NO_KERNEL_NAMES | PTS_BPF_NO_KERNEL_STACKS | PTS_BPF_NO_LOOP)
+			? PTS_LACKS_KERNEL_STACKS
+			: 0);
+}
+
+static void log_usage(const struct pts_observation *observation)
+{
+	const struct pts_bpf_usage *record = (const void *)observation->record;
+	const int64_t *counts = (const int64_t *)record->counts;
+	struct pts_usage_row row = {
+		.time = observation->time,
+		.duration_ns = (int64_t)record->duration_ns,
+		.lacks = lacks_of(observation->gaps) |
+			 (record->withheld ? PTS_LACKS_DISK_BYTES | PTS_LACKS_SOCKETS : 0),
+		.minor_faults = counts[PTS_BPF_MINOR_FAULTS],
+		.major_faults = counts[PTS_BPF_MAJOR_FAULTS],
+		.read_bytes = counts[PTS_BPF_READ_BYTES],
+		.written_bytes = counts[PTS_BPF_WRITTEN_BYTES],
+		.preemptions = counts[PTS_BPF_PREEMPTIONS],
+		.sleeps = counts[PTS_BPF_SLEEPS],
+		.migrations = counts[PTS_BPF_MIGRATIONS],
+		.sent_bytes = counts[PTS_BPF_SENT_BYTES],
+		.received_bytes = counts[PTS_BPF_RECEIVED_BYTES],
+		.sent_packets = counts[PTS_BPF_SENT_PACKETS],
+		.received_packets = counts[PTS_BPF_RECEIVED_PACKETS],
+	};
+
+	append(PTS_KIND_USAGE, observation, &row);
+}
+
+static void log_charge(struct pts_stacks *stacks, const struct pts_observation *observation)
+{
+	const struct pts_bpf_charge *record = (const void *)observation->record;
+	const int64_t *counts = (const int64_t *)record->counts;
+	const struct pts_stack_piece glimpse = {
+		record->registers[PTS_REG_SP],
+		observation->size - offsetof(struct pts_bpf_charge, stack),
+		(const void *)record->stack,
+	};
+	struct pts_sample sample = {
+		.process = observation->process,
+		.time = observation->time,
+		.state = record->head.state,
+		.pieces = &glimpse,
+		.piece_count = 1,
+		.kernel_symbols = record->kernel_symbols,
+		.kernel_depth = record->kernel_depth,
+	};
+	struct pts_sample_row place;
+
+	if (glimpse.size)
+		memcpy(sample.registers.value, record->registers, sizeof(record->registers));
+	pts_stacks_describe(stacks, &sample, &place);
+
+	struct pts_charge_row row = {
+		.time = observation->time,
+		.tid = record->head.tid,
+		.stack = place.stack,
+		.kernel_stack = place.kernel_stack,
+		.site = place.site,
+		.blocked_ns = (int64_t)record->blocked_ns,
+		.awaits_io = record->awaits_io,
+		.minor_faults = counts[PTS_BPF_MINOR_FAULTS],
+		.major_faults = counts[PTS_BPF_MAJOR_FAULTS],
+		.read_bytes = counts[PTS_BPF_READ_BYTES],
+		.written_bytes = counts[PTS_BPF_WRITTEN_BYTES],
+	};
+
+	append(PTS_KIND_CHARGE, observation, &row);
+}
+
+void pts_observation_log(struct pts_stacks *stacks, const struct pts_observation *observation)
+{
+	if (observation->record->kind == PTS_BPF_DELAY)
+		log_delay(observation);
+	else if (observation->record->kind == PTS_BPF_USAGE)
+		log_usage(observation);
+	else if (observation->record->kind == PTS_BPF_CHARGE)
+		log_charge(stacks, observation);
+}
