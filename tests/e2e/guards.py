@@ -25,7 +25,8 @@ FORBIDDEN = {
     "setgid": (f"chgrp {OTHER} holder && chmod g+s holder", "dumpable"),
     "setcap": ("setcap cap_wake_alarm=p holder", "dumpable"),
 }
-CONTENTS = ("registers", "stacks", "kernel_stacks", "states", "near", "far", "off_cpu_states")
+CONTENTS = ("registers", "stacks", "kernel_stacks", "states", "near", "far", "off_cpu_states",
+            "glimpses", "sleep_stacks")
 
 
 def as_user(uid):

@@ -32,7 +32,7 @@
 /* clang-format off */
 #define FINDINGS(X) X(samples) X(withheld) X(named) X(registers) X(stacks) X(kernel_stacks) \
 	X(states) X(near) X(far) X(off_cpu_states) X(kernel_addresses) X(kernel_pieces) \
-	X(in_exec) X(writable)
+	X(glimpses) X(sleep_stacks) X(in_exec) X(writable)
 /* clang-format on */
 #define DECLARE(name) long name;
 #define PRINT(name) printf("\"" #name "\": %ld, ", found.name);
@@ -169,6 +169,14 @@ static void examine_sample(const struct pts_bpf_sample *sample, size_t size)
 	}
 }
 
+/* A sleep or a fault, with the top of the stack. */
+static void examine_charge(const struct pts_bpf_charge *charge, size_t size)
+{
+	count_addresses(charge, charge->registers, KERNEL_START);
+	found.glimpses += size > offsetof(struct pts_bpf_charge, stack);
+	found.sleep_stacks += !!charge->kernel_depth;
+}
+
 static void examine(const void *record, size_t size, uint64_t since)
 {
 	const struct pts_bpf_head *head = record;
@@ -177,7 +185,9 @@ static void examine(const void *record, size_t size, uint64_t since)
 	/* A program's own registers and stack hold negative numbers, so the test is narrower there.
 	 */
 	count_addresses(record, (const char *)record + size,
-			head->kind == PTS_BPF_SAMPLE ? KERNEL_TEXT : KERNEL_START);
+			head->kind == PTS_BPF_SAMPLE || head->kind == PTS_BPF_CHARGE
+				? KERNEL_TEXT
+				: KERNEL_START);
 	if (head->kind == PTS_BPF_KERNEL_SYMBOL) {
 		found.kernel_addresses += !!strstr(symbol->name, "0x");
 		found.in_exec += !strcmp(symbol->name, "load_elf_binary");
@@ -185,6 +195,8 @@ static void examine(const void *record, size_t size, uint64_t since)
 		examine_sample(record, size);
 	} else if (head->time >= since) {
 		found.off_cpu_states += head->state == STATE_SECRET;
+		if (head->kind == PTS_BPF_CHARGE)
+			examine_charge(record, size);
 	}
 }
 

@@ -9,6 +9,7 @@ from guards import (FORBIDDEN, GRANT, READABLE, USER, as_user, assert_readable, 
 from guest import boot
 from harness import Finished, build, require
 
+NO_SOCKETS = 256  # Of enum pts_bpf_gap.
 LOADER = "/opt/lib/ptsample/ptsample-loader"
 AS_USER = "/opt/bin/" + " ".join(as_user(USER))  # The shell has a setpriv of its own.
 
@@ -43,6 +44,8 @@ def results(tmp_path_factory):
         record("paranoid", "true", AS_USER),
         "echo 2 >/proc/sys/kernel/perf_event_paranoid",
         record("user", "known_shares 20 3", AS_USER),
+        record("root_sleep", "sleep 1"),
+        record("user_sleep", "sleep 1", AS_USER),
         *(watch(name, *case) for name, case in {**READABLE, **FORBIDDEN}.items()),
         watch("execs_as_root", "true", "execs 30", prefix=""),
         watch("execs", "true", "execs 30"),
@@ -60,13 +63,22 @@ def test_the_kernel_is_the_old_one(results):
 @pytest.mark.parametrize("name", ["root", "user", "no_loop"])
 def test_the_profile_is_right(results, name):
     summary = (results / f"{name}.err").read_text()
-    assert "eBPF" in summary and ("lacks" in summary) == (name == "no_loop"), summary
+    assert "eBPF" in summary and ("lacks the helper" in summary) == (name == "no_loop"), summary
     recording = Finished(results / name)
     assert recording.rows("SELECT sampler, complete, lost_samples FROM run") == [["ebpf", 1, 0]]
     for function, seconds in output(results, name).items():
         assert recording.value(f"SELECT total_s FROM functions WHERE function = '{function}'"
                                ) == pytest.approx(seconds, rel=0.2)
     assert recording.value("SELECT 1.0 * complete_stacks / samples FROM ranks") > 0.95
+
+
+@pytest.mark.parametrize("name", ["root", "user"])
+def test_sleeps_are_explained_and_traffic_is_not_measured(results, name):
+    recording = Finished(results / f"{name}_sleep")
+    assert recording.value("SELECT sum(seconds) FROM blocking WHERE reason = 'sleep'"
+                           ) == pytest.approx(1, rel=0.2)
+    assert recording.rows("SELECT minor_faults > 0, net_tx_bytes FROM rank_kernel") == [[1, None]]
+    assert recording.value("SELECT count(*) FROM notes WHERE text LIKE '%sock_send_length%'") == 1
 
 
 def test_debians_default_setting_is_named_as_the_obstacle(results):
@@ -76,7 +88,7 @@ def test_debians_default_setting_is_named_as_the_obstacle(results):
 @pytest.mark.parametrize("case", READABLE)
 def test_a_user_reads_their_own_process(results, case):
     assert_readable(output(results, case))
-    assert output(results, case)["gaps"] == 0
+    assert output(results, case)["gaps"] == NO_SOCKETS
 
 
 @pytest.mark.parametrize("case", FORBIDDEN)

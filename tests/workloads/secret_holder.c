@@ -51,6 +51,8 @@ static DISTINCT int hold(const char *mode, const volatile void *far)
 		return 1;
 	usleep(5000);
 	work(0.1);
+	state_pointer = NULL; /* Only outside MPI does a sleep take some of the stack along. */
+	usleep(5000);
 	return near != NEAR_SECRET;
 }
 
