@@ -14,9 +14,10 @@ SHIM_ABIS := $(foreach abi,openmpi mpich,$(if $(MPI_CFLAGS_$(abi)),$(abi)))
 
 SHIM_GENERATED := $(BUILD)/generated/mpi-shim
 SHIM_NUMBERING := $(SHIM_GENERATED)/numbering.h
-# Samples and exceptions unwind through the shim.
+# Samples and exceptions unwind through the shim. A vector load of fields that were just stored
+# one by one stalls for longer than all the rest of a wrapper takes.
 SHIM_COMPILE = $(CC) $(PTS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden \
-	-fasynchronous-unwind-tables -MMD -MP -c $< -o $@
+	-fasynchronous-unwind-tables -fno-tree-slp-vectorize -MMD -MP -c $< -o $@
 SHIM_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,--as-needed \
 	$(filter %.o,$^) -pthread -ldl -o $@
 shim_objects = $(patsubst mpi-shim/%,$(BUILD)/shim/$(1)%.o,$(basename $(wildcard $(2))))

@@ -13,8 +13,9 @@
 #define PTS_PEERS_PER_BLOCK 64
 
 #define PTS_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define PTS_LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
-#define PTS_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+/* Volatile, because the compiler forgets all that it holds in registers at an atomic access. */
+#define PTS_LOAD(field) (*(const volatile __typeof__(field) *)&(field))
+#define PTS_STORE(field, value) ((void)(*(volatile __typeof__(field) *)&(field) = (value)))
 #define PTS_ADD(field, amount) PTS_STORE(field, (field) + (amount))
 /* Whoever acquires a value also sees all that was written before it was published. */
 #define PTS_PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
@@ -73,6 +74,7 @@ struct pts_shared_site {
 
 struct pts_shared_totals {
 	uint64_t calls, bytes, untraced;
+	uint64_t last_size, last_bucket; /* The shim's own: most sites have one size. */
 	uint64_t sizes[PTS_SIZE_BUCKETS];
 };
 

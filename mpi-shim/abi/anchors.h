@@ -35,11 +35,12 @@ static inline struct pts_flow *pts_flow_of(enum pts_op op, int peer)
 }
 
 /* messages is 1, or -1 for a send that was cancelled. */
-static inline void pts_flow_add(struct pts_flow *flow, const struct pts_comm *comm, int tag,
-				int messages)
+static inline void pts_flow_add(struct pts_flow *flow, uint32_t hash, int messages)
 {
+	if (PTS_LOAD(pts_tables_lock.concurrent))
+		return;
 	flow->messages += messages;
-	flow->hash_sum += messages * pts_channel_hash(comm->key & INT64_MAX, tag);
+	flow->hash_sum += messages * hash;
 }
 
 /* change is 1 when the fate of a send or a posted receive becomes unknown, -1 if that ends. */

@@ -78,7 +78,7 @@ PTS_INLINE void complete(enum pts_call_kind kind)
 
 	if (kind == PTS_CALL_TIMED) {
 		memset(&request, 0, sizeof(MPI_Request));
-		pts_completed_one(&call, &waiting, code, NULL);
+		pts_completed_only(&call, &waiting, code);
 	}
 	pts_waiting_end(&call, &waiting);
 	pts_leave(&call, kind);
@@ -120,6 +120,7 @@ static bool set_stage(struct stage *stage)
 	stage->thread = (struct pts_thread){
 		.shared = &stage->shared,
 		.window = &stage->window,
+		.joined = true,
 		.capacity = RING_LENGTH,
 		.limit = RING_LENGTH,
 		.pairs = stage->pair_blocks,
@@ -129,7 +130,9 @@ static bool set_stage(struct stage *stage)
 		.comm = &stage->comm,
 	};
 	stage->pair_blocks[0] = &stage->pairs;
-	stage->tally = (struct pts_tally){ .totals = &stage->totals, .thread = &stage->thread };
+	stage->tally = (struct pts_tally){ .totals = &stage->totals,
+					   .return_address = (uintptr_t)SITE,
+					   .thread = &stage->thread };
 	stage->comm = (struct pts_comm){ .announced = true, .peers = 1, .holders = 1 };
 	stage->comm.world_ranks[0] = PTS_KNOWN_RANK;
 	pts_flows_start(1);
@@ -162,7 +165,7 @@ void pts_calibrate(struct pts_shared_costs *costs)
 		pts_shim_tls.thread = &stage->thread;
 		measure(stage, costs);
 		pts_shim_tls.thread = thread;
-		pts_requests_restart_numbers();
+		pts_requests.last_number = 0;
 		free(stage->thread.tallies.slots);
 	}
 	free(stage);

@@ -35,13 +35,16 @@ struct pts_comm *pts_comm_discover(MPI_Comm handle);
 int pts_comm_translate(struct pts_comm *comm, int rank);
 
 /* NULL if unknown. Safe for any handle, as it does not ask MPI. */
-static inline struct pts_comm *pts_comm_find(const struct pts_call *call, uint64_t handle)
+static inline struct pts_comm *pts_comm_find_for(struct pts_thread *thread, uint64_t handle)
 {
-	struct pts_thread *thread = call->thread;
-
 	if (thread->comm_handle == handle && thread->comms_version == PTS_LOAD(pts_comms_version))
 		return thread->comm;
 	return pts_comm_look_up(thread, handle);
+}
+
+static inline struct pts_comm *pts_comm_find(const struct pts_call *call, uint64_t handle)
+{
+	return pts_comm_find_for(call->thread, handle);
 }
 
 /* For a handle that MPI has just accepted. NULL without memory. */

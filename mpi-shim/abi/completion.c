@@ -60,21 +60,17 @@ static void credit(const struct pts_call *call, const struct pts_request *reques
 	const struct pts_tally *tally = starting_site(call, request);
 
 	if (tally)
-		pts_tally_add_bytes(tally, bytes);
+		pts_totals_add_bytes(tally->totals, bytes);
 }
 
 static void take_back_send(const struct pts_call *call, const struct pts_request *request)
 {
 	const struct pts_operation *send = &request->operation;
 	const struct pts_tally *tally = starting_site(call, request);
-	struct pts_flow *flow = pts_flow_of(PTS_OP_SEND, send->peer);
 
-	if (flow)
-		pts_flow_add(flow, send->comm, send->tag, -1);
 	if (tally)
 		PTS_ADD(tally->totals->bytes, -send->bytes);
-	if (send->peer >= 0)
-		pts_thread_count_message(call->thread, send->peer, -1, send->bytes);
+	pts_operation_count_message(call, send, -1);
 }
 
 /* status is NULL if the request failed or was freed. */
@@ -112,8 +108,8 @@ static void record_end(struct pts_call *call, const struct pts_request *request,
 	pts_operation_record(call, &end, request->number);
 }
 
-static void end_request(struct pts_call *call, const struct pts_waiting *waiting, int i,
-			const MPI_Status *status)
+static void end_any_request(struct pts_call *call, const struct pts_waiting *waiting, int i,
+			    const MPI_Status *status)
 {
 	uint64_t handle = PTS_HANDLE(waiting->saved[i]);
 	bool freed = waiting->requests[i] != waiting->saved[i];
@@ -127,6 +123,13 @@ static void end_request(struct pts_call *call, const struct pts_waiting *waiting
 	if ((request.flags & PTS_REQUEST_ACTIVE) && request.operation.op != PTS_OP_NONE)
 		record_end(call, &request, status);
 	pts_request_release(&request);
+}
+
+PTS_INLINE void end_request(struct pts_call *call, const struct pts_waiting *waiting, int i,
+			    const MPI_Status *status)
+{
+	if (!status || !pts_completed_plainly(call, waiting, i, status))
+		end_any_request(call, waiting, i, status);
 }
 
 /* After a failure that names no request, the handles tell which are gone. */

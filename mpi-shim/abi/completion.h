@@ -2,7 +2,7 @@
 #ifndef PTS_SHIM_ABI_COMPLETION_H
 #define PTS_SHIM_ABI_COMPLETION_H
 
-#include "mpi-shim/abi/requests.h"
+#include "mpi-shim/abi/messages.h"
 
 #define PTS_FEW_REQUESTS 16
 
@@ -51,6 +51,16 @@ PTS_INLINE void pts_waiting_end(struct pts_call *call, struct pts_waiting *waiti
 		pts_waiting_give_back(call, waiting);
 }
 
+/* For a request that succeeded. False if it needs the long way. */
+PTS_INLINE bool pts_completed_plainly(struct pts_call *call, const struct pts_waiting *waiting,
+				      int i, const MPI_Status *status)
+{
+	if (waiting->requests[i] == waiting->saved[i])
+		return false;
+	pts_call_decide(call);
+	return pts_message_complete(call, PTS_HANDLE(waiting->saved[i]), waiting->horizon, status);
+}
+
 /* code is the call's result. The other pointers are its outputs, which a failure may leave unset.
  */
 void pts_completed_one(struct pts_call *call, const struct pts_waiting *waiting, int code,
@@ -59,5 +69,13 @@ void pts_completed_all(struct pts_call *call, const struct pts_waiting *waiting,
 void pts_completed_some(struct pts_call *call, const struct pts_waiting *waiting, int code,
 			const int *count, const int *indices);
 void pts_freed_request(struct pts_call *call, const struct pts_waiting *waiting);
+
+PTS_INLINE void pts_completed_only(struct pts_call *call, const struct pts_waiting *waiting,
+				   int code)
+{
+	if (!PTS_LIKELY(code == MPI_SUCCESS && waiting->count &&
+			pts_completed_plainly(call, waiting, 0, waiting->statuses)))
+		pts_completed_one(call, waiting, code, NULL);
+}
 
 #endif

@@ -33,67 +33,24 @@ static inline struct pts_operation pts_operation_on(enum pts_op op, struct pts_c
 	};
 }
 
+/* Its communicator, its anchor and itself. */
+#define PTS_EVENTS_PER_OPERATION 3
+
 /* Tells the agent of a communicator, unless it knows. There must be room for one event. */
 void pts_operation_announce(struct pts_thread *thread, struct pts_comm *comm, uint64_t now);
-/* Gives a traced call an event for the operation, which the totals do not include yet. */
-void pts_operation_trace(struct pts_call *call, const struct pts_operation *operation,
-			 uint64_t request);
-
+/* Writes what must come before a prepared call's next row: its communicator and its anchor. */
+void pts_operation_introduce(const struct pts_call *call, enum pts_op op, struct pts_comm *comm,
+			     int peer);
+/* Adds a send or a receive to the totals of its peer; or with -1, takes it off. */
+void pts_operation_count_message(const struct pts_call *call, const struct pts_operation *message,
+				 int change);
 /* Counts the operation and gives the call an event for it. request is its number, or 0. */
-PTS_INLINE void pts_operation_record(struct pts_call *call, const struct pts_operation *operation,
-				     uint64_t request)
-{
-	if (call->trace != PTS_TRACE_NOTHING) {
-		/* The copy lets the original stay in registers when calls are only counted. */
-		struct pts_operation copy = *operation;
-
-		pts_operation_trace(call, &copy, request);
-	}
-	if (operation->payload != PTS_NO_PAYLOAD)
-		pts_tally_add_bytes(call->tally, operation->payload);
-	if (operation->op == PTS_OP_SEND && operation->peer >= 0)
-		pts_thread_count_message(call->thread, operation->peer, 1, operation->bytes);
-	if (operation->op == PTS_OP_SEND || operation->op == PTS_OP_RECEIVE) {
-		struct pts_flow *flow = pts_flow_of(operation->op, operation->peer);
-
-		if (flow)
-			pts_flow_add(flow, operation->comm, operation->tag, 1);
-	} else if (operation->op == PTS_OP_COLLECTIVE && operation->comm) {
-		operation->comm->collectives++;
-		/* Another thread may have ended the gap while this call ran. */
-		if (call->trace == PTS_TRACE_NOTHING)
-			operation->comm->anchored = UINT64_MAX;
-	}
-}
-
-/* Records the operation unless it is persistent, and remembers it. */
-void pts_operation_start(struct pts_call *call, const struct pts_operation *operation,
-			 struct pts_mode mode);
-
+void pts_operation_record(struct pts_call *call, const struct pts_operation *operation,
+			  uint64_t request);
 /* Records the operation unless it is persistent, and remembers it if it has a request. */
-PTS_INLINE void pts_operation_submit(struct pts_call *call, const struct pts_operation *operation,
-				     struct pts_mode mode)
-{
-	if (mode.request)
-		pts_operation_start(call, operation, mode);
-	else if (operation->op != PTS_OP_NONE)
-		pts_operation_record(call, operation, 0);
-}
-
+void pts_operation_submit(struct pts_call *call, const struct pts_operation *operation,
+			  struct pts_mode mode);
 /* The arrival that status tells of; without payload, and PTS_OP_NONE for MPI_PROC_NULL. */
-PTS_INLINE struct pts_operation pts_operation_arrival(struct pts_comm *comm,
-						      const MPI_Status *status)
-{
-	if (status->MPI_SOURCE == MPI_PROC_NULL)
-		return pts_operation_on(PTS_OP_NONE, NULL);
-	return (struct pts_operation){
-		.op = PTS_OP_RECEIVE,
-		.peer = pts_comm_world_rank(comm, status->MPI_SOURCE),
-		.tag = status->MPI_TAG,
-		.comm = comm,
-		.bytes = pts_status_bytes(status),
-		.payload = PTS_NO_PAYLOAD,
-	};
-}
+struct pts_operation pts_operation_arrival(struct pts_comm *comm, const MPI_Status *status);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PTS_SHIM_ABI_POINT_TO_POINT_H
 #define PTS_SHIM_ABI_POINT_TO_POINT_H
 
-#include "mpi-shim/abi/requests.h"
+#include "mpi-shim/abi/messages.h"
 
 /* Where a message goes to, or may come from. */
 struct pts_envelope {
@@ -13,61 +13,66 @@ struct pts_envelope {
 #define PTS_ENVELOPE(comm, rank, tag) ((struct pts_envelope){ comm, rank, tag })
 
 /* Before a blocking call. */
-static inline void pts_await(const struct pts_call *call, uint64_t comm, int rank)
+PTS_INLINE void pts_await(const struct pts_call *call, uint64_t comm, int rank)
 {
-	pts_call_show_peer(call, pts_comm_world_rank(pts_comm_find(call, comm), rank));
+	const struct pts_route *route = pts_route_find(call->thread, comm, rank);
+
+	pts_call_show_peer(call, PTS_LIKELY(route)
+					 ? route->peer
+					 : pts_comm_world_rank(pts_comm_find(call, comm), rank));
 }
 
-PTS_INLINE struct pts_operation pts_addressed(const struct pts_call *call, enum pts_op op,
-					      struct pts_envelope envelope)
-{
-	if (envelope.rank == MPI_PROC_NULL)
-		return pts_operation_on(PTS_OP_NONE, NULL);
-	struct pts_operation operation = pts_operation_on(op, pts_comm_of(call, envelope.comm));
-
-	operation.peer = pts_comm_world_rank(operation.comm, envelope.rank);
-	operation.tag = envelope.tag == MPI_ANY_TAG ? PTS_TAG_ANY : envelope.tag;
-	return operation;
-}
-
-PTS_INLINE struct pts_operation pts_departure(const struct pts_call *call, struct pts_envelope to,
-					      MPI_Count count, MPI_Datatype type)
-{
-	struct pts_operation send = pts_addressed(call, PTS_OP_SEND, to);
-
-	if (send.op == PTS_OP_SEND)
-		send.payload = send.bytes = pts_bytes(count, type);
-	return send;
-}
+/* These three serve any call; those after them take the short way if they can. */
+void pts_send_any(struct pts_call *call, struct pts_envelope to, MPI_Count count, MPI_Datatype type,
+		  struct pts_mode mode);
+void pts_receive_any(struct pts_call *call, MPI_Comm comm, const MPI_Status *status);
+void pts_post_any(struct pts_call *call, struct pts_envelope from, struct pts_mode mode);
 
 PTS_INLINE void pts_send(struct pts_call *call, struct pts_envelope to, MPI_Count count,
 			 MPI_Datatype type, struct pts_mode mode)
 {
-	struct pts_operation send = pts_departure(call, to, count, type);
+	const struct pts_route *route = pts_route_find(call->thread, PTS_HANDLE(to.comm), to.rank);
 
-	pts_operation_submit(call, &send, mode);
-}
-
-/* earlier is what the same call has moved already. */
-PTS_INLINE void pts_record_arrival(struct pts_call *call, struct pts_operation arrival,
-				   uint64_t earlier, uint64_t request)
-{
-	if (arrival.op == PTS_OP_NONE)
+	if (!PTS_LIKELY(route) || mode.persistent) {
+		pts_send_any(call, to, count, type, mode);
 		return;
-	arrival.payload = earlier + arrival.bytes;
-	pts_operation_record(call, &arrival, request);
+	}
+	uint64_t bytes = pts_bytes(count, type), number = 0;
+
+	if (mode.request)
+		number = pts_message_start(call, PTS_OP_SEND, route, to.tag, bytes,
+					   PTS_HANDLE(*mode.request));
+	pts_message_leaves(call, route, to.tag, bytes, number);
 }
 
-PTS_INLINE void pts_receive(struct pts_call *call, MPI_Comm comm, const MPI_Status *status)
+PTS_INLINE void pts_receive(struct pts_call *call, MPI_Comm comm, int source,
+			    const MPI_Status *status)
 {
-	pts_record_arrival(call, pts_operation_arrival(pts_comm_of(call, comm), status), 0, 0);
+	/* Mostly right, and known before the status has been read. */
+	const struct pts_route *route = pts_route_slot(call->thread, PTS_HANDLE(comm), source);
+
+	if (!PTS_LIKELY(pts_route_is_for(route, PTS_HANDLE(comm), status->MPI_SOURCE)))
+		route = pts_route_find(call->thread, PTS_HANDLE(comm), status->MPI_SOURCE);
+	if (PTS_LIKELY(route))
+		pts_message_arrives(call, route, status);
+	else
+		pts_receive_any(call, comm, status);
 }
 
 PTS_INLINE void pts_post(struct pts_call *call, struct pts_envelope from, struct pts_mode mode)
 {
-	struct pts_operation post = pts_addressed(call, PTS_OP_POST, from);
+	const struct pts_route *route =
+		pts_route_find(call->thread, PTS_HANDLE(from.comm), from.rank);
 
-	pts_operation_submit(call, &post, mode);
+	if (!PTS_LIKELY(route) || mode.persistent) {
+		pts_post_any(call, from, mode);
+		return;
+	}
+	int tag = from.tag == MPI_ANY_TAG ? PTS_TAG_ANY : from.tag;
+	uint64_t number =
+		pts_message_start(call, PTS_OP_POST, route, tag, 0, PTS_HANDLE(*mode.request));
+
+	pts_message_trace(call, PTS_OP_POST, route->comm, route->peer, tag, 0, number, NULL);
 }
 
 void pts_exchange(struct pts_call *call, struct pts_envelope to, MPI_Count count, MPI_Datatype type,

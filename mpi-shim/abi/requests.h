@@ -29,7 +29,6 @@ extern uint64_t pts_requests_added __attribute__((visibility("hidden")));
 uint64_t pts_request_add(uint64_t handle, const struct pts_operation *operation,
 			 const struct pts_tally *starter, unsigned flags, uint64_t number);
 uint64_t pts_request_new_number(void);
-void pts_requests_restart_numbers(void);
 /* Activates a persistent request, and copies it. */
 bool pts_request_start(uint64_t handle, const struct pts_tally *starter, struct pts_request *out);
 void pts_request_cancel(uint64_t handle);

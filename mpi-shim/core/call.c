@@ -28,7 +28,7 @@ static struct pts_tally *through_binding(struct pts_thread *thread, struct pts_t
 	return pts_tally_obtain(thread, pts_shim_tls.fortran_return, binding->function);
 }
 
-struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, uint32_t name,
+static struct pts_tally *find_tally(uintptr_t frame, uintptr_t return_address, uint32_t name,
 				    enum pts_call_kind kind)
 {
 	if (pts_process.silent)
@@ -57,6 +57,29 @@ struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, u
 	return pts_tally_open(tally, kind == PTS_CALL_POLL);
 }
 
+bool pts_call_classify(struct pts_call *call, uintptr_t return_address, uint32_t name,
+		       enum pts_call_kind kind)
+{
+	struct pts_tally *tally = find_tally((uintptr_t)call, return_address, name, kind);
+	struct pts_thread *thread = pts_shim_tls.thread;
+
+	if (!tally)
+		return false;
+	if (tally->origin == PTS_FROM_PROGRAM && tally->return_address == return_address)
+		*pts_recent_site(thread, return_address) =
+			(struct pts_recent_site){ pts_site_key(return_address, name / 2),
+						  tally->site, tally->totals, tally };
+	call->thread = thread;
+	call->shared = thread->shared;
+	call->tally = tally;
+	call->totals = tally->totals;
+	call->outer_frame = thread->frame;
+	call->outer_state = thread->shared->state;
+	call->outer_entered = thread->shared->entered;
+	call->state = tally->site | (call->outer_state & PTS_STATE_TIMED);
+	return true;
+}
+
 /* The present if the call is traced, else 0. Ends the run of polls or the gap before it. */
 PTS_INLINE uint64_t admit(const struct pts_call *call, enum pts_call_kind kind)
 {
@@ -72,7 +95,7 @@ PTS_INLINE uint64_t admit(const struct pts_call *call, enum pts_call_kind kind)
 	if (kind == PTS_CALL_LANDMARK)
 		return pts_window_admit(thread, PTS_ADMIT_ALWAYS);
 	if (pts_window_is_shut(thread)) {
-		pts_window_pass(thread);
+		pts_window_pass(thread, call->shared);
 		return 0;
 	}
 	return pts_window_admit(thread,
@@ -81,25 +104,22 @@ PTS_INLINE uint64_t admit(const struct pts_call *call, enum pts_call_kind kind)
 
 void pts_call_admit(struct pts_call *call, enum pts_call_kind kind)
 {
-	struct pts_shared_thread *shared = call->thread->shared;
+	uint64_t now = admit(call, kind);
 
-	call->start = admit(call, kind);
-	if (!call->start) {
+	if (!now) {
 		call->trace = PTS_TRACE_NOTHING;
-		PTS_ADD(call->tally->totals->untraced, 1);
+		PTS_ADD(call->totals->untraced, 1);
 	} else if (kind == PTS_CALL_POLL) {
 		call->trace = PTS_TRACE_ENDED;
-		call->end = call->start;
+		call->start = call->end = now;
 	} else {
-		call->trace = PTS_TRACE_STARTED;
-		PTS_STORE(shared->entered, call->start);
-		PTS_PUBLISH(shared->state, shared->state | PTS_STATE_TIMED);
+		pts_call_start_clock(call, now);
 	}
 }
 
 void pts_call_start_polls(const struct pts_call *call)
 {
-	struct pts_shared_thread *shared = call->thread->shared;
+	struct pts_shared_thread *shared = call->shared;
 	uint64_t now = admit(call, PTS_CALL_POLL);
 
 	if (!now)
@@ -118,7 +138,7 @@ bool pts_call_make_room(struct pts_call *call, unsigned events)
 				     (events == 1 && pts_ring_has_last_room(thread, 1))))
 		return true;
 	if (call->trace != PTS_TRACE_WRITTEN)
-		PTS_ADD(call->tally->totals->untraced, 1);
+		PTS_ADD(call->totals->untraced, 1);
 	call->trace = PTS_TRACE_NOTHING;
 	pts_window_skip(thread);
 	return false;
@@ -130,8 +150,7 @@ void pts_call_mark(struct pts_call *call)
 	if (call->trace == PTS_TRACE_NOTHING || call->trace == PTS_TRACE_WRITTEN ||
 	    !pts_call_prepare(call, 1))
 		return;
-	pts_call_event(call, PTS_OP_NONE);
-	pts_ring_publish(call->thread);
+	pts_call_write(call, PTS_OP_NONE, 0, PTS_PEER_NONE, 0, 0, 0, 0);
 }
 
 bool pts_enter_compact(struct pts_call *call, enum pts_call_kind kind, void *return_address)

@@ -26,7 +26,10 @@ enum pts_call_trace {
 /* Lives on the wrapper's stack. */
 struct pts_call {
 	struct pts_thread *thread;
+	struct pts_shared_thread *shared; /* The thread's. */
 	struct pts_tally *tally;
+	struct pts_shared_totals *totals; /* The tally's. */
+	uint64_t state;			  /* Its word, without peer. */
 	enum pts_call_trace trace;
 	uint64_t start, end;
 	/* Of the call whose callback made this one. */
@@ -34,9 +37,12 @@ struct pts_call {
 	uint64_t outer_state, outer_entered;
 };
 
-/* For all but the usual case. NULL if the call is not the program's, or cannot be counted. */
-struct pts_tally *pts_call_classify(uintptr_t frame, uintptr_t return_address, uint32_t name,
-				    enum pts_call_kind kind);
+/*
+ * For all but the usual case: fills in the call up to its state, and what it has of an outer call.
+ * False if the call is not the program's, or cannot be counted.
+ */
+bool pts_call_classify(struct pts_call *call, uintptr_t return_address, uint32_t name,
+		       enum pts_call_kind kind);
 /* Decides whether the call is traced, and if so reads the clock. */
 void pts_call_admit(struct pts_call *call, enum pts_call_kind kind);
 void pts_call_start_polls(const struct pts_call *call);
@@ -66,82 +72,117 @@ PTS_INLINE bool pts_call_prepare(struct pts_call *call, unsigned events)
 	       pts_call_make_room(call, events);
 }
 
-/* The next event of a call that is prepared, to be completed and published. */
-PTS_INLINE struct pts_shared_event *pts_call_event(struct pts_call *call, enum pts_op op)
+/* Gives a call that is prepared its next event. */
+PTS_INLINE void pts_call_write(struct pts_call *call, enum pts_op op, uint32_t comm, int peer,
+			       int tag, uint64_t bytes, uint64_t bytes_in, uint64_t request)
 {
-	struct pts_shared_event *event = pts_ring_next(call->thread);
+	struct pts_thread *thread = call->thread;
+	struct pts_shared_thread *shared = call->shared;
+	uint64_t head = thread->head;
+	struct pts_shared_event *event = &shared->ring[head & (thread->capacity - 1)];
 
 	*event = (struct pts_shared_event){
 		.start = call->start,
 		.end = call->end,
-		.site = call->tally->site,
-		.peer = PTS_PEER_NONE,
-		.tid = call->thread->tid,
+		.bytes = bytes,
+		.bytes_in = bytes_in,
+		.request = request,
+		.site = call->state & PTS_STATE_SITE_MASK,
+		.comm = comm,
+		.peer = peer,
+		.tag = tag,
+		.tid = thread->tid,
 		.op = op,
 		.flags = call->trace == PTS_TRACE_WRITTEN ? PTS_EVENT_SAME_CALL : 0,
 	};
+	/* The agent has been there last, so the line is in a distant cache. */
+	__builtin_prefetch(event + PTS_RING_MARGIN, 1);
 	call->trace = PTS_TRACE_WRITTEN;
-	return event;
+	thread->head = head + 1;
+	PTS_PUBLISH(shared->head, head + 1);
+}
+
+PTS_INLINE void pts_call_start_clock(struct pts_call *call, uint64_t now)
+{
+	call->trace = PTS_TRACE_STARTED;
+	call->start = now;
+	call->state |= PTS_STATE_TIMED;
+	PTS_STORE(call->shared->entered, now);
+	PTS_PUBLISH(call->shared->state, call->state | pts_state_peer(PTS_PEER_NONE));
 }
 
 PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind)
 {
-	if (kind == PTS_CALL_TIMED && pts_window_is_shut(call->thread)) {
+	struct pts_thread *thread = call->thread;
+	struct pts_shared_thread *shared = call->shared;
+	struct pts_shared_totals *totals = call->totals;
+
+	PTS_STORE(shared->state, call->state | pts_state_peer(PTS_PEER_NONE));
+	call->trace = PTS_TRACE_UNDECIDED;
+	thread->frame = (uintptr_t)call;
+	if (kind == PTS_CALL_TIMED && PTS_LIKELY(pts_window_is_shut(thread))) {
 		call->trace = PTS_TRACE_NOTHING;
-		PTS_ADD(call->tally->totals->untraced, 1);
-		pts_window_pass(call->thread);
-	} else if (kind >= PTS_CALL_TIMED) {
+		pts_window_pass(thread, shared);
+		PTS_ADD(totals->calls, 1);
+		PTS_ADD(totals->untraced, 1);
+		return;
+	}
+	PTS_ADD(totals->calls, 1);
+	if (kind < PTS_CALL_TIMED)
+		return;
+	if (PTS_LIKELY(pts_window_is_open(thread) && !shared->polls)) {
+		pts_call_start_clock(call, pts_stamp());
+	} else {
 		pts_call_admit(call, kind);
 	}
+}
+
+PTS_INLINE struct pts_recent_site *pts_recent_site(struct pts_thread *thread, uintptr_t address)
+{
+	return &thread->recent_sites[address % PTS_RECENT_SITES];
 }
 
 /* False if the wrapper must only pass the call on. */
 PTS_INLINE bool pts_enter(struct pts_call *call, enum pts_call_kind kind, void *return_address)
 {
 	struct pts_thread *thread = pts_shim_tls.thread;
+	uintptr_t address = (uintptr_t)return_address;
 	uint32_t name = pts_shim_tls.name;
-	struct pts_tally *tally = NULL;
-	uint64_t covered = 0;
 
-	if (PTS_LIKELY(thread && !thread->frame && !pts_process.silent))
-		tally = pts_map_find(&thread->tallies,
-				     pts_site_key((uintptr_t)return_address, name / 2));
-	call->outer_frame = 0;
-	if (!PTS_LIKELY(tally && tally->origin == PTS_FROM_PROGRAM && tally->totals)) {
-		tally = pts_call_classify((uintptr_t)call, (uintptr_t)return_address, name, kind);
-		if (!tally)
-			return false;
-		thread = pts_shim_tls.thread;
-		call->outer_frame = thread->frame;
-		call->outer_state = thread->shared->state;
-		call->outer_entered = thread->shared->entered;
-		covered = call->outer_state & PTS_STATE_TIMED;
+	if (PTS_LIKELY(thread && !thread->frame && !pts_process.silent &&
+		       pts_recent_site(thread, address)->key == pts_site_key(address, name / 2))) {
+		const struct pts_recent_site *site = pts_recent_site(thread, address);
+
+		call->thread = thread;
+		call->shared = thread->shared;
+		call->tally = site->tally;
+		call->totals = site->totals;
+		call->state = site->state;
+		call->outer_frame = 0;
+	} else if (!pts_call_classify(call, address, name, kind)) {
+		return false;
 	}
-	call->thread = thread;
-	call->tally = tally;
-	call->trace = PTS_TRACE_UNDECIDED;
-	thread->frame = (uintptr_t)call;
-	PTS_ADD(tally->totals->calls, 1);
-	PTS_STORE(thread->shared->state, tally->site | covered | pts_state_peer(PTS_PEER_NONE));
 	pts_call_begin(call, kind);
 	return true;
 }
 
 PTS_INLINE void pts_leave(struct pts_call *call, enum pts_call_kind kind)
 {
-	struct pts_shared_thread *shared = call->thread->shared;
+	struct pts_thread *thread = call->thread;
+	struct pts_shared_thread *shared = call->shared;
 
 	if (kind == PTS_CALL_POLL && PTS_LIKELY(call->trace == PTS_TRACE_UNDECIDED)) {
 		if (shared->polls)
 			PTS_ADD(shared->polls, 1);
-		else if (pts_window_is_shut(call->thread))
-			pts_window_pass(call->thread);
+		else if (PTS_LIKELY(pts_window_is_shut(thread)))
+			pts_window_pass(thread, shared);
 		else
 			pts_call_start_polls(call);
-	} else if (call->trace == PTS_TRACE_STARTED || call->trace == PTS_TRACE_ENDED) {
+	} else if (!PTS_LIKELY(call->trace != PTS_TRACE_STARTED &&
+			       call->trace != PTS_TRACE_ENDED)) {
 		pts_call_mark(call);
 	}
-	call->thread->frame = call->outer_frame;
+	thread->frame = call->outer_frame;
 	if (PTS_LIKELY(!call->outer_frame)) {
 		PTS_STORE(shared->state, 0);
 	} else {
@@ -157,9 +198,7 @@ void pts_leave_compact(struct pts_call *call, enum pts_call_kind kind);
 /* Shows whom the call waits for, should it never return. */
 PTS_INLINE void pts_call_show_peer(const struct pts_call *call, int peer)
 {
-	struct pts_shared_thread *shared = call->thread->shared;
-
-	PTS_STORE(shared->state, (uint32_t)shared->state | pts_state_peer(peer));
+	PTS_STORE(call->shared->state, call->state | pts_state_peer(peer));
 }
 
 #endif

@@ -6,8 +6,10 @@
 
 #define FIRST_SIZE 64
 
-bool pts_map_grow(struct pts_map *map)
+bool pts_map_make_room(struct pts_map *map)
 {
+	if (pts_map_has_room(map))
+		return true;
 	PTS_KEEP_ERRNO;
 	size_t old_size = map->slots ? map->mask + 1 : 0;
 	size_t size = old_size ? 2 * old_size : FIRST_SIZE;
@@ -35,11 +37,12 @@ void pts_map_remove(struct pts_map *map, uint64_t key)
 {
 	struct pts_map_slot *slot = map->slots ? pts_map_slot(map, key) : NULL;
 
-	if (!slot || !slot->value)
-		return;
-	size_t hole = slot - map->slots;
+	if (slot && slot->value)
+		pts_map_vacate(map, slot);
+}
 
-	/* Moves up the entries whose search passes the hole, so that no tombstone is needed. */
+void pts_map_close_hole(struct pts_map *map, size_t hole)
+{
 	for (size_t i = (hole + 1) & map->mask; map->slots[i].value; i = (i + 1) & map->mask) {
 		size_t from_home = (i - pts_map_home(map, map->slots[i].key)) & map->mask;
 
@@ -49,5 +52,4 @@ void pts_map_remove(struct pts_map *map, uint64_t key)
 		}
 	}
 	map->slots[hole].value = NULL;
-	map->count--;
 }

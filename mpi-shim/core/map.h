@@ -35,13 +35,13 @@ static inline void *pts_map_find(const struct pts_map *map, uint64_t key)
 	return map->slots ? pts_map_slot(map, key)->value : NULL;
 }
 
-bool pts_map_grow(struct pts_map *map);
+static inline bool pts_map_has_room(const struct pts_map *map)
+{
+	return map->count < map->mask / 4;
+}
 
 /* For one more key. False without memory. Keeps errno. */
-static inline bool pts_map_make_room(struct pts_map *map)
-{
-	return map->count < map->mask / 4 || pts_map_grow(map);
-}
+bool pts_map_make_room(struct pts_map *map);
 
 /* Returns the former value, or NULL. A new key needs room. */
 static inline void *pts_map_exchange(struct pts_map *map, uint64_t key, void *value)
@@ -57,5 +57,20 @@ static inline void *pts_map_exchange(struct pts_map *map, uint64_t key, void *va
 /* Adds or replaces. Only adding can fail, for lack of memory. Keeps errno. */
 bool pts_map_put(struct pts_map *map, uint64_t key, void *value);
 void pts_map_remove(struct pts_map *map, uint64_t key);
+/* Moves up the entries whose search passes a slot, so that no tombstone is needed. Frees the last.
+ */
+void pts_map_close_hole(struct pts_map *map, size_t hole);
+
+/* Removes the key of a slot that is in use. */
+static inline void pts_map_vacate(struct pts_map *map, struct pts_map_slot *slot)
+{
+	size_t hole = slot - map->slots;
+
+	if (map->slots[(hole + 1) & map->mask].value)
+		pts_map_close_hole(map, hole);
+	else
+		slot->value = NULL;
+	map->count--;
+}
 
 #endif

@@ -38,12 +38,17 @@ struct pts_tally *pts_tally_obtain(struct pts_thread *thread, uintptr_t return_a
 struct pts_tally *pts_tally_open(struct pts_tally *tally, bool polls);
 
 /* Counts one transfer. */
-static inline void pts_tally_add_bytes(const struct pts_tally *tally, uint64_t bytes)
+static inline void pts_totals_add_bytes(struct pts_shared_totals *totals, uint64_t bytes)
 {
-	int bucket = bytes ? 64 - __builtin_clzll(bytes) : 0;
+	uint64_t bucket = totals->last_bucket;
 
-	PTS_ADD(tally->totals->bytes, bytes);
-	PTS_ADD(tally->totals->sizes[bucket % PTS_SIZE_BUCKETS], 1);
+	if (!PTS_LIKELY(bytes == totals->last_size)) {
+		bucket = (bytes ? 64 - __builtin_clzll(bytes) : 0) % PTS_SIZE_BUCKETS;
+		totals->last_size = bytes;
+		totals->last_bucket = bucket;
+	}
+	PTS_ADD(totals->bytes, bytes);
+	PTS_ADD(totals->sizes[bucket], 1);
 }
 
 #endif

@@ -96,7 +96,7 @@ struct pts_thread *pts_thread_start(void)
 	return thread;
 }
 
-bool pts_thread_add_pairs(struct pts_thread *thread, size_t index)
+__attribute__((cold)) static bool add_pairs(struct pts_thread *thread, size_t index)
 {
 	PTS_KEEP_ERRNO;
 
@@ -121,4 +121,13 @@ bool pts_thread_add_pairs(struct pts_thread *thread, size_t index)
 	pthread_mutex_unlock(&pts_process.lock);
 	thread->pairs[index] = pairs;
 	return pairs;
+}
+
+struct pts_shared_pair *pts_thread_pair(struct pts_thread *thread, int peer)
+{
+	size_t index = (size_t)peer / PTS_PEERS_PER_BLOCK;
+
+	if ((index >= thread->pair_blocks || !thread->pairs[index]) && !add_pairs(thread, index))
+		return NULL;
+	return &thread->pairs[index]->to[peer % PTS_PEERS_PER_BLOCK];
 }

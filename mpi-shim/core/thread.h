@@ -4,6 +4,28 @@
 
 #include "mpi-shim/core/process.h"
 
+#define PTS_RECENT_SITES 256
+#define PTS_ROUTES 64
+
+/* What a call needs of a site of the program's own, without following a pointer. */
+struct pts_recent_site {
+	uint64_t key;
+	uint64_t state;
+	struct pts_shared_totals *totals;
+	struct pts_tally *tally;
+};
+
+/* See abi/routes.h. The first three are its key. */
+struct pts_route {
+	uint64_t comm_handle, comms_version;
+	int rank, peer;
+	struct pts_comm *comm;
+	uint64_t comm_key; /* As in the log. */
+	struct pts_shared_pair *pair;
+	struct pts_peer_flows *flows;
+	uint64_t unused; /* A power of two is quicker to index. */
+};
+
 struct pts_thread {
 	struct pts_shared_thread *shared;
 	uintptr_t frame;	/* Where on the stack the current call is; 0 outside MPI. */
@@ -32,25 +54,19 @@ struct pts_thread {
 	struct pts_comm *comm;
 
 	struct pts_thread *next_spare;
+
+	struct pts_recent_site recent_sites[PTS_RECENT_SITES]; /* By return address. */
+	struct pts_route routes[PTS_ROUTES];
 };
 
 /* Sets up the calling thread. NULL without memory. Keeps errno. */
 struct pts_thread *pts_thread_start(void);
-/* Makes pairs[index]. False without memory. Keeps errno. */
-bool pts_thread_add_pairs(struct pts_thread *thread, size_t index);
+/* What the thread has sent to a rank of the world. NULL without memory. Keeps errno. */
+struct pts_shared_pair *pts_thread_pair(struct pts_thread *thread, int peer);
 
-/* Adds messages, which may be -1, of size bytes to what was sent to a rank of the world. */
-static inline void pts_thread_count_message(struct pts_thread *thread, int peer, int messages,
-					    uint64_t bytes)
+/* messages is 1, or -1 for a send that was cancelled. */
+static inline void pts_pair_add(struct pts_shared_pair *pair, int messages, uint64_t bytes)
 {
-	size_t index = (size_t)peer / PTS_PEERS_PER_BLOCK;
-
-	if ((index >= thread->pair_blocks || !thread->pairs[index]) &&
-	    !pts_thread_add_pairs(thread, index))
-		return;
-	struct pts_shared_pair *pair =
-		&thread->pairs[index]->to[(size_t)peer % PTS_PEERS_PER_BLOCK];
-
 	PTS_ADD(pair->messages, messages);
 	PTS_ADD(pair->bytes, messages * bytes);
 }

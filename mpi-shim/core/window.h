@@ -27,9 +27,10 @@ static inline bool pts_window_is_shut(const struct pts_thread *thread)
 }
 
 /* Adds a call to the gap of a thread whose window is shut. */
-static inline void pts_window_pass(const struct pts_thread *thread)
+static inline void pts_window_pass(const struct pts_thread *thread,
+				   struct pts_shared_thread *shared)
 {
-	PTS_ADD(thread->shared->gap, thread->gap_step);
+	PTS_ADD(shared->gap, thread->gap_step);
 }
 
 /*

@@ -74,7 +74,7 @@ row("Send Bsend Rsend Ssend", SEND._replace(before="pts_await(&call, PTS_HANDLE(
 row("Isend Ibsend Irsend Issend Send_init Bsend_init Rsend_init Ssend_init", SEND)
 row("Psend_init", Meaning("_ partitions count type dest tag comm",
                           f"pts_send(&call, {TO}, partitions * count, type, mode);"))
-row("Recv", receiving("_ _ _ source _ comm status", "pts_receive(&call, comm, status);"))
+row("Recv", receiving("_ _ _ source _ comm status", "pts_receive(&call, comm, source, status);"))
 row("Irecv Recv_init",
     Meaning("_ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);", hot=True))
 row("Precv_init", Meaning("_ _ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);"))
@@ -117,7 +117,7 @@ def completing(parameters: str, action: str, succeeded: Optional[str] = None) ->
         kind="POLL" if succeeded else "TIMED", hot=True)
 
 
-ONLY = "pts_completed_one(&call, &waiting, rc, NULL);"
+ONLY = "pts_completed_only(&call, &waiting, rc);"
 ANY = "pts_completed_one(&call, &waiting, rc, index);"
 ALL = "pts_completed_all(&call, &waiting, rc);"
 SOME = "pts_completed_some(&call, &waiting, rc, done, indices);"
