@@ -4,24 +4,33 @@
 #include <stdbool.h>
 
 #include "reports/rows.h"
+#include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
 static const char *const unmeasured[] = { "counters",	   "node_series", "waits",
 					  "critical_path", "supersteps",  "findings" };
 
+static const char *const of_events[] = { "calls", "messages" };
+
+struct tables_read {
+	bool unmeasured[PTS_COUNT(unmeasured)], of_events[PTS_COUNT(of_events)];
+};
+
 #define PUBLIC_TABLES                                                                              \
 	"SELECT name FROM pragma_table_list WHERE name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'" \
 	" UNION SELECT name FROM pragma_module_list WHERE name IN ('samples', 'calls', "           \
-	"'messages')"
+	"'messages', 'windows')"
 
-static int notice_unmeasured(void *context, int action, const char *table, const char *column,
-			     const char *database, const char *view)
+static int notice_tables(void *context, int action, const char *table, const char *column,
+			 const char *database, const char *view)
 {
-	bool *was_read = context;
+	struct tables_read *was_read = context;
 
 	(void)column, (void)database, (void)view;
 	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(unmeasured); i++)
-		was_read[i] |= !strcasecmp(table, unmeasured[i]);
+		was_read->unmeasured[i] |= !strcasecmp(table, unmeasured[i]);
+	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(of_events); i++)
+		was_read->of_events[i] |= !strcasecmp(table, of_events[i]);
 	return SQLITE_OK;
 }
 
@@ -130,14 +139,25 @@ static int write_rows(sqlite3_stmt *rows, enum pts_format format, FILE *out, str
 	return rc ?: pts_sheet_finish(sheet, err);
 }
 
+static void remark_on_windows(sqlite3 *db, const char *table, FILE *remarks)
+{
+	double fraction = pts_traced_share(db);
+
+	if (fraction < 1)
+		fprintf(remarks,
+			"Note: table %s holds only the tracing windows, with %s of the calls; "
+			"mpi_calls and pairs count all\n",
+			table, pts_traced_percent(fraction).text);
+}
+
 int pts_query_run(sqlite3 *db, const char *sql, enum pts_format format, FILE *out, FILE *remarks,
 		  struct pts_err *err)
 {
 	PTS_AUTO(rows) sqlite3_stmt *rows = NULL;
-	bool was_read[PTS_COUNT(unmeasured)] = { false };
+	struct tables_read was_read = { 0 };
 	const char *rest;
 
-	sqlite3_set_authorizer(db, notice_unmeasured, was_read);
+	sqlite3_set_authorizer(db, notice_tables, &was_read);
 	int refused = sqlite3_prepare_v2(db, sql, -1, &rows, &rest);
 
 	sqlite3_set_authorizer(db, NULL, NULL);
@@ -146,8 +166,11 @@ int pts_query_run(sqlite3 *db, const char *sql, enum pts_format format, FILE *ou
 	int rc = check_statement(db, rows, rest, err) ?: write_rows(rows, format, out, err);
 
 	for (size_t i = 0; !rc && i < PTS_COUNT(unmeasured); i++)
-		if (was_read[i])
+		if (was_read.unmeasured[i])
 			fprintf(remarks, "Note: table %s is empty because it is not measured\n",
 				unmeasured[i]);
+	for (size_t i = 0; !rc && i < PTS_COUNT(of_events); i++)
+		if (was_read.of_events[i])
+			remark_on_windows(db, of_events[i], remarks);
 	return rc;
 }

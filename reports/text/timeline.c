@@ -1,21 +1,30 @@
 /* Ranks against time: a picture and its messages, or a record for each rank and bin. */
 #include "reports/text/timeline.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 #include "base/progress.h"
 #include "reports/prose.h"
+#include "reports/traced.h"
 
 /* Records are for scripts, so they do not depend on the terminal. */
 #define RECORD_BINS 100
 
 static const struct pts_field fields[] = {
-	{ "rank" },	      { "from_s" },
-	{ "to_s" },	      { "compute_s" },
-	{ "mpi_s" },	      { "off_cpu_s" },
-	{ "mpi_function" },   { "messages_sent" },
-	{ "bytes_sent" },     { "messages_received" },
+	{ "rank" },
+	{ "from_s" },
+	{ "to_s" },
+	{ "compute_s" },
+	{ "mpi_s" },
+	{ "off_cpu_s" },
+	{ "mpi_function" },
+	{ "messages_sent" },
+	{ "bytes_sent" },
+	{ "messages_received" },
 	{ "bytes_received" },
+	{ "traced_fraction" },
+	{ "estimated_messages" },
 };
 
 static struct pts_cell seconds_if(bool known, int64_t ns)
@@ -26,6 +35,12 @@ static struct pts_cell seconds_if(bool known, int64_t ns)
 static struct pts_cell count_in(const struct pts_time_bin *bin, int64_t count)
 {
 	return bin->lacks_events ? pts_cell_null() : pts_cell_integer(count);
+}
+
+/* Unknown where events are missing and no gap says how many. */
+static struct pts_cell scaled(const struct pts_time_bin *bin, double value)
+{
+	return bin->lacks_events && !bin->untraced_calls ? pts_cell_null() : pts_cell_real(value);
 }
 
 static int write_rank(struct pts_sheet *sheet, int64_t rank, const struct pts_time_axis *axis,
@@ -48,6 +63,10 @@ static int write_rank(struct pts_sheet *sheet, int64_t rank, const struct pts_ti
 			count_in(bin, bin->sent.bytes),
 			count_in(bin, bin->received.messages),
 			count_in(bin, bin->received.bytes),
+			scaled(bin, 1 - bin->untraced_calls /
+						    fmax(bin->untraced_calls + bin->traced_calls,
+							 DBL_MIN)),
+			scaled(bin, round(bin->estimated_messages)),
 		};
 
 		rc = pts_sheet_add(sheet, cells, err);
@@ -91,6 +110,15 @@ static int find_lifetime(const struct pts_scope *scope, struct pts_span *span, s
 	return 0;
 }
 
+void pts_timeline_tell_share(const struct pts_scope *scope, const char *consequence)
+{
+	double fraction = pts_traced_share(scope->db);
+
+	if (fraction < 1 && !pts_profile_model(scope->request->profile)->trace_off)
+		pts_prose(scope->request, "", "Tracing windows hold %s of the job's calls. %s",
+			  pts_traced_percent(fraction).text, consequence);
+}
+
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {
 	const struct pts_request *request = scope->request;
@@ -102,8 +130,12 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 
 	struct pts_span span = pts_span_within(lifetime, pts_window_span(&request->window));
 
-	if (!scope->is_text)
+	if (!scope->is_text) {
+		pts_timeline_tell_share(scope,
+					"Counts of messages are null where calls are missing; "
+					"estimated_messages scales from the windows.");
 		return write_records(scope, span, err);
+	}
 	pts_prose_heading(scope, "Timeline");
 	if (span.from < span.to)
 		return pts_timeline_draw(scope, span, err)

@@ -10,6 +10,8 @@ PTS_MUST_CHECK int pts_timeline_draw(const struct pts_scope *scope, struct pts_s
 				     struct pts_err *err);
 PTS_MUST_CHECK int pts_timeline_list_messages(const struct pts_scope *scope, struct pts_span span,
 					      struct pts_err *err);
+/* If only windows were traced, says how much they hold, and what follows from that. */
+void pts_timeline_tell_share(const struct pts_scope *scope, const char *consequence);
 /* Two lines, of times and of ticks, above columns that start after indent. */
 void pts_timeline_draw_axis(FILE *out, const struct pts_time_axis *axis, int indent);
 

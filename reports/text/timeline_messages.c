@@ -3,6 +3,7 @@
 #include "merge/matching.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
+#include "reports/traced.h"
 
 #define FEW_MESSAGES 20
 #define USUAL_SLOWEST 5
@@ -13,6 +14,7 @@ struct selection {
 	bool is_cut; /* Then a message faster than cutoff is not among them. */
 	struct pts_message cutoff;
 	double count, bytes, unmatched;
+	bool is_windowed;
 };
 
 static void release_selection(struct selection *selection)
@@ -145,9 +147,9 @@ static int show_selection(const struct pts_request *request, struct selection *s
 		      by_time);
 	else
 		keep_slowest(selection, request->limit < 0 ? USUAL_SLOWEST : selection->room);
-	pts_prose(request, "", "%s message%s, %s in all%s",
+	pts_prose(request, "", "%s message%s%s, %s in all%s",
 		  pts_figure_of(PTS_STYLE_COUNT, selection->count).text,
-		  pts_plural(selection->count),
+		  pts_plural(selection->count), selection->is_windowed ? " in the windows" : "",
 		  pts_figure_of(PTS_STYLE_BYTES, selection->bytes).text,
 		  is_all ? ":" : ". Those that took longest:");
 
@@ -158,6 +160,8 @@ static int show_selection(const struct pts_request *request, struct selection *s
 		pts_prose(request, "",
 			  "No receive is known for %s: there was none, or events are missing.",
 			  pts_figure_of(PTS_STYLE_COUNT, selection->unmatched).text);
+	if (selection->is_windowed)
+		pts_prose(request, "", "The matrix view counts all messages, traced or not.");
 	if (!is_all)
 		suggest_zoom(request, &first);
 	return rc;
@@ -170,6 +174,7 @@ int pts_timeline_list_messages(const struct pts_scope *scope, struct pts_span sp
 	const struct pts_model *model = pts_profile_model(request->profile);
 	__attribute__((cleanup(release_selection))) struct selection selection = {
 		.room = pts_scope_limit(scope, FEW_MESSAGES),
+		.is_windowed = pts_traced_share(scope->db) < 1,
 	};
 
 	if (!model->ranks.items[0].is_mpi)

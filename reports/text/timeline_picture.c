@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
+#include "reports/traced.h"
 
 enum {
 	MAX_BANDS = 16,
@@ -16,10 +17,14 @@ enum {
 	COMPUTE = '=',
 	OFF_CPU = '.',
 	UNKNOWN = '?',
+	TRACED = '#',
+	PARTLY_TRACED = '+',
+	SAMPLED = '~',
 };
 
 struct cell {
 	double wall, mpi, off_cpu, sent, received;
+	double messages, traced_calls, untraced_calls; /* messages is scaled from the windows. */
 	const char *function;
 	double lead; /* Of function over the others, in a majority vote among the band's ranks. */
 	bool lacks_events;
@@ -41,7 +46,7 @@ struct picture {
 	struct pts_time_axis axis;
 	size_t ranks_per_band, band_count;
 	int indent;
-	bool is_mpi, lacks_cpu, is_estimated;
+	bool is_mpi, lacks_cpu, is_estimated, has_windows;
 	double busiest;		   /* The most messages in a cell. */
 	bool drawn[UCHAR_MAX + 1]; /* The states that the legend must explain. */
 	bool drew_unknown_messages;
@@ -59,12 +64,21 @@ static void add_bin(struct cell *cell, const struct pts_time_bin *bin)
 	cell->off_cpu += bin->off_cpu_ns;
 	cell->sent += bin->sent.messages;
 	cell->received += bin->received.messages;
+	cell->messages += bin->estimated_messages;
+	cell->traced_calls += bin->traced_calls;
+	cell->untraced_calls += bin->untraced_calls;
 	cell->lacks_events |= bin->lacks_events;
 	cell->lead += agrees ? bin->mpi_ns : -bin->mpi_ns;
 	if (cell->lead < 0) {
 		cell->function = bin->function;
 		cell->lead = -cell->lead;
 	}
+}
+
+/* Exactly, or by scaling from a window in the same column. */
+static bool knows_messages(const struct cell *cell)
+{
+	return !cell->lacks_events || (cell->traced_calls && cell->untraced_calls);
 }
 
 static void label_bands(struct picture *picture)
@@ -108,8 +122,10 @@ static int fill(struct picture *picture, struct pts_err *err)
 
 			add_bin(cell, &bins[column]);
 			add_bin(&band->total, &bins[column]);
-			picture->busiest = fmax(picture->busiest, cell->sent + cell->received);
+			if (knows_messages(cell))
+				picture->busiest = fmax(picture->busiest, cell->messages);
 		}
+		picture->has_windows |= band->total.untraced_calls > 0;
 	}
 	return 0;
 }
@@ -163,18 +179,18 @@ static bool shows_arrows(const struct picture *picture)
 	double messages = 0;
 
 	for (size_t i = 0; i < picture->band_count; i++)
-		messages += picture->bands[i].total.sent + picture->bands[i].total.received;
+		messages += picture->bands[i].total.messages;
 	return messages < 2.0 * picture->band_count * picture->axis.bins;
 }
 
 static char traffic_of(const struct picture *picture, const struct cell *cell)
 {
-	if (cell->lacks_events)
+	if (!knows_messages(cell) || (cell->lacks_events && shows_arrows(picture)))
 		return UNKNOWN;
-	if (!cell->sent && !cell->received)
+	if (!cell->messages)
 		return ' ';
 	if (!shows_arrows(picture))
-		return '0' + (int)ceil(9 * ((cell->sent + cell->received) / picture->busiest));
+		return '0' + (int)ceil(9 * (cell->messages / picture->busiest));
 	return !cell->received ? '>' : !cell->sent ? '<' : '*';
 }
 
@@ -201,11 +217,31 @@ static void draw_messages(struct picture *picture, const struct band *band)
 
 	for (size_t column = 0; column < picture->axis.bins; column++) {
 		row[column] = traffic_of(picture, &band->cells[column]);
+		picture->drew_unknown_messages |= row[column] == UNKNOWN;
 		length = row[column] == ' ' ? length : (int)column + 1;
 	}
-	picture->drew_unknown_messages |= band->total.lacks_events;
 	fprintf(picture->scope->request->out, "%-*s%.*s\n", length ? picture->indent : 0,
 		"  messages", length, row);
+}
+
+static char tracing_of(const struct cell *cell)
+{
+	if (!cell->wall)
+		return ' ';
+	return !cell->lacks_events ? TRACED : cell->traced_calls ? PARTLY_TRACED : SAMPLED;
+}
+
+static void draw_tracing(const struct picture *picture, const struct band *band)
+{
+	FILE *out = picture->scope->request->out;
+	double calls = band->total.traced_calls + band->total.untraced_calls;
+
+	fprintf(out, "%-*s", picture->indent, "  traced");
+	for (size_t column = 0; column < picture->axis.bins; column++)
+		fputc(tracing_of(&band->cells[column]), out);
+	if (calls)
+		fprintf(out, " %6s", pts_traced_percent(band->total.traced_calls / calls).text);
+	fputc('\n', out);
 }
 
 static void explain(const struct picture *picture, const char *symbols, const char *meaning)
@@ -253,6 +289,13 @@ static void explain_all(const struct picture *picture)
 	else if (picture->busiest)
 		pts_prose(request, "  1-9  ", "messages sent and received, from few to %s a column",
 			  pts_figure_of(PTS_STYLE_COUNT, picture->busiest).text);
+	if (picture->has_windows) {
+		explain(picture, "# +", "all calls traced, some traced");
+		explain(picture, "~", "no call traced: drawn from samples alone");
+		pts_timeline_tell_share(picture->scope,
+					"Messages in a column with + are estimates, scaled from "
+					"the windows by the count of calls.");
+	}
 	if (picture->is_estimated)
 		pts_prose(request, "", "%s from samples, and is only as fine as they are frequent.",
 			  picture->is_mpi ? "The time of polls and untraced calls comes"
@@ -290,6 +333,8 @@ int pts_timeline_draw(const struct pts_scope *scope, struct pts_span span, struc
 		draw_states(picture, &picture->bands[i]);
 		if (has_messages)
 			draw_messages(picture, &picture->bands[i]);
+		if (picture->has_windows)
+			draw_tracing(picture, &picture->bands[i]);
 	}
 	pts_prose_gap(request);
 	explain_all(picture);

@@ -225,6 +225,63 @@ static void a_call_is_one_row_whatever_it_did(void **state)
 	assert_rows(profile, "SELECT start_s FROM calls", "3");
 }
 
+#define GAP(rank, ms, calls)                                                                       \
+	FAKE_EVENT(recording, (rank) + 1, FAKE_TID((rank) + 1), FAKE_MS(ms), .op = PTS_OP_GAP,     \
+		   .flags = PTS_EVENT_BY_BUDGET, .bytes = (calls))
+
+/* The totals of that many messages with tags 5 and 6. */
+static void anchor(struct fake_recording *recording, int rank, double ms, int fives, int sixes)
+{
+	uint32_t sum = fives * pts_channel_hash(11, 5) + sixes * pts_channel_hash(11, 6);
+
+	CALL(rank, ms, .op = rank ? PTS_OP_RECEIVED_BEFORE : PTS_OP_SENT_BEFORE, .peer = !rank,
+	     .bytes = fives + sixes, .bytes_in = sum);
+}
+
+/* The counts agree at once, but the first receive is of a message from before the window. */
+static void windows_match_back_from_where_the_sums_agree(void **state)
+{
+	struct fake_recording *recording = two_ranks(state);
+
+	GAP(0, 10, 1);
+	anchor(recording, 0, 10, 1, 0);
+	send_at(recording, 10, 6);
+	send_at(recording, 12, 5);
+	send_at(recording, 14, 6);
+	GAP(1, 20, 1);
+	anchor(recording, 1, 20, 0, 1);
+	receive_at(recording, 20, 6, 0);
+	receive_at(recording, 22, 5, 0);
+	receive_at(recording, 24, 5, 0);
+	expect_messages(recording, "10|-\n12|25\n14|21");
+}
+
+static void a_receive_from_before_the_window_keeps_its_place(void **state)
+{
+	struct fake_recording *recording = two_ranks(state);
+
+	send_at(recording, 1, 5);
+	send_at(recording, 3, 5);
+	GAP(1, 10, 1);
+	CALL(1, 10, .op = PTS_OP_POST, .flags = PTS_EVENT_STILL_OPEN, .comm = WORLD,
+	     .peer = PTS_PEER_ANY, .tag = PTS_TAG_ANY, .request = 7);
+	anchor(recording, 1, 10, 0, 0);
+	receive_at(recording, 10, 5, 0);
+	receive_at(recording, 20, 5, 7);
+	expect_messages(recording, "1|-\n3|11");
+	expect(recording, "SELECT start_s FROM calls WHERE rank = 1", "10\n20");
+}
+
+static void without_an_anchor_nothing_matches(void **state)
+{
+	struct fake_recording *recording = two_ranks(state);
+
+	send_at(recording, 1, 5);
+	GAP(1, 10, 1);
+	receive_at(recording, 10, 5, 0);
+	expect_messages(recording, "1|-");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -238,6 +295,9 @@ int main(void)
 		FAKE_TEST(nothing_matches_past_a_damaged_chunk),
 		FAKE_TEST(a_receive_open_all_run_holds_up_nothing),
 		FAKE_TEST(a_call_is_one_row_whatever_it_did),
+		FAKE_TEST(windows_match_back_from_where_the_sums_agree),
+		FAKE_TEST(a_receive_from_before_the_window_keeps_its_place),
+		FAKE_TEST(without_an_anchor_nothing_matches),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

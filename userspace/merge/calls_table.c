@@ -1,3 +1,4 @@
+/* The tables of calls and of windows. A window is read as one long call of its thread. */
 #include "merge/event_tables.h"
 #include "merge/events.h"
 #include "merge/virtual_table.h"
@@ -13,9 +14,16 @@ enum column {
 	POLLS
 };
 
+enum window_column {
+	WINDOW_FROM = THREAD + 1,
+	WINDOW_TO,
+	WINDOW_CALLS
+};
+
 struct call {
 	const struct pts_rank *rank; /* NULL for no call. */
 	int64_t tid, site, start_ns, end_ns, bytes, polls;
+	int64_t calls; /* Of a window. */
 	bool unfinished;
 };
 
@@ -27,6 +35,7 @@ struct scan {
 	struct pts_events *events;
 	struct pts_table latest; /* int64_t tid to that thread's struct call. */
 	struct call call;
+	bool of_windows;
 };
 
 static int open_scan(void *context, int64_t rank, void **out, struct pts_err *err)
@@ -68,6 +77,15 @@ static struct call call_of(const struct pts_event *event)
 	};
 }
 
+static void extend_window(struct call *window, const struct pts_event *event)
+{
+	if (!window->rank)
+		*window = call_of(event);
+	window->start_ns = pts_min(window->start_ns, event->start_ns);
+	window->end_ns = pts_max(window->end_ns, event->end_ns);
+	window->calls += pts_event_starts_call(event->row);
+}
+
 /* Leaves in scan->call the call, if any, that this event shows to be whole. */
 static int take_event(struct scan *scan, const struct pts_event *event, struct pts_err *err)
 {
@@ -77,7 +95,9 @@ static int take_event(struct scan *scan, const struct pts_event *event, struct p
 
 	if (!latest)
 		return pts_fail_memory(err);
-	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
+	if (scan->of_windows && row->op != PTS_OP_GAP) {
+		extend_window(latest, event);
+	} else if (!(row->flags & PTS_EVENT_SAME_CALL)) {
 		scan->call = *latest;
 		*latest = call_of(event);
 	}
@@ -108,6 +128,15 @@ static int step(struct scan *scan, struct pts_err *err)
 	return pts_events_open(scan->source->model, scan->next_rank++, &scan->events, err) ?: 1;
 }
 
+static bool is_wanted(const struct scan *scan)
+{
+	const struct call *call = &scan->call;
+	const struct pts_span span = scan->source->window;
+
+	return call->rank && call->start_ns < span.to &&
+	       (scan->of_windows ? call->end_ns : call->start_ns) >= span.from;
+}
+
 static int next_call(void *data, struct pts_err *err)
 {
 	struct scan *scan = data;
@@ -117,8 +146,7 @@ static int next_call(void *data, struct pts_err *err)
 
 		int rc = step(scan, err);
 
-		if (rc <= 0 ||
-		    (scan->call.rank && pts_span_has(scan->source->window, scan->call.start_ns)))
+		if (rc <= 0 || is_wanted(scan))
 			return rc;
 	}
 }
@@ -157,6 +185,42 @@ int pts_calls_table_add(sqlite3 *db, struct pts_events_source *source, struct pt
 		.open = open_scan,
 		.next = next_call,
 		.column = give_column,
+		.close = close_scan,
+	};
+
+	return pts_virtual_table_add(db, &table, source, err);
+}
+
+static int next_window(void *data, struct pts_err *err)
+{
+	struct scan *scan = data;
+
+	scan->of_windows = true;
+	return next_call(scan, err);
+}
+
+static void give_window_column(void *data, int column, sqlite3_context *result)
+{
+	const struct call *window = &((const struct scan *)data)->call;
+
+	if (column == WINDOW_FROM)
+		sqlite3_result_double(result, pts_seconds(window->start_ns));
+	else if (column == WINDOW_TO)
+		sqlite3_result_double(result, pts_seconds(window->end_ns));
+	else if (column == WINDOW_CALLS)
+		sqlite3_result_int64(result, window->calls);
+	else
+		give_column(data, column, result);
+}
+
+int pts_windows_table_add(sqlite3 *db, struct pts_events_source *source, struct pts_err *err)
+{
+	static const struct pts_virtual_table table = {
+		.name = "windows",
+		.columns = "rank INTEGER, thread INTEGER, from_s REAL, to_s REAL, calls INTEGER",
+		.open = open_scan,
+		.next = next_window,
+		.column = give_window_column,
 		.close = close_scan,
 	};
 

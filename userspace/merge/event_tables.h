@@ -1,4 +1,4 @@
-/* The virtual tables "calls" and "messages", streamed from the logs. */
+/* The virtual tables "calls", "windows" and "messages", streamed from the logs. */
 #ifndef PTS_MERGE_EVENT_TABLES_H
 #define PTS_MERGE_EVENT_TABLES_H
 
@@ -12,6 +12,8 @@ struct pts_events_source {
 /* source must outlive db. */
 PTS_MUST_CHECK int pts_calls_table_add(sqlite3 *db, struct pts_events_source *source,
 				       struct pts_err *err);
+PTS_MUST_CHECK int pts_windows_table_add(sqlite3 *db, struct pts_events_source *source,
+					 struct pts_err *err);
 PTS_MUST_CHECK int pts_messages_table_add(sqlite3 *db, struct pts_events_source *source,
 					  struct pts_err *err);
 

@@ -5,6 +5,8 @@
 #include "merge/matching_survey.h"
 #include "merge/visit.h"
 
+#define RECENT_SITES 64
+
 struct reducer {
 	const struct pts_rank *rank;
 	const struct pts_time_axis *axis;
@@ -14,6 +16,12 @@ struct reducer {
 	struct pts_coverage coverage;
 	int64_t last_return_ns;
 	bool has_untimed_calls;
+	int64_t logged_ns;		/* Gaps tell what is missing up to here. */
+	double all_calls, all_messages; /* Traced, over the whole run. */
+	size_t recent_bin;
+	struct {
+		int64_t id, *bins;
+	} recent_sites[RECENT_SITES];
 	struct {
 		struct pts_span latest; /* What the count rows read last cover. */
 		bool untraced;
@@ -36,6 +44,14 @@ static size_t bin_of(const struct pts_time_axis *axis, int64_t ns)
 	return (pts_clamp(ns, axis->span.from, axis->span.to - 1) - axis->span.from) / axis->bin_ns;
 }
 
+/* The same, mostly without dividing: a bin holds many events. */
+static size_t event_bin(struct reducer *reducer, int64_t ns)
+{
+	if (!pts_span_has(pts_time_axis_bin(reducer->axis, reducer->recent_bin), ns))
+		reducer->recent_bin = bin_of(reducer->axis, ns);
+	return reducer->recent_bin;
+}
+
 /* Adds amount over part, which is within the axis. Its first bin gets what the others do not. */
 static void spread(const struct pts_time_axis *axis, int64_t *bins, struct pts_span part,
 		   int64_t amount)
@@ -51,11 +67,23 @@ static void spread(const struct pts_time_axis *axis, int64_t *bins, struct pts_s
 	pts_accumulate(&bins[first], amount);
 }
 
+/* NULL without memory. */
+static int64_t *site_bins(struct reducer *reducer, int64_t site)
+{
+	__auto_type recent = &reducer->recent_sites[(uint64_t)site % RECENT_SITES];
+
+	if (!recent->bins || recent->id != site) {
+		recent->id = site;
+		recent->bins = pts_table_obtain(&reducer->sites, &site, sizeof(site),
+						reducer->axis->bins * sizeof(int64_t), NULL);
+	}
+	return recent->bins;
+}
+
 static int charge_site(struct reducer *reducer, int64_t site, struct pts_span part, int64_t amount,
 		       struct pts_err *err)
 {
-	int64_t *bins = pts_table_obtain(&reducer->sites, &site, sizeof(site),
-					 reducer->axis->bins * sizeof(*bins), NULL);
+	int64_t *bins = site_bins(reducer, site);
 
 	if (!bins)
 		return pts_fail_memory(err);
@@ -76,7 +104,16 @@ static int add_call(struct reducer *reducer, const struct pts_event *event, stru
 		return 0;
 	pts_coverage_add(&reducer->coverage, part);
 	amount += reducer->coverage.total;
-	for (size_t bin = bin_of(axis, part.to - 1); bin > bin_of(axis, part.from); bin--) {
+
+	size_t first = event_bin(reducer, part.from);
+	int64_t *site_ns = site_bins(reducer, event->row->site);
+
+	if (site_ns && part.to <= pts_time_axis_bin(axis, first).to) {
+		pts_accumulate(&reducer->mpi_ns[first], amount);
+		pts_accumulate(&site_ns[first], part.to - part.from);
+		return 0;
+	}
+	for (size_t bin = bin_of(axis, part.to - 1); bin > first; bin--) {
 		amount = pts_add(amount, reducer->mpi_ns[bin]);
 		reducer->mpi_ns[bin] = 0;
 	}
@@ -84,33 +121,49 @@ static int add_call(struct reducer *reducer, const struct pts_event *event, stru
 	return charge_site(reducer, event->row->site, part, part.to - part.from, err);
 }
 
-static void mark_lacking(const struct reducer *reducer, struct pts_span span)
+static void mark_lacking(const struct reducer *reducer, struct pts_span span, int64_t calls)
 {
 	struct pts_span part = pts_span_within(span, reducer->span);
 
 	if (part.from == part.to)
 		return;
 	for (size_t bin = bin_of(reducer->axis, part.from);
-	     bin <= bin_of(reducer->axis, part.to - 1); bin++)
+	     bin <= bin_of(reducer->axis, part.to - 1); bin++) {
+		int64_t ns = pts_span_overlap(pts_time_axis_bin(reducer->axis, bin), part);
+
 		reducer->timeline->bins[bin].lacks_events = true;
+		reducer->timeline->bins[bin].untraced_calls +=
+			(double)calls * (double)ns / (double)(span.to - span.from);
+	}
 }
 
-static void add_message(const struct reducer *reducer, const struct pts_event *event)
+static void add_message(struct reducer *reducer, const struct pts_event *event)
 {
 	const struct pts_event_row *row = event->row;
 	bool is_send = row->op == PTS_OP_SEND;
 	int64_t ns = is_send ? event->start_ns : event->end_ns;
 
 	if (pts_event_peer(reducer->rank, row->peer) < 0 ||
-	    !pts_span_has(reducer->axis->span, ns) ||
 	    pts_survey_is_cancelled(&reducer->survey, row->request))
 		return;
+	reducer->all_messages++;
+	if (!pts_span_has(reducer->axis->span, ns))
+		return;
 
-	struct pts_time_bin *bin = &reducer->timeline->bins[bin_of(reducer->axis, ns)];
+	struct pts_time_bin *bin = &reducer->timeline->bins[event_bin(reducer, ns)];
 	struct pts_traffic *traffic = is_send ? &bin->sent : &bin->received;
 
 	traffic->messages++;
 	pts_accumulate(&traffic->bytes, row->bytes);
+}
+
+static void count_call(struct reducer *reducer, const struct pts_event *event)
+{
+	double calls = event->row->op == PTS_OP_POLLS ? (double)pts_max(event->row->bytes, 0) : 1;
+
+	reducer->all_calls += calls;
+	if (pts_span_has(reducer->axis->span, event->start_ns))
+		reducer->timeline->bins[event_bin(reducer, event->start_ns)].traced_calls += calls;
 }
 
 static int on_event(struct reducer *reducer, const struct pts_event *event, struct pts_err *err)
@@ -120,13 +173,24 @@ static int on_event(struct reducer *reducer, const struct pts_event *event, stru
 	if (row->op == PTS_OP_SEND || row->op == PTS_OP_RECEIVE)
 		add_message(reducer, event);
 	if (row->op == PTS_OP_GAP)
-		mark_lacking(reducer, (struct pts_span){ event->start_ns, event->end_ns });
+		mark_lacking(reducer, (struct pts_span){ event->start_ns, event->end_ns },
+			     pts_max(row->bytes, 0));
+	else if (pts_event_starts_call(row))
+		count_call(reducer, event);
+	reducer->logged_ns = pts_max(reducer->logged_ns, event->end_ns);
 	if (event->tid != reducer->rank->main_tid || row->flags & PTS_EVENT_SAME_CALL)
 		return 0;
 	if (row->op != PTS_OP_GAP && row->op != PTS_OP_POLLS)
 		return add_call(reducer, event, err);
 	reducer->has_untimed_calls = true;
 	return 0;
+}
+
+/* A gap is logged only when it ends, so a log that is live or cut short may lack the last. */
+static void mark_unlogged(const struct reducer *reducer, struct pts_span span)
+{
+	mark_lacking(reducer,
+		     pts_span_within(span, (struct pts_span){ reducer->logged_ns, span.to }), 0);
 }
 
 /*
@@ -143,11 +207,11 @@ static int on_count(void *context, const void *data, struct pts_err *err)
 	if (ns > reducer->counts.latest.to) {
 		reducer->counts.latest = (struct pts_span){ reducer->counts.latest.to, ns };
 		if (reducer->counts.untraced)
-			mark_lacking(reducer, reducer->counts.latest);
+			mark_unlogged(reducer, reducer->counts.latest);
 		reducer->counts.untraced = false;
 	}
 	if (row->untraced) {
-		mark_lacking(reducer, reducer->counts.latest);
+		mark_unlogged(reducer, reducer->counts.latest);
 		reducer->has_untimed_calls = reducer->counts.untraced = true;
 	}
 	return 0;
@@ -167,9 +231,10 @@ static int reduce_calls(const struct pts_model *model, struct reducer *reducer, 
 	reducer->counts.latest.to = rank->start_ns;
 	rc = rc ?: pts_visit(rank->node->log, counts, on_count, reducer, err);
 	if (reducer->counts.untraced)
-		mark_lacking(reducer, (struct pts_span){ reducer->counts.latest.to, rank->end_ns });
+		mark_unlogged(reducer,
+			      (struct pts_span){ reducer->counts.latest.to, rank->end_ns });
 	if (model->trace_off) {
-		mark_lacking(reducer, reducer->span);
+		mark_lacking(reducer, reducer->span, 0);
 		reducer->has_untimed_calls = true;
 	}
 	return rc;
@@ -272,6 +337,18 @@ static void divide_time(const struct reducer *reducer)
 	}
 }
 
+static void estimate_messages(const struct reducer *reducer)
+{
+	const double per_call = reducer->all_messages / fmax(reducer->all_calls, 1);
+
+	for (size_t i = 0; i < reducer->axis->bins; i++) {
+		struct pts_time_bin *bin = &reducer->timeline->bins[i];
+
+		bin->estimated_messages = (double)(bin->sent.messages + bin->received.messages) +
+					  per_call * bin->untraced_calls;
+	}
+}
+
 struct function_time {
 	const char *name;
 	int64_t bins[];
@@ -343,6 +420,7 @@ static int reduce(const struct pts_model *model, struct reducer *reducer, struct
 	timeline->is_estimated =
 		timeline->knows_cpu && (reducer->has_untimed_calls || !rank->is_mpi);
 	divide_time(reducer);
+	estimate_messages(reducer);
 	return name_bins(reducer, err);
 }
 

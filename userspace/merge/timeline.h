@@ -21,6 +21,10 @@ struct pts_time_bin {
 	/* Of all threads: by the entry of the send, and the return of the completing call. */
 	struct pts_traffic sent, received;
 	bool lacks_events; /* So sent and received are too low. */
+	/* Of all threads, with failed polls. A gap's calls are spread evenly over its time. */
+	double traced_calls, untraced_calls;
+	/* Sent and received, with as many for each untraced call as the rank's traced ones had. */
+	double estimated_messages;
 };
 
 struct pts_timeline {
