@@ -7,6 +7,7 @@ import time
 import pytest
 
 from cluster import SCRIPT, assert_whole_halo, script
+from generated import Generated
 from harness import PTSAMPLE, TIMEOUT_S, Finished, build, require
 
 NODES = ["node2", "node3"]
@@ -112,3 +113,14 @@ def test_tasks_without_mpi_are_told_apart_and_their_status_passes_through(slurm,
     job = slurm.record(tmp_path / "out", "srun", "-N", 2, "-n", 4, "sh", "-c", "exit 5", status=5)
     assert job.rows("SELECT rank, host, mpi_s FROM ranks ORDER BY rank") == [
         [rank, NODES[rank // 2], None] for rank in range(4)]
+
+
+def test_a_merge_under_each_kind_of_srun(slurm, tmp_path):
+    job = Generated(tmp_path / "out", 8, 6000, ranks_per_node=4)
+    job.read("merge")
+    plain = job.take_tables()
+    for words, remarks in [(srun("mpich"), 0), (srun("openmpi"), 0),
+                           (["srun", "-N", 2, "--mpi=none"], 1)]:
+        result = slurm.run(*words, PTSAMPLE, "merge", job.folder)
+        assert (result.returncode, result.stderr.count("in one process")) == (0, remarks), result
+        assert job.take_tables() == plain
