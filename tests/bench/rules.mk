@@ -8,6 +8,8 @@ bench: all
 
 # The recordings that it writes name its own functions, by its build ID and debug information.
 GENERATE := $(BUILD)/tests/bench/generate
+.PHONY: generator
+generator: $(GENERATE)
 $(BUILD)/obj/tests/bench/generate_program.o: PTS_CFLAGS += -g
 $(GENERATE): $(call objects,$(wildcard tests/bench/generate*.c)) $(CORE)
 	@mkdir -p $(@D)
