@@ -14,7 +14,7 @@
 
 /* Half a second of samples with 10 KiB of stack each; the agent drains every tenth. */
 #define RING_BYTES_PER_CPU_HZ 5120
-#define MIN_RING_BYTES (8 << 20)
+#define MIN_RING_BYTES (4 << 20)
 #define MAX_RING_BYTES (256 << 20)
 #define MAX_TLS_BYTES (1LL << 40)
 
