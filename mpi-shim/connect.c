@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/message.h"
 #include "mpi-shim/backend.h"
 #include "mpi-shim/objects.h"
 #include "mpi-shim/summon.h"
@@ -47,23 +48,9 @@ static int reach_agent(void)
 
 static bool send_hello(int fd, struct pts_hello *hello, int memory_fd)
 {
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
-	struct iovec data = { hello, sizeof(*hello) };
-	struct msghdr message = { .msg_iov = &data, .msg_iovlen = 1 };
-
 	hello->version = PTS_LINK_VERSION;
 	hello->pid = getpid();
-	if (memory_fd >= 0) {
-		struct cmsghdr *rights = (struct cmsghdr *)control;
-
-		rights->cmsg_len = CMSG_LEN(sizeof(int));
-		rights->cmsg_level = SOL_SOCKET;
-		rights->cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(rights), &memory_fd, sizeof(int));
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-	}
-	return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) == sizeof(*hello);
+	return !pts_message_send(fd, hello, sizeof(*hello), memory_fd);
 }
 
 /* The deadline is fixed, since a job's periodic signal would restart a timeout for ever. */

@@ -21,7 +21,7 @@ SHIM_COMPILE = $(CC) $(PTS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidd
 SHIM_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,--as-needed \
 	$(filter %.o,$^) -pthread -ldl -o $@
 shim_objects = $(patsubst mpi-shim/%,$(BUILD)/shim/$(1)%.o,$(basename $(wildcard $(2))))
-SHIM_COMMON := $(call shim_objects,,mpi-shim/*.c)
+SHIM_COMMON := $(call shim_objects,,mpi-shim/*.c) $(BUILD)/shim/message.o
 
 # The agent and the launcher tell ranks apart as the shim does.
 $(CORE): $(call objects,mpi-shim/identity.c)
@@ -54,7 +54,7 @@ $(BUILD)/shim/%.o: mpi-shim/%.S
 	$(SHIM_COMPILE)
 
 SHIM_FRONT := $(call shim_objects,,mpi-shim/front/*.[cS] mpi-shim/launchers/*.c)
-SHIM_TIMER := $(call shim_objects,,mpi-shim/timer/*.c) $(BUILD)/shim/message.o
+SHIM_TIMER := $(call shim_objects,,mpi-shim/timer/*.c)
 SHIM_FRONT += $(SHIM_TIMER)
 $(BUILD)/shim/message.o: userspace/base/message.c
 	@mkdir -p $(@D)
