@@ -5,7 +5,8 @@
 #include "symbolizer/image_private.h"
 
 #define FIRST_CAPACITY 128
-#define LAST_CAPACITY 32768
+/* What libdw keeps of a function, at worst for each rule. */
+#define LIBDW_BYTES_PER_RULE 128
 
 struct slot {
 	struct pts_frame_rule rule;
@@ -20,14 +21,25 @@ struct pts_rule_cache {
 	struct slot slots[];
 };
 
+static size_t size_of(Elf *elf, const char *section)
+{
+	GElf_Shdr header;
+
+	return pts_elf_section(elf, section, &header) ? header.sh_size : 0;
+}
+
 static Dwarf_Frame *find_row(struct pts_image *image, uint64_t address)
 {
 	static const char *const frame_only[] = { "frame", NULL };
 	struct pts_frame_rules *rules = &image->rules;
 	Dwarf_Frame *row;
 
-	if (!rules->eh_frame_opened)
+	if (!rules->eh_frame_opened) {
 		rules->eh_frame = dwarf_getcfi_elf(image->elf);
+		rules->section_bytes = size_of(image->elf, ".eh_frame") +
+				       size_of(image->elf, ".eh_frame_hdr") +
+				       size_of(image->elf, ".debug_frame");
+	}
 	rules->eh_frame_opened = true;
 	if (dwarf_cfi_addrframe(rules->eh_frame, address, &row) == 0)
 		return row;
@@ -205,14 +217,15 @@ static void free_caches(struct pts_rule_cache *cache)
 	}
 }
 
-void pts_frame_rules_trim(struct pts_frame_rules *rules)
+size_t pts_frame_rules_trim(struct pts_frame_rules *rules)
 {
 	struct pts_rule_cache *cache = rules->cache;
 
-	if (cache && cache->capacity > LAST_CAPACITY)
-		pts_frame_rules_clear(rules);
-	else if (cache)
-		free_caches(PTS_MOVE(cache->outgrown));
+	if (!cache)
+		return 0;
+	free_caches(PTS_MOVE(cache->outgrown));
+	return rules->section_bytes + cache->capacity * sizeof(struct slot) +
+	       rules->count * LIBDW_BYTES_PER_RULE;
 }
 
 void pts_frame_rules_clear(struct pts_frame_rules *rules)

@@ -36,14 +36,15 @@ struct pts_frame_rules {
 	Dwarf_CFI *eh_frame;
 	Dwarf *debug_frame;
 	struct pts_rule_cache *_Atomic cache;
-	size_t count;
+	size_t count, section_bytes;
 };
 
-/* Valid until the image is trimmed. NULL without memory. */
+/* Valid until the image is trimmed or forgets. NULL without memory. */
 const struct pts_frame_rule *pts_frame_rules_find(struct pts_image *image, uint64_t address);
 /* pts_instructions_call_ending_at(), cached. */
 enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_byte);
-void pts_frame_rules_trim(struct pts_frame_rules *rules);
+/* Frees the tables that the cache has outgrown, and estimates the bytes that remain. */
+size_t pts_frame_rules_trim(struct pts_frame_rules *rules);
 void pts_frame_rules_clear(struct pts_frame_rules *rules);
 
 #endif

@@ -87,9 +87,23 @@ void pts_image_free(struct pts_image *image)
 	free(image);
 }
 
-void pts_image_trim(struct pts_image *image)
+size_t pts_image_trim(struct pts_image *image)
 {
-	pts_frame_rules_trim(&image->rules);
+	return pts_frame_rules_trim(&image->rules);
+}
+
+void pts_image_forget(struct pts_image *image)
+{
+	pts_frame_rules_clear(&image->rules);
+	pts_ranges_clear(&image->functions);
+	image->functions_read = false;
+	/* libelf keeps each section that it has read until the end. */
+	Elf *fresh = image->fd >= 0 ? pts_elf_from_fd(image->fd) : NULL;
+
+	if (!fresh)
+		return;
+	elf_end(image->elf);
+	image->elf = fresh;
 }
 
 const char *pts_image_build_id(const struct pts_image *image)

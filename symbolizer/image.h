@@ -17,8 +17,9 @@ PTS_MUST_CHECK int pts_image_open_memory(const void *bytes, size_t size, struct 
 					 struct pts_err *err);
 void pts_image_free(struct pts_image *image); /* Accepts NULL. */
 
-/* While no other thread uses it: frees what its cache has outgrown, or all of a large one. */
-void pts_image_trim(struct pts_image *image);
+/* These two need the image to themselves. The first returns about how many bytes it caches. */
+size_t pts_image_trim(struct pts_image *image);
+void pts_image_forget(struct pts_image *image); /* It is then as if just opened. */
 
 /* In hexadecimal; "" if the file has none. */
 const char *pts_image_build_id(const struct pts_image *image);

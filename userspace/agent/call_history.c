@@ -159,6 +159,18 @@ void pts_call_history_forget_before(struct pts_call_history *history, int64_t ti
 	}
 }
 
+void pts_call_history_forget_threads(struct pts_call_history *history,
+				     const struct pts_table *living)
+{
+	PTS_TABLE_EACH(struct thread, thread, &history->threads) {
+		if (thread->calls.count ||
+		    pts_table_find(living, pts_table_key(thread), sizeof(uint32_t)))
+			continue;
+		free(thread->calls.items);
+		pts_table_remove(&history->threads, thread);
+	}
+}
+
 void pts_call_history_release(struct pts_call_history *history)
 {
 	PTS_TABLE_EACH(struct thread, thread, &history->threads)

@@ -49,6 +49,9 @@ void pts_call_history_see_in_polls(struct pts_call_history *history, uint32_t ti
 struct pts_call_moment pts_call_history_at(const struct pts_call_history *history, uint32_t tid,
 					   int64_t time);
 void pts_call_history_forget_before(struct pts_call_history *history, int64_t time);
+/* Forgets the threads that have no calls left, and are not in living, a table by tid. */
+void pts_call_history_forget_threads(struct pts_call_history *history,
+				     const struct pts_table *living);
 void pts_call_history_release(struct pts_call_history *history);
 
 #endif

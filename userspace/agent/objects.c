@@ -147,17 +147,44 @@ int64_t pts_objects_id(struct pts_objects *objects, struct pts_object *object)
 	return object->id = row.id;
 }
 
-void pts_objects_close_unused(struct pts_objects *objects)
+static void forget_rules(struct pts_objects *objects)
 {
-	PTS_TABLE_EACH(struct pts_object, object, &objects->table) {
-		if (!object->in_use) {
-			pts_image_free(object->image);
-			object->image = NULL;
-		}
+	PTS_TABLE_EACH(struct pts_object, object, &objects->table)
 		if (object->image)
-			pts_image_trim(object->image);
+			pts_image_forget(object->image);
+	objects->cached_bytes = 0;
+	objects->trims_since_forgetting = 0;
+}
+
+/* A closed object keeps its id, and with that its frames, in case the file is used again. */
+static void close_unused(struct pts_objects *objects)
+{
+	size_t unused = 0;
+
+	PTS_TABLE_EACH(struct pts_object, object, &objects->table)
+		unused += !object->in_use;
+	PTS_TABLE_EACH(struct pts_object, object, &objects->table) {
+		if (object->in_use)
+			continue;
+		pts_image_free(object->image);
+		object->image = NULL;
+		if (unused-- > PTS_OBJECTS_MOST_UNUSED)
+			pts_table_remove(&objects->table, object);
+	}
+}
+
+void pts_objects_trim(struct pts_objects *objects)
+{
+	close_unused(objects);
+	objects->cached_bytes = 0;
+	PTS_TABLE_EACH(struct pts_object, object, &objects->table) {
+		if (object->image)
+			objects->cached_bytes += pts_image_trim(object->image);
 		object->in_use = false;
 	}
+	if (++objects->trims_since_forgetting >= PTS_OBJECTS_TRIMS_TO_FORGET &&
+	    objects->cached_bytes > PTS_OBJECTS_MOST_CACHED_BYTES)
+		forget_rules(objects);
 }
 
 void pts_objects_release(struct pts_objects *objects)

@@ -113,7 +113,7 @@ void pts_processes_forget_before(struct pts_processes *all, int64_t time)
 		mark_objects(process->space.live.items, process->space.live.count);
 		mark_objects(process->space.past.items, process->space.past.count);
 	}
-	pts_objects_close_unused(&all->objects);
+	pts_objects_trim(&all->objects);
 }
 
 bool pts_process_deliver(struct pts_process *process, struct pts_delivery delivery)

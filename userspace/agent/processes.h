@@ -63,7 +63,8 @@ struct pts_process {
 	struct pts_call_history calls;	      /* Empty unless the sampler needs it. */
 	PTS_ARRAY(struct pts_delivery) inbox; /* Emptied by each round. */
 	struct pts_table accounts;	      /* The sampler's own, by tid. */
-	cpu_set_t cpus;	      /* Where its first thread may run; empty until that is known. */
+	cpu_set_t cpus; /* Where its first thread may run; empty until that is known. */
+	bool asks_for_drain;
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
 	struct pts_bill bill;
 };

@@ -1,4 +1,8 @@
 /* The threads' rings of events, and what a thread leaves open when the process ends. */
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
 #include "agent/rank_reader_state.h"
 #include "mpi-shim/state.h"
 
@@ -139,6 +143,19 @@ static int64_t newly_lost(struct pts_rank_reader *reader, struct pts_rank_ring *
 	return 0;
 }
 
+/* The pages stay the rank's. Left mapped, all rings of all threads would be resident here too. */
+static void unmap_step(const struct pts_rank_ring *ring)
+{
+	uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
+	uint64_t events = MIN(EVENTS_PER_STEP, ring->capacity);
+	const struct pts_shared_event *first =
+		&ring->shared->ring[(ring->tail - events) & (ring->capacity - 1)];
+	uintptr_t from = (uintptr_t)first & ~page_mask,
+		  to = (uintptr_t)(first + events) & ~page_mask;
+
+	madvise((void *)from, to - from, MADV_DONTNEED);
+}
+
 int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 {
 	if (reader->context.calls)
@@ -167,8 +184,10 @@ int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 			pts_rank_reader_damaged(reader);
 			lost++;
 		}
-		if (ring->tail % EVENTS_PER_STEP == 0)
+		if (ring->tail % EVENTS_PER_STEP == 0) {
 			PTS_PUBLISH(ring->shared->tail, ring->tail);
+			unmap_step(ring);
+		}
 	}
 	PTS_PUBLISH(ring->shared->tail, ring->tail);
 	return lost;

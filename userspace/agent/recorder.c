@@ -192,6 +192,8 @@ static void prepare_flush(struct pts_process *process)
 		pts_rank_reader_count(process->rank, now);
 	}
 	pts_writer_seal(process->writer);
+	pts_writer_forget_threads(process->writer, &process->threads);
+	pts_call_history_forget_threads(&process->calls, &process->threads);
 }
 
 /*
@@ -212,6 +214,7 @@ static void drain_process(void *context, void *subject)
 				      recorder->round.is_thorough);
 	pts_costs_log(&recorder->costs, process);
 	process->inbox.count = 0;
+	process->asks_for_drain = false;
 	pts_call_history_forget_before(&process->calls, start - IN_FLIGHT_NS);
 	if (process->rank && process->ended && process->end <= start)
 		close_rank(recorder, process);
@@ -264,6 +267,31 @@ static void run_round(struct pts_recorder *recorder, bool is_thorough, bool flus
 void pts_recorder_drain(struct pts_recorder *recorder)
 {
 	run_round(recorder, false, false);
+}
+
+void pts_recorder_hear(struct pts_recorder *recorder, pid_t pid)
+{
+	struct pts_process *process = pts_processes_find(&recorder->processes, pid);
+
+	if (process)
+		process->asks_for_drain = true;
+}
+
+void pts_recorder_relieve(struct pts_recorder *recorder)
+{
+	/* A history of calls can be forgotten only once the samples of its time have been taken. */
+	if (recorder->sampler.kind->needs_call_history) {
+		pts_recorder_drain(recorder);
+		return;
+	}
+	recorder->round.start = pts_clock_ns(CLOCK_MONOTONIC);
+	recorder->round.is_thorough = recorder->round.flushes = false;
+	pts_task_events_catch_up(&recorder->tasks, recorder->round.start);
+	recorder->chores.count = 0;
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		if (process->asks_for_drain && !process->ended)
+			add_chore(recorder, process);
+	pts_workers_run(recorder->workers, recorder->chores.items, recorder->chores.count);
 }
 
 static void run_thorough_round(struct pts_recorder *recorder, bool flushes)

@@ -46,6 +46,10 @@ PTS_MUST_CHECK int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pi
 void pts_recorder_end(struct pts_recorder *recorder, pid_t pid);
 
 void pts_recorder_drain(struct pts_recorder *recorder);
+/* Marks a rank whose ring of events is filling up. */
+void pts_recorder_hear(struct pts_recorder *recorder, pid_t pid);
+/* Drains the marked ranks. Where the sampler allows, the others are not disturbed. */
+void pts_recorder_relieve(struct pts_recorder *recorder);
 /* Once a second: drains and tidies up, and flushes if that is due. */
 PTS_MUST_CHECK int pts_recorder_keep_up(struct pts_recorder *recorder, struct pts_err *err);
 /* Drains, adds the counts, and writes it all. last marks the log as ended in good order. */

@@ -33,7 +33,7 @@ struct pts_server {
 	struct pts_recorder *recorder;
 	struct pts_welcome welcome;
 	size_t living; /* Processes that were admitted and have not ended. */
-	bool has_admitted, drain_wanted, flush_wanted;
+	bool has_admitted, relief_wanted, drain_wanted, flush_wanted;
 };
 
 /* Takes the descriptor, even on failure. */
@@ -226,10 +226,12 @@ static void hear_member(struct pts_server *server, struct watch *watch)
 	char request;
 	ssize_t size = recv(watch->fd, &request, sizeof(request), 0);
 
-	if (size > 0)
-		server->drain_wanted = true;
-	else if (!size || errno != EAGAIN)
+	if (size > 0) {
+		pts_recorder_hear(server->recorder, watch->pid);
+		server->relief_wanted = true;
+	} else if (!size || errno != EAGAIN) {
 		remove_watch(server, watch);
+	}
 }
 
 static int handle(struct pts_server *server, struct watch *watch, struct pts_err *err)
@@ -291,11 +293,13 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 			rc = pts_recorder_keep_up(server->recorder, err);
 		else if (drain != previous || server->drain_wanted)
 			pts_recorder_drain(server->recorder);
+		else if (server->relief_wanted)
+			pts_recorder_relieve(server->recorder);
 		if (rc)
 			return rc;
 		if (server->flush_wanted && server->living)
 			release_leavers(server);
-		server->drain_wanted = false;
+		server->relief_wanted = server->drain_wanted = false;
 		previous = drain;
 	}
 	pts_stats_tick(server->recorder->stats, true);

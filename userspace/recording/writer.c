@@ -338,6 +338,28 @@ struct pts_writer_tally pts_writer_tally(const struct pts_writer *writer, enum p
 	return (struct pts_writer_tally){ writer->log->rows[kind], writer->log->bytes[kind] };
 }
 
+void pts_writer_forget_threads(struct pts_writer *branch, const struct pts_table *living)
+{
+	if (pts_table_count(&branch->streams) <= PTS_WRITER_MOST_STREAMS)
+		return;
+	branch->latest = NULL;
+	PTS_TABLE_EACH(struct pending, pending, &branch->streams) {
+		uint32_t tid = pending->stream.tid;
+
+		if (tid && !pending->count && !pts_table_find(living, &tid, sizeof(tid)))
+			pts_table_remove(&branch->streams, pending);
+	}
+}
+
+size_t pts_writer_streams(const struct pts_writer *writer)
+{
+	size_t count = pts_table_count(&writer->log->trunk.streams);
+
+	PTS_TABLE_EACH(struct pts_writer, branch, &writer->log->branches)
+		count += pts_table_count(&branch->streams);
+	return count;
+}
+
 void pts_writer_retire(struct pts_writer *branch)
 {
 	branch->retired = true;

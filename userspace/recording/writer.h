@@ -7,7 +7,10 @@
 
 #include "base/cleanup.h"
 #include "base/error.h"
+#include "base/table.h"
 #include "recording/stream.h"
+
+#define PTS_WRITER_MOST_STREAMS 1024
 
 struct pts_writer;
 
@@ -37,6 +40,12 @@ struct pts_writer_tally pts_writer_tally(const struct pts_writer *writer, enum p
 struct pts_writer *pts_writer_branch(struct pts_writer *writer, uint32_t process);
 /* By the thread that appends: compresses the branch's rows, so that a flush only writes them. */
 void pts_writer_seal(struct pts_writer *branch);
+/*
+ * After a seal: once the branch has more than PTS_WRITER_MOST_STREAMS, forgets those of threads
+ * that living, a table by tid, lacks. If such a tid comes again, a reader sees a gap before it.
+ */
+void pts_writer_forget_threads(struct pts_writer *branch, const struct pts_table *living);
+size_t pts_writer_streams(const struct pts_writer *writer); /* Kept in all branches together. */
 /* The process will have no further rows. The next flush writes its last ones, and forgets it. */
 void pts_writer_retire(struct pts_writer *branch);
 
