@@ -6,7 +6,7 @@
 
 static uint8_t *put_varint(uint8_t *out, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
+	for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
 		*out++ = value | 0x80;
 	*out++ = value;
 	return out;
@@ -15,18 +15,20 @@ static uint8_t *put_varint(uint8_t *out, uint64_t value)
 static uint8_t *put_numbers(uint8_t *out, const struct pts_column *column, const char *field,
 			    size_t stride, size_t count)
 {
+	/* Copies, since each byte that is stored could otherwise have changed the column. */
+	const int64_t unit = column->unit;
+	const uint64_t kept = column->coding == PTS_CODING_DELTA ? UINT64_MAX : 0;
 	uint64_t base = 0;
 
 	for (size_t i = 0; i < count; i++, field += stride) {
 		int64_t value = *(const int64_t *)field;
 
-		if (column->unit > 1)
-			value /= column->unit;
+		if (unit > 1)
+			value /= unit;
 		uint64_t step = value - base;
 
 		out = put_varint(out, (step << 1) ^ -(step >> 63));
-		if (column->coding == PTS_CODING_DELTA)
-			base = value;
+		base = value & kept;
 	}
 	return out;
 }

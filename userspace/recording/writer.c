@@ -1,5 +1,6 @@
 #include "recording/writer.h"
 
+#include <sys/param.h>
 #include <zstd.h>
 
 #include "base/array.h"
@@ -9,18 +10,21 @@
 #include "recording/columns.h"
 
 #define COMPRESSION_LEVEL 1
+#define SHORTEST_MATCH 4 /* Less than the level would choose: rows repeat in short patterns. */
 /* Long enough for a command line; two of these and a full chunk of numbers fit the format. */
 #define MAX_STRING_SIZE (2 << 20)
 #define FULL_TEXT_SIZE (1 << 20)
-/* Of all streams of a process together, however many threads it has. */
-#define MOST_WAITING_BYTES (1 << 20)
+/* Of all streams of a process together. Encoding passes over them once a column, in the cache. */
+#define MOST_WAITING_BYTES (384 << 10)
 
 /* The rows of one stream that wait to be written. */
 struct pending {
 	struct pts_stream stream;
 	uint32_t sequence;
 	PTS_ARRAY(char) rows;
-	size_t count, text_size;
+	size_t row_size, count, text_size;
+	bool has_text;
+	int64_t first_time, last_time;
 	PTS_ARRAY(char *) strings; /* The copies that the rows point to. */
 };
 
@@ -110,13 +114,24 @@ void pts_writer_free(struct pts_writer *writer)
 	free(log);
 }
 
+static ZSTD_CCtx *new_compressor(void)
+{
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+
+	if (compressor) {
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+		ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
+	}
+	return compressor;
+}
+
 static ZSTD_CCtx *borrow_compressor(struct log *log)
 {
 	PTS_HOLD(&log->compressors_lock);
 
 	return log->idle_compressors.count
 		       ? log->idle_compressors.items[--log->idle_compressors.count]
-		       : ZSTD_createCCtx();
+		       : new_compressor();
 }
 
 static void return_compressor(struct log *log, ZSTD_CCtx *compressor)
@@ -130,29 +145,19 @@ static void return_compressor(struct log *log, ZSTD_CCtx *compressor)
 		ZSTD_freeCCtx(compressor);
 }
 
-static struct pts_chunk_header describe(const struct pending *pending, size_t row_size)
+static struct pts_chunk_header describe(const struct pending *pending)
 {
-	struct pts_chunk_header header = {
+	return (struct pts_chunk_header){
 		.magic = PTS_CHUNK_MAGIC,
 		.version = PTS_FORMAT_VERSION,
 		.kind = pending->stream.kind,
 		.process = pending->stream.process,
 		.tid = pending->stream.tid,
-		.first_time = INT64_MAX,
-		.last_time = INT64_MIN,
+		.first_time = pending->first_time,
+		.last_time = pending->last_time,
 		.sequence = pending->sequence,
 		.rows = pending->count,
 	};
-
-	for (size_t i = 0; i < pending->count; i++) {
-		int64_t time = *(const int64_t *)(pending->rows.items + i * row_size);
-
-		if (time < header.first_time)
-			header.first_time = time;
-		if (time > header.last_time)
-			header.last_time = time;
-	}
-	return header;
 }
 
 static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
@@ -166,11 +171,11 @@ static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
 	if (!raw)
 		return -ENOMEM;
 	uint8_t *stored = raw + raw_bound;
-	struct pts_chunk_header header = describe(pending, layout->row_size);
+	struct pts_chunk_header header = describe(pending);
 
 	header.raw_size = pts_columns_encode(layout, pending->rows.items, pending->count, raw);
-	size_t size = ZSTD_compressCCtx(compressor, stored, stored_bound, raw, header.raw_size,
-					COMPRESSION_LEVEL);
+	size_t size = ZSTD_compress2(compressor, stored, stored_bound, raw, header.raw_size);
+
 	if (ZSTD_isError(size))
 		return -ENOMEM;
 	writer->log->rows[header.kind] += header.rows;
@@ -263,39 +268,67 @@ static bool copy_strings(struct pending *pending, const struct pts_layout *layou
 	return true;
 }
 
+static bool start_chunk(struct pts_writer *writer, struct pending *pending,
+			struct pts_stream stream)
+{
+	const struct pts_layout *layout = pts_layout_of(stream.kind);
+	struct pending **slot = PTS_PUSH(&writer->waiting);
+
+	if (!slot)
+		return false;
+	for (; slot > writer->waiting.items && slot[-1]->stream.kind > stream.kind; slot--)
+		*slot = slot[-1];
+	*slot = pending;
+	pending->stream = stream;
+	pending->row_size = layout->row_size;
+	pending->first_time = INT64_MAX;
+	pending->last_time = INT64_MIN;
+	for (size_t c = 0; c < layout->column_count; c++)
+		pending->has_text |= layout->columns[c].coding == PTS_CODING_BYTES;
+	return true;
+}
+
 static struct pending *pending_of(struct pts_writer *writer, struct pts_stream stream)
 {
 	struct pending *pending = writer->latest;
 
-	if (!pending || memcmp(&pending->stream, &stream, sizeof(stream)) != 0)
+	if (!pending || pending->stream.kind != stream.kind || pending->stream.tid != stream.tid ||
+	    pending->stream.process != stream.process)
 		pending = pts_table_obtain(&writer->streams, &stream, sizeof(stream),
 					   sizeof(*pending), NULL);
-	if (pending && !pending->count) {
-		struct pending **slot = PTS_PUSH(&writer->waiting);
+	if (pending && !pending->count && !start_chunk(writer, pending, stream))
+		return NULL;
+	return writer->latest = pending;
+}
 
-		if (!slot)
-			return NULL;
-		for (; slot > writer->waiting.items && slot[-1]->stream.kind > stream.kind; slot--)
-			*slot = slot[-1];
-		*slot = pending;
-		pending->stream = stream;
+static bool copy_row(struct pending *pending, const void *row)
+{
+	int64_t time = *(const int64_t *)row;
+	char *copy;
+
+	if (pending->rows.capacity - pending->rows.count >= pending->row_size) {
+		copy = pending->rows.items + pending->rows.count;
+		pending->rows.count += pending->row_size;
+	} else if (!(copy = PTS_EXTEND(&pending->rows, pending->row_size))) {
+		return false;
 	}
-	writer->latest = pending;
-	return pending;
+	memcpy(copy, row, pending->row_size);
+	pending->first_time = MIN(pending->first_time, time);
+	pending->last_time = MAX(pending->last_time, time);
+	return !pending->has_text ||
+	       copy_strings(pending, pts_layout_of(pending->stream.kind), copy);
 }
 
 /* True if it is time to write. */
 static bool add_row(struct pts_writer *writer, struct pts_stream stream, const void *row)
 {
-	const struct pts_layout *layout = pts_layout_of(stream.kind);
 	struct pending *pending = pending_of(writer, stream);
-	char *copy = pending ? PTS_EXTEND(&pending->rows, layout->row_size) : NULL;
 
-	writer->waiting_bytes += copy ? layout->row_size : 0;
-	if (!copy || !copy_strings(pending, layout, memcpy(copy, row, layout->row_size))) {
+	if (!pending || !copy_row(pending, row)) {
 		fail(writer->log, -ENOMEM);
 		return false;
 	}
+	writer->waiting_bytes += pending->row_size;
 	return ++pending->count == PTS_CHUNK_MAX_ROWS || pending->text_size >= FULL_TEXT_SIZE ||
 	       (writer->process && writer->waiting_bytes >= MOST_WAITING_BYTES);
 }
