@@ -285,7 +285,7 @@ void pts_recorder_relieve(struct pts_recorder *recorder)
 		return;
 	}
 	recorder->round.start = pts_clock_ns(CLOCK_MONOTONIC);
-	recorder->round.is_thorough = recorder->round.flushes = false;
+	recorder->round.is_thorough = recorder->round.flushes = recorder->costs.logs = false;
 	pts_task_events_catch_up(&recorder->tasks, recorder->round.start);
 	recorder->chores.count = 0;
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
