@@ -12,6 +12,35 @@ static uint8_t *put_varint(uint8_t *out, uint64_t value)
 	return out;
 }
 
+static uint8_t *put_gaps(uint8_t *out, int64_t unit, const char *field, size_t stride, size_t count)
+{
+	uint64_t start = 0, end = 0;
+
+	for (size_t i = 0; i < count; i++, field += stride) {
+		const int64_t *span = (const int64_t *)field;
+		uint64_t value = span[0] / unit;
+
+		out = put_varint(out, value == start ? 0 : pts_zigzag(value - end) + 1);
+		start = value;
+		end = value + span[1] / unit;
+	}
+	return out;
+}
+
+/* The codes below the one that 0 would have had move up, so that none overflows. */
+static uint8_t *put_sparse(uint8_t *out, const char *field, size_t stride, size_t count)
+{
+	uint64_t base = 0;
+
+	for (size_t i = 0; i < count; i++, field += stride) {
+		uint64_t value = *(const uint64_t *)field, code = pts_zigzag(value - base);
+
+		out = put_varint(out, value ? code + (code < pts_zigzag(-base)) : 0);
+		base = value ?: base;
+	}
+	return out;
+}
+
 static uint8_t *put_numbers(uint8_t *out, const struct pts_column *column, const char *field,
 			    size_t stride, size_t count)
 {
@@ -25,9 +54,7 @@ static uint8_t *put_numbers(uint8_t *out, const struct pts_column *column, const
 
 		if (unit > 1)
 			value /= unit;
-		uint64_t step = value - base;
-
-		out = put_varint(out, (step << 1) ^ -(step >> 63));
+		out = put_varint(out, pts_zigzag(value - base));
 		base = value & kept;
 	}
 	return out;
@@ -64,6 +91,10 @@ size_t pts_columns_encode(const struct pts_layout *layout, const void *rows, siz
 		at = put_varint(at, column->unit);
 		if (column->coding == PTS_CODING_BYTES)
 			at = put_strings(at, field, layout->row_size, count);
+		else if (column->coding == PTS_CODING_GAP)
+			at = put_gaps(at, column->unit, field, layout->row_size, count);
+		else if (column->coding == PTS_CODING_SPARSE_DELTA)
+			at = put_sparse(at, field, layout->row_size, count);
 		else
 			at = put_numbers(at, column, field, layout->row_size, count);
 	}

@@ -132,7 +132,8 @@ static void forget_columns(struct pts_cursor *cursor)
 {
 	for (size_t c = 0; c < cursor->layout->column_count; c++)
 		cursor->columns[c] = (struct pts_column_state){
-			.previous = cursor->rows_read ? cursor->columns[c].previous : 0
+			.previous = cursor->rows_read ? cursor->columns[c].previous : 0,
+			.previous_end = cursor->rows_read ? cursor->columns[c].previous_end : 0,
 		};
 }
 

@@ -60,6 +60,15 @@ static const uint8_t *skip(const struct pts_column *column, const uint8_t *at, c
 	return (column->coding == PTS_CODING_BYTES ? skip_strings : skip_numbers)(at, end, count);
 }
 
+static bool suits(const struct pts_layout *layout, size_t column, uint64_t coding)
+{
+	if (coding == PTS_CODING_GAP && (column + 1 == layout->column_count ||
+					 layout->columns[column + 1].coding == PTS_CODING_BYTES))
+		return false;
+	return coding <= PTS_CODING_SPARSE_DELTA &&
+	       (coding == PTS_CODING_BYTES) == (layout->columns[column].coding == PTS_CODING_BYTES);
+}
+
 bool pts_decoder_open(const struct pts_layout *layout, struct pts_column_state *columns,
 		      const uint8_t *body, size_t size, size_t count)
 {
@@ -72,11 +81,10 @@ bool pts_decoder_open(const struct pts_layout *layout, struct pts_column_state *
 		struct pts_column_state *state = &columns[c];
 
 		state->at = get_varint(get_varint(at, end, &coding), end, &state->unit);
-		if (coding > PTS_CODING_BYTES ||
-		    (coding == PTS_CODING_BYTES) != (column->coding == PTS_CODING_BYTES))
+		if (!suits(layout, c, coding))
 			return false;
 		state->end = at = skip(column, state->at, end, count);
-		state->is_delta = coding == PTS_CODING_DELTA;
+		state->coding = (uint8_t)coding;
 		state->has_single_bytes = at && (size_t)(at - state->at) == count;
 	}
 	return at;
@@ -131,7 +139,8 @@ static const uint8_t *get_number(const uint8_t *at, const uint8_t *end, uint64_t
 static inline void read_numbers(struct pts_column_state *state, char *field, size_t stride,
 				size_t count, bool has_single_bytes)
 {
-	const uint64_t unit = state->unit, kept = state->is_delta ? UINT64_MAX : 0;
+	const uint64_t unit = state->unit,
+		       kept = state->coding == PTS_CODING_DELTA ? UINT64_MAX : 0;
 	const uint8_t *at = state->at, *end = state->end;
 	uint64_t value = state->previous, step;
 
@@ -145,6 +154,40 @@ static inline void read_numbers(struct pts_column_state *state, char *field, siz
 	}
 	state->at = at;
 	state->previous = value;
+}
+
+/* The durations, in the next field, have been read. */
+static void read_gaps(struct pts_column_state *state, char *field, size_t stride, size_t count)
+{
+	uint64_t start = state->previous, end = state->previous_end, unit = state->unit, code;
+	const uint8_t *at = state->at;
+
+	for (size_t i = 0; i < count; i++, field += stride) {
+		int64_t *span = (int64_t *)field;
+
+		at = get_number(at, state->end, &code);
+		start = code ? end + unzigzag(code - 1) * unit : start;
+		span[0] = (int64_t)start;
+		end = start + span[1];
+	}
+	state->at = at;
+	state->previous = start;
+	state->previous_end = end;
+}
+
+static void read_sparse(struct pts_column_state *state, char *field, size_t stride, size_t count)
+{
+	uint64_t base = state->previous, unit = state->unit, code;
+	const uint8_t *at = state->at;
+
+	for (size_t i = 0; i < count; i++, field += stride) {
+		at = get_number(at, state->end, &code);
+		if (code)
+			base += unzigzag(code - (code <= pts_zigzag(-base)));
+		*(int64_t *)field = code ? (int64_t)(base * unit) : 0;
+	}
+	state->at = at;
+	state->previous = base;
 }
 
 static void read_strings(struct pts_column_state *state, char *field, size_t stride, size_t count)
@@ -168,9 +211,10 @@ static void fill(char *field, size_t stride, size_t count, int64_t value)
 /* Many columns hold one small value for long stretches. */
 static bool read_constant(struct pts_column_state *state, char *field, size_t stride, size_t count)
 {
-	if ((state->is_delta && *state->at) || memcmp(state->at, state->at + 1, count - 1) != 0)
+	if ((state->coding == PTS_CODING_DELTA && *state->at) ||
+	    memcmp(state->at, state->at + 1, count - 1) != 0)
 		return false;
-	if (!state->is_delta)
+	if (state->coding == PTS_CODING_PLAIN)
 		state->previous = unzigzag(*state->at);
 	fill(field, stride, count, (int64_t)(state->previous * state->unit));
 	state->at += count;
@@ -182,7 +226,7 @@ void pts_decoder_read(const struct pts_layout *layout, struct pts_column_state *
 {
 	const size_t stride = layout->row_size;
 
-	for (size_t c = 0; c < layout->column_count; c++) {
+	for (size_t c = layout->column_count; c-- > 0;) {
 		char *field = (char *)rows + layout->columns[c].offset;
 		struct pts_column_state *state = &columns[c];
 
@@ -190,6 +234,10 @@ void pts_decoder_read(const struct pts_layout *layout, struct pts_column_state *
 			read_strings(state, field, stride, count);
 		else if (!state->at)
 			fill(field, stride, count, 0);
+		else if (state->coding == PTS_CODING_GAP)
+			read_gaps(state, field, stride, count);
+		else if (state->coding == PTS_CODING_SPARSE_DELTA)
+			read_sparse(state, field, stride, count);
 		else if (!state->has_single_bytes)
 			read_numbers(state, field, stride, count, false);
 		else if (!read_constant(state, field, stride, count))

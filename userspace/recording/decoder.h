@@ -12,11 +12,12 @@
 /* One for each column of the layout. All zeros before the first row. */
 struct pts_column_state {
 	const uint8_t *at, *end; /* NULL for a column that the chunk lacks. */
-	uint64_t unit, previous;
-	bool is_delta, has_single_bytes;
+	uint64_t unit, previous, previous_end;
+	uint8_t coding;
+	bool has_single_bytes;
 };
 
-/* Finds the columns of a body of count rows. False if it is malformed. Leaves previous alone. */
+/* Finds the columns of a body of count rows. False if it is malformed. Keeps previous values. */
 bool pts_decoder_open(const struct pts_layout *layout, struct pts_column_state *columns,
 		      const uint8_t *body, size_t size, size_t count);
 /*

@@ -150,7 +150,8 @@ static struct pts_chunk_header describe(const struct pending *pending)
 	return (struct pts_chunk_header){
 		.magic = PTS_CHUNK_MAGIC,
 		.version = PTS_FORMAT_VERSION,
-		.kind = pending->stream.kind,
+		.kind = pending->stream.kind == PTS_KIND_EVENT ? PTS_KIND_PACKED_EVENT
+							       : pending->stream.kind,
 		.process = pending->stream.process,
 		.tid = pending->stream.tid,
 		.first_time = pending->first_time,
@@ -163,7 +164,8 @@ static struct pts_chunk_header describe(const struct pending *pending)
 static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
 		      const struct pending *pending)
 {
-	const struct pts_layout *layout = pts_layout_of(pending->stream.kind);
+	struct pts_chunk_header header = describe(pending);
+	const struct pts_layout *layout = pts_layout_of(header.kind);
 	size_t raw_bound = pts_columns_bound(layout, pending->count, pending->text_size);
 	size_t stored_bound = ZSTD_compressBound(raw_bound);
 	PTS_AUTO(memory) uint8_t *raw = malloc(raw_bound + stored_bound);
@@ -171,15 +173,14 @@ static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
 	if (!raw)
 		return -ENOMEM;
 	uint8_t *stored = raw + raw_bound;
-	struct pts_chunk_header header = describe(pending);
 
 	header.raw_size = pts_columns_encode(layout, pending->rows.items, pending->count, raw);
 	size_t size = ZSTD_compress2(compressor, stored, stored_bound, raw, header.raw_size);
 
 	if (ZSTD_isError(size))
 		return -ENOMEM;
-	writer->log->rows[header.kind] += header.rows;
-	writer->log->bytes[header.kind] += (int64_t)(sizeof(header) + size);
+	writer->log->rows[pending->stream.kind] += header.rows;
+	writer->log->bytes[pending->stream.kind] += (int64_t)(sizeof(header) + size);
 	header.stored_size = size;
 	header.body_crc = crc32(0, stored, size);
 	header.header_crc = pts_chunk_header_crc(&header);
