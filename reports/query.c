@@ -7,8 +7,8 @@
 #include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
-static const char *const unmeasured[] = { "counters",	   "node_series", "waits",
-					  "critical_path", "supersteps",  "findings" };
+static const char *const unmeasured[] = { "counters", "waits", "critical_path", "supersteps",
+					  "findings" };
 
 static const char *const of_events[] = { "calls", "messages" };
 
@@ -19,7 +19,7 @@ struct tables_read {
 #define PUBLIC_TABLES                                                                              \
 	"SELECT name FROM pragma_table_list WHERE name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'" \
 	" UNION SELECT name FROM pragma_module_list WHERE name IN ('samples', 'calls', "           \
-	"'messages', 'windows')"
+	"'messages', 'node_series', 'windows')"
 
 static int notice_tables(void *context, int action, const char *table, const char *column,
 			 const char *database, const char *view)

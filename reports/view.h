@@ -29,5 +29,6 @@ PTS_MUST_CHECK int pts_view_source(const struct pts_request *request, struct pts
 PTS_MUST_CHECK int pts_view_mpi(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_matrix(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_timeline(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_nodes(const struct pts_request *request, struct pts_err *err);
 
 #endif

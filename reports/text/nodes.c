@@ -48,7 +48,8 @@ static int show_data(const struct pts_scope *scope, struct pts_err *err)
 {
 	char tables[1024] = "";
 
-	for (size_t i = 0; scope->request->format == PTS_FORMAT_JSON && i < PTS_COUNT(sections); i++)
+	for (size_t i = 0; scope->request->format == PTS_FORMAT_JSON && i < PTS_COUNT(sections);
+	     i++)
 		snprintf(strchr(tables, '\0'), sizeof(tables) - strlen(tables), "%s%s",
 			 i ? " " : "", sections[i]->tables);
 	return pts_nodes_overview(scope, tables, err) ?: pts_nodes_unmeasured.of_ranks(scope, err);

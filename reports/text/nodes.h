@@ -22,8 +22,7 @@ extern const struct pts_node_section pts_nodes_resources, pts_nodes_cpu, pts_nod
 #define PTS_NODES_USUAL_ROWS 8
 
 /* SQL: with --rank, only the nodes of those ranks are shown. */
-#define PTS_CHOSEN_HOST                                                                            \
-	"(all_ranks() OR host IN (SELECT host FROM ranks WHERE chosen(rank)))"
+#define PTS_CHOSEN_HOST "(all_ranks() OR host IN (SELECT host FROM ranks WHERE chosen(rank)))"
 /* SQL for the nodes to show, those that stand out most first, and the launcher's last. */
 #define PTS_NODES_IN_ORDER                                                                         \
 	" FROM nodes n WHERE " PTS_CHOSEN_HOST " ORDER BY"                                         \
@@ -32,7 +31,8 @@ extern const struct pts_node_section pts_nodes_resources, pts_nodes_cpu, pts_nod
 	" host IN (SELECT host FROM ranks) DESC, length(host), host"
 /* SQL for a column of rank_totals, in a query on "ranks r". */
 #define PTS_RANK_TOTAL(column, metric)                                                             \
-	"(SELECT " column " FROM rank_totals t WHERE t.rank = r.rank AND metric = 'rank." metric "')"
+	"(SELECT " column " FROM rank_totals t WHERE t.rank = r.rank AND metric = 'rank." metric   \
+	"')"
 
 /* A table of text, left out if it has no rows. fields is an array. */
 #define PTS_NODES_LIST(scope, sql, fields, rows, noun, err)                                        \

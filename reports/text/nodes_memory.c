@@ -27,8 +27,10 @@ static int show_ranks(const struct pts_scope *scope, struct pts_err *err)
 		{ NULL, "~on NUMA nodes", PTS_STYLE_NAME },
 	};
 	static const struct pts_field faults[] = {
-		{ NULL, "Page faults in", PTS_STYLE_NAME }, { NULL, "~minor", PTS_STYLE_COUNT },
-		{ NULL, "~major", PTS_STYLE_COUNT },	    { NULL, "CPU time", PTS_STYLE_DURATION },
+		{ NULL, "Page faults in", PTS_STYLE_NAME },
+		{ NULL, "~minor", PTS_STYLE_COUNT },
+		{ NULL, "~major", PTS_STYLE_COUNT },
+		{ NULL, "CPU time", PTS_STYLE_DURATION },
 		{ NULL, "blocked", PTS_STYLE_DURATION },
 	};
 	int rc = PTS_NODES_LIST(scope, ranks_sql, ranks, PTS_NODES_USUAL_ROWS, "ranks", err);

@@ -42,8 +42,10 @@ static int show_node(const struct pts_scope *scope, struct pts_err *err)
 		{ NULL, "errors", PTS_STYLE_COUNT },
 	};
 	static const struct pts_field traffic[] = {
-		{ NULL, "MPI point-to-point" },		{ NULL, "messages", PTS_STYLE_COUNT },
-		{ NULL, "bytes", PTS_STYLE_BYTES },	{ NULL, "in flight", PTS_STYLE_COUNT },
+		{ NULL, "MPI point-to-point" },
+		{ NULL, "messages", PTS_STYLE_COUNT },
+		{ NULL, "bytes", PTS_STYLE_BYTES },
+		{ NULL, "in flight", PTS_STYLE_COUNT },
 		{ NULL, "bandwidth then", PTS_STYLE_COUNT },
 	};
 	static const struct pts_field losses[] = {

@@ -123,8 +123,12 @@ int pts_nodes_overview(const struct pts_scope *scope, const char *tables, struct
 		return rc ?: pts_fail_memory(err);
 
 	const struct pts_listing listing = {
-		sqlite3_str_value(query.sql), query.fields.items, query.fields.count, USUAL_NODES,
-		"nodes", .ends_in_gap = true,
+		sqlite3_str_value(query.sql),
+		query.fields.items,
+		query.fields.count,
+		USUAL_NODES,
+		"nodes",
+		.ends_in_gap = true,
 	};
 
 	rc = pts_scope_list(scope, &listing, err);

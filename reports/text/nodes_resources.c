@@ -7,7 +7,8 @@ static const char machine_sql[] =
 	"   count(*), count(DISTINCT core), count(DISTINCT package), count(DISTINCT numa_node))"
 	"   || coalesce('; L1 ' || amount(max(l1_bytes), 'bytes'), '')"
 	"   || coalesce(', L2 ' || amount(max(l2_bytes), 'bytes'), '')"
-	"   || coalesce(', L3 ' || count(DISTINCT l3) || ' x ' || amount(max(l3_bytes), 'bytes'), '')"
+	"   || coalesce(', L3 ' || count(DISTINCT l3) || ' x ' || amount(max(l3_bytes), 'bytes'), "
+	"'')"
 	"  FROM topology WHERE host = this_host() GROUP BY host)";
 
 /* The CPUs together have a second of time for each of them; ranks together have no capacity. */
@@ -15,12 +16,14 @@ static const char resources_sql[] =
 	"WITH totals AS ("
 	"  SELECT metric, instance, value, peak, capacity, seconds FROM node_totals"
 	"   WHERE host = this_host() AND metric NOT GLOB 'cpu.*'"
-	"  UNION ALL SELECT metric, 'all', sum(value), NULL, count(*), max(seconds) FROM node_totals"
+	"  UNION ALL SELECT metric, 'all', sum(value), NULL, count(*), max(seconds) FROM "
+	"node_totals"
 	"   WHERE host = this_host() AND metric IN ('cpu.user', 'cpu.kernel', 'cpu.interrupts',"
 	"    'cpu.steal') GROUP BY 1"
 	"  UNION ALL SELECT metric, 'all', sum(value), NULL, NULL, NULL FROM rank_totals"
 	"   WHERE rank IN (SELECT rank FROM ranks WHERE host = this_host()) AND metric IN"
-	"    ('rank.resident', 'rank.minor_faults', 'rank.major_faults', 'rank.run_delay') GROUP BY 1"
+	"    ('rank.resident', 'rank.minor_faults', 'rank.major_faults', 'rank.run_delay') GROUP "
+	"BY 1"
 	"), shown AS ("
 	"  SELECT metric, t.instance, value, capacity, seconds, unit, points, m.rowid AS place,"
 	"   coalesce(peak, (SELECT max(p.value) FROM json_each(points) p)) AS peak,"
@@ -36,9 +39,9 @@ static const char resources_sql[] =
 static int show_resources(const struct pts_scope *scope, struct pts_err *err)
 {
 	static const struct pts_field fields[] = {
-		{ NULL, "Resource", PTS_STYLE_NAME },  { NULL, "total/mean", PTS_STYLE_COUNT },
-		{ NULL, "peak", PTS_STYLE_COUNT },     { NULL, "capacity", PTS_STYLE_COUNT },
-		{ NULL, "%", PTS_STYLE_PERCENT },      { NULL, "over time" },
+		{ NULL, "Resource", PTS_STYLE_NAME }, { NULL, "total/mean", PTS_STYLE_COUNT },
+		{ NULL, "peak", PTS_STYLE_COUNT },    { NULL, "capacity", PTS_STYLE_COUNT },
+		{ NULL, "%", PTS_STYLE_PERCENT },     { NULL, "over time" },
 	};
 	PTS_AUTO(rows) sqlite3_stmt *machine = NULL;
 	int rc = pts_scope_first(scope, machine_sql, &machine, err);

@@ -18,7 +18,8 @@ static const char preemptions_sql[] =
 
 static const char blocking_sql[] =
 	"SELECT function, reason, kernel_function, rank, sum(seconds) AS total, sum(main_s) AS main"
-	" FROM blocking WHERE chosen(rank) GROUP BY 1, 2, 3, 4 ORDER BY main DESC, total DESC, rank";
+	" FROM blocking WHERE chosen(rank) GROUP BY 1, 2, 3, 4 ORDER BY main DESC, total DESC, "
+	"rank";
 
 static int show_ranks(const struct pts_scope *scope, struct pts_err *err)
 {
@@ -35,13 +36,18 @@ static int show_ranks(const struct pts_scope *scope, struct pts_err *err)
 		{ NULL, "main thread", PTS_STYLE_DURATION },
 	};
 	static const struct pts_field blocking[] = {
-		{ NULL, "Blocked in", PTS_STYLE_NAME },	     { NULL, "reason" },
-		{ NULL, "kernel function", PTS_STYLE_NAME }, { NULL, "rank", PTS_STYLE_COUNT },
-		{ NULL, "for", PTS_STYLE_DURATION },	     { NULL, "main thread", PTS_STYLE_DURATION },
+		{ NULL, "Blocked in", PTS_STYLE_NAME },
+		{ NULL, "reason" },
+		{ NULL, "kernel function", PTS_STYLE_NAME },
+		{ NULL, "rank", PTS_STYLE_COUNT },
+		{ NULL, "for", PTS_STYLE_DURATION },
+		{ NULL, "main thread", PTS_STYLE_DURATION },
 	};
 	int rc = PTS_NODES_LIST(scope, ranks_sql, ranks, PTS_NODES_USUAL_ROWS, "ranks", err);
 
-	rc = rc ?: PTS_NODES_LIST(scope, preemptions_sql, preemptions, PTS_NODES_USUAL_ROWS, NULL, err);
+	rc = rc
+		     ?: PTS_NODES_LIST(scope, preemptions_sql, preemptions, PTS_NODES_USUAL_ROWS,
+				       NULL, err);
 	return rc ?: PTS_NODES_LIST(scope, blocking_sql, blocking, PTS_NODES_USUAL_ROWS, NULL, err);
 }
 

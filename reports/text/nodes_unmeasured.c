@@ -9,12 +9,13 @@ static const char gaps_sql[] =
 
 static void explain(const struct pts_request *request)
 {
-	pts_prose(request, "",
-		  "others is user time outside the ranks, queued a rank's wait for a CPU. For "
-		  "queued, memory, link and disk, a node's row has its worst. A resource's %% is of "
-		  "its capacity: the mean of a rate, the peak of a level. Charts span the time "
-		  "shown, from _ (none) through .:-=+* to # (their own peak). Resources that went "
-		  "unused are left out. ~ marks an estimate.");
+	pts_prose(
+		request, "",
+		"others is user time outside the ranks, queued a rank's wait for a CPU. For "
+		"queued, memory, link and disk, a node's row has its worst. A resource's %% is of "
+		"its capacity: the mean of a rate, the peak of a level. Charts span the time "
+		"shown, from _ (none) through .:-=+* to # (their own peak). Resources that went "
+		"unused are left out. ~ marks an estimate.");
 }
 
 static int show_gaps(const struct pts_scope *scope, struct pts_err *err)

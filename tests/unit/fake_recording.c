@@ -92,7 +92,7 @@ void fake_node(struct fake_recording *recording, const char *host, const char *s
 	create(recording, file, &recording->node);
 	recording->node_clock = remote ? REMOTE_CLOCK + recording->skew : JOB_CLOCK;
 	FAKE_ROW(recording, NODE, node, 0, .realtime = JOB_REALTIME + recording->wall_error,
-		 .cpus = 4, .rate_hz = 100, .host = pts_text(host),
+		 .cpus = 4, .rate_hz = 100, .host = { host, strcspn(host, "+") },
 		 .boot_id = pts_text(remote ? host : "local"), .sampler = pts_text(sampler));
 }
 

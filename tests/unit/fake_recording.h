@@ -30,7 +30,10 @@ int fake_teardown(void **state);
 
 /* Begins the job log, for the command "solver -n 'a b'". trace is "auto", "all" or "off". */
 void fake_job(struct fake_recording *recording, const char *trace);
-/* Begins a node's log, which takes the rows from now on. A remote node has a clock of its own. */
+/*
+ * Begins a node's log, which takes the rows from now on. A remote node has a clock of its own. A
+ * host's second log is "HOST+2".
+ */
 void fake_node(struct fake_recording *recording, const char *host, const char *sampler,
 	       bool remote);
 /* fake_job() with "auto", and fake_node() for the local node "alpha" with "ebpf". */

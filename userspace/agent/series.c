@@ -24,9 +24,17 @@ void pts_series_release(struct pts_series_set *set)
 
 void pts_series_forget(struct pts_series_set *set, uint32_t process)
 {
-	PTS_TABLE_EACH(struct pts_series, series, &set->series)
-		if (((const struct key *)pts_table_key(series))->process == process)
-			pts_table_remove(&set->series, series);
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+	PTS_TABLE_EACH(struct pts_series, series, &set->series) {
+		const struct key *key = pts_table_key(series);
+
+		if (key->process != process)
+			continue;
+		if (pts_metrics[key->metric].is_level)
+			pts_series_put(series, now, 0);
+		pts_table_remove(&set->series, series);
+	}
 }
 
 struct pts_series *pts_series_of(struct pts_series_set *set, enum pts_metric metric,

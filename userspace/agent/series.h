@@ -19,7 +19,7 @@ struct pts_series_set {
 struct pts_series;
 
 void pts_series_release(struct pts_series_set *set);
-/* Frees the series of a process that has ended. */
+/* Frees the series of a process that has ended. Its levels fall to 0. */
 void pts_series_forget(struct pts_series_set *set, uint32_t process);
 
 /*

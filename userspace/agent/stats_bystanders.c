@@ -10,6 +10,7 @@
 
 #define MAX_PROCESSES 16384
 #define MAX_NAMES 512
+#define KERNEL_THREAD 0x200000 /* PF_KTHREAD */
 #define STEP_NS (PTS_NS_PER_S / pts_metrics[PTS_METRIC_CPU_OTHER].steps)
 
 struct bystander {
@@ -28,6 +29,7 @@ static void log_time(struct pts_stats_source *source, struct pts_bystanders *bys
 {
 	enum {
 		PARENT = 1,
+		FLAGS = 6,
 		LAST_CPU = 36,
 		FIELDS
 	};
@@ -39,12 +41,13 @@ static void log_time(struct pts_stats_source *source, struct pts_bystanders *bys
 	pts_stats_numbers(rest, fields, FIELDS);
 	if (!name || fields[LAST_CPU] < 0 || pts_processes_find(job, (pid_t)fields[PARENT]))
 		return;
-	snprintf(instance, sizeof(instance), "%" PRId64 " %.*s", fields[LAST_CPU],
-		 (int)(rest - name - 2), name + 1);
+	snprintf(instance, sizeof(instance),
+		 fields[FLAGS] & KERNEL_THREAD ? "%" PRId64 " [%.*s]" : "%" PRId64 " %.*s",
+		 fields[LAST_CPU], (int)(rest - name - 2), name + 1);
 	if (pts_table_count(&bystanders->names) < MAX_NAMES)
 		pts_table_obtain(&bystanders->names, instance, strlen(instance), 1, NULL);
 	if (!pts_table_find(&bystanders->names, instance, strlen(instance)))
-		snprintf(instance, sizeof(instance), "%" PRId64 " [others]", fields[LAST_CPU]);
+		snprintf(instance, sizeof(instance), "%" PRId64 " (more)", fields[LAST_CPU]);
 	pts_series_add(pts_series_of(source->series, PTS_METRIC_CPU_OTHER, instance, 0),
 		       bystanders->scanned_at, source->now, steps);
 }

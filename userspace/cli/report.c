@@ -21,6 +21,7 @@ static const struct view {
 	{ "mpi", pts_view_mpi },
 	{ "matrix", pts_view_matrix },
 	{ "timeline", pts_view_timeline },
+	{ "nodes", pts_view_nodes },
 };
 
 enum {
@@ -115,7 +116,8 @@ static const struct pts_syntax syntax = {
 	"  source      the hottest lines, with their text\n"
 	"  mpi         calls, bytes, time and sizes by MPI function and call site\n"
 	"  matrix      messages and bytes between ranks\n"
-	"  timeline    ranks against time, with messages",
+	"  timeline    ranks against time, with messages\n"
+	"  nodes       CPUs, network, memory and disks of each node",
 	take,
 };
 

@@ -18,10 +18,11 @@ PTS_MUST_CHECK int pts_totals_add_cpu(struct pts_rank_totals *totals,
 /* rank_cpus, from those. */
 PTS_MUST_CHECK int pts_reduce_rank_cpus(struct pts_rank_totals *totals, struct pts_err *err);
 
-/* Analyses: metrics; cpu_times, cpu_others and the totals in nodes; node_traffic. */
+/* Analyses: metrics; cpu_times, cpu_others and the totals in nodes; node_traffic; node_figures. */
 PTS_MUST_CHECK int pts_reduce_metrics(struct pts_reduction *reduction, struct pts_err *err);
 PTS_MUST_CHECK int pts_reduce_cpus(struct pts_reduction *reduction, struct pts_err *err);
 PTS_MUST_CHECK int pts_reduce_traffic(struct pts_reduction *reduction, struct pts_err *err);
+PTS_MUST_CHECK int pts_reduce_outliers(struct pts_reduction *reduction, struct pts_err *err);
 
 /* node_series. source must outlive db. */
 PTS_MUST_CHECK int pts_series_table_add(sqlite3 *db, struct pts_events_source *source,

@@ -85,7 +85,9 @@ int pts_readings_open(struct pts_readings *readings, const struct pts_model *mod
 
 	int rc = index_ranks(readings, model, err);
 
-	rc = rc ?: pts_visit(node->log, pts_stream_of(PTS_KIND_SERIES, 0), on_series, readings, err);
+	rc = rc
+		     ?: pts_visit(node->log, pts_stream_of(PTS_KIND_SERIES, 0), on_series, readings,
+				  err);
 	if (rc)
 		return rc;
 	readings->cursor = pts_cursor_open(node->log, pts_stream_of(PTS_KIND_READING, 0));

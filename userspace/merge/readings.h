@@ -27,7 +27,7 @@ struct pts_reading {
 struct pts_readings {
 	const struct pts_node *node;
 	PTS_ARRAY(struct pts_logged_series) series;
-	int64_t handover_ns; /* Until then, another log of the host has the node's own series. */
+	int64_t handover_ns;	/* Until then, another log of the host has the node's own series. */
 	struct pts_table ranks; /* By int64_t process, a pointer. */
 	struct pts_cursor *cursor;
 	struct pts_reading last;

@@ -39,6 +39,10 @@ struct pts_sample_key {
 	int64_t stack, site, kernel_stack;
 };
 
+struct pts_cpu_totals {
+	int64_t compute_ns, mpi_ns, kernel_ns;
+};
+
 struct pts_rank_totals {
 	struct pts_reduction *reduction;
 	const struct pts_rank *rank;
@@ -47,6 +51,7 @@ struct pts_rank_totals {
 	struct pts_table sites;	       /* By int64_t id. */
 	struct pts_table samples;      /* Since the last pts_profiles_fold(). */
 	struct pts_profiles *profiles; /* Of the earlier ones. May be NULL. */
+	PTS_ARRAY(struct pts_cpu_totals) cpus; /* By number. Also outside the span. */
 	int64_t outside_ns, whole_stacks, guessed_stacks;
 	bool has_untraced_calls;
 	struct pts_traced calls;    /* Over the whole run. */

@@ -5,6 +5,7 @@ static void release_totals(struct pts_rank_totals *totals)
 {
 	pts_table_clear(&totals->threads);
 	pts_table_clear(&totals->sites);
+	free(totals->cpus.items);
 	pts_table_clear(&totals->samples);
 	pts_profiles_free(totals->profiles);
 }

@@ -146,7 +146,8 @@ static void close_tallies(struct host *host, struct pts_table *table, int64_t en
 
 		if (metric_of(tally)->is_level)
 			hold_level(host, tally, end, table == &host->trends);
-		tally->measured.to = pts_max(pts_max(end, tally->level_since), tally->measured.from);
+		tally->measured.to =
+			pts_max(pts_max(end, tally->level_since), tally->measured.from);
 		tally->measured_ns += pts_span_overlap(tally->measured, host->reduction->window);
 		tally->level = 0;
 		tally->is_open = false;

@@ -1,6 +1,7 @@
 /* Where a rank's time went: its samples, its time off the CPU and the durations of its calls. */
 #include "merge/coverage.h"
 #include "merge/events.h"
+#include "merge/node_tables.h"
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
@@ -98,7 +99,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 		pts_accumulate(&totals->outside_ns, row->weight_ns);
 	if (!rc && gives_mpi_time)
 		rc = charge_site(totals, row->site, row->weight_ns, err);
-	return rc;
+	return rc ?: pts_totals_add_cpu(totals, row, err);
 }
 
 static int on_off_cpu(void *context, const void *data, struct pts_err *err)

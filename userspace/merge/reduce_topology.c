@@ -138,6 +138,13 @@ int pts_reduce_topology(struct pts_reduction *reduction, const struct pts_node *
 		return rc;
 	PTS_TABLE_EACH(struct binding, binding, &scan.bindings)
 		write_binding(&scan, binding);
+	if (!node->sampler || strcmp(node->sampler, "ebpf") != 0)
+		PTS_DB_RUN(
+			&reduction->db, "INSERT OR IGNORE INTO unmeasured VALUES (?, ?, ?)",
+			pts_db_text(node->host),
+			pts_db_text("kernel functions, who preempted a rank, why it blocked, its "
+				    "sockets, and faults and disk I/O by function"),
+			pts_db_text("these need the ebpf sampler; see ptsample doctor"));
 	if (!scan.readings.series.count)
 		PTS_DB_RUN(&reduction->db,
 			   "INSERT OR IGNORE INTO unmeasured VALUES (?, 'node statistics',"

@@ -7,7 +7,12 @@
 #define MAX_TIMED_MESSAGES 250000
 #define MAX_TIMED_RANKS 1024
 
-enum route { WITHIN, OUT, IN, ROUTES };
+enum route {
+	WITHIN,
+	OUT,
+	IN,
+	ROUTES
+};
 
 static const char *const route_names[ROUTES] = { "within", "out", "in" };
 
@@ -30,6 +35,11 @@ static const char counts_sql[] =
 	"  FROM hosts GROUP BY 1, 2"
 	" UNION ALL SELECT receiver, 'in', sum(messages), sum(bytes)"
 	"  FROM hosts WHERE sender != receiver GROUP BY 1";
+
+static const char untimed_sql[] =
+	"INSERT OR IGNORE INTO unmeasured SELECT host, 'bandwidth of messages',"
+	" 'none with data was traced at both ends, among the first messages of the first 1,024"
+	" ranks' FROM node_traffic WHERE bytes > 0 AND bytes_per_s IS NULL";
 
 static void release_hosts(struct pts_table *hosts)
 {
@@ -135,5 +145,6 @@ int pts_reduce_traffic(struct pts_reduction *reduction, struct pts_err *err)
 		for (int route = 0; !rc && route < ROUTES; route++)
 			write_flow(&reduction->db, pts_table_key(flows), route,
 				   &flows->by_route[route]);
+	pts_db_script(&reduction->db, untimed_sql);
 	return rc;
 }

@@ -1,6 +1,7 @@
 #include "merge/reducers.h"
 
 #include "merge/damage.h"
+#include "merge/node_tables.h"
 #include "merge/reduce_kernel.h"
 
 typedef int rank_reducer(struct pts_rank_totals *totals, struct pts_err *err);
@@ -15,18 +16,21 @@ static rank_reducer *const rank_reducers[] = {
 	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
 	pts_reduce_costs,  /* costs */
 	pts_reduce_kernel, /* rank_kernel, preemptions, blocking, faults, disk_io */
+	pts_reduce_rank_cpus,
 };
 
 static node_reducer *const node_reducers[] = {
 	pts_reduce_node,    /* The host's row in nodes, which the others may update. */
 	pts_reduce_tallies, /* cpu_others, kernel_functions, net_losses */
 	pts_damage_check,   /* Of what no reducer reads. */
+	pts_reduce_series,  pts_reduce_topology,
 };
 
 static analysis *const analyses[] = {
 	pts_damage_note,   /* Before run, which tells whether the recording is complete. */
 	pts_reduce_source, /* source */
 	pts_reduce_run,	   /* The row of run, which the others may update. */
+	pts_reduce_metrics, pts_reduce_cpus, pts_reduce_traffic, pts_reduce_outliers,
 };
 
 int pts_run_rank_reducers(struct pts_rank_totals *totals, struct pts_err *err)

@@ -97,6 +97,10 @@ CREATE TABLE node_trends (
 	points TEXT, -- a JSON array: for each step, a counter's growth per second or a level's mean
 	PRIMARY KEY (host, metric, instance)
 );
+CREATE TABLE node_figures (
+	host TEXT, figure TEXT, value REAL, median REAL, margin REAL, outlier INTEGER,
+	PRIMARY KEY (host, figure)
+) WITHOUT ROWID;
 CREATE TABLE unmeasured (host TEXT, subject TEXT, reason TEXT, PRIMARY KEY (host, subject));
 CREATE TABLE topology (
 	host TEXT, cpu INTEGER, core INTEGER, package INTEGER, numa_node INTEGER,
@@ -113,7 +117,7 @@ CREATE TABLE cpu_times (
 	PRIMARY KEY (host, cpu)
 ) WITHOUT ROWID;
 CREATE TABLE rank_cpus (
-	rank INTEGER, cpu INTEGER, seconds REAL,
+	rank INTEGER, cpu INTEGER, compute_s REAL, mpi_s REAL, kernel_s REAL,
 	PRIMARY KEY (rank, cpu)
 ) WITHOUT ROWID;
 CREATE TABLE node_traffic (
@@ -173,10 +177,6 @@ CREATE TABLE net_losses (
 CREATE TABLE counters (
 	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
 	PRIMARY KEY (rank, function, event)
-);
-CREATE TABLE node_series (
-	host TEXT, metric TEXT, instance TEXT, time_s REAL, value REAL,
-	PRIMARY KEY (host, metric, instance, time_s)
 );
 CREATE TABLE waits (rank INTEGER, kind TEXT, seconds REAL, PRIMARY KEY (rank, kind));
 CREATE TABLE critical_path (

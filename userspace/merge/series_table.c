@@ -3,7 +3,15 @@
 #include "merge/readings.h"
 #include "merge/virtual_table.h"
 
-enum column { HOST, METRIC, INSTANCE, TIME, VALUE, INTERVAL, RANK };
+enum column {
+	HOST,
+	METRIC,
+	INSTANCE,
+	TIME,
+	VALUE,
+	INTERVAL,
+	RANK
+};
 
 struct scan {
 	const struct pts_events_source *source;

@@ -121,7 +121,10 @@ static int on_start(sqlite3_vtab_cursor *base, int plan, const char *plan_text, 
 	struct pts_err err;
 
 	(void)plan, (void)plan_text;
-	if (argc && sqlite3_value_type(argv[0]) == SQLITE_INTEGER)
+	if (argc && source->table->number_of)
+		wanted = source->table->number_of(source->context,
+						  (const char *)sqlite3_value_text(argv[0]) ?: "");
+	else if (argc && sqlite3_value_type(argv[0]) == SQLITE_INTEGER)
 		wanted = sqlite3_value_int64(argv[0]);
 	end_scan(cursor);
 	cursor->row = 0;

@@ -18,6 +18,8 @@ struct pts_virtual_table {
 	int (*next)(void *scan, struct pts_err *err); /* 1 for a row, 0 at the end, or -errno. */
 	void (*column)(void *scan, int index, sqlite3_context *result);
 	void (*close)(void *scan); /* Only after an open that succeeded. */
+	/* If column 0 is text: what open() gets for a value, or -1 to scan all. */
+	int64_t (*number_of)(void *context, const char *text);
 };
 
 /* table and context must outlive db. */
