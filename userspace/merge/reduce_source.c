@@ -8,10 +8,18 @@
 #define MAX_LINE_SIZE 1000
 #define NEWER_SOURCE "%s is newer than the program built from it: its lines may have moved."
 
+#define MAX_LINES "20000"
+
+/* Ranking sorts the lines of every rank, so it is done only if there are too many to take all. */
 #define WANTED_LINES                                                                               \
-	"SELECT file, line FROM (SELECT file, line FROM lines GROUP BY file, line "                \
-	"ORDER BY total(self_s) DESC LIMIT 20000) "                                                \
-	"UNION SELECT file, line FROM mpi_sites WHERE file IS NOT NULL ORDER BY 1, 2"
+	"WITH hit AS MATERIALIZED (SELECT DISTINCT file, line FROM lines LIMIT " MAX_LINES         \
+	" + 1),"                                                                                   \
+	" many AS (SELECT count(*) > " MAX_LINES " AS too_many FROM hit) "                         \
+	"SELECT file, line FROM hit, many WHERE NOT too_many "                                     \
+	"UNION SELECT * FROM (SELECT file, line FROM lines GROUP BY file, line "                   \
+	"ORDER BY total(self_s) DESC LIMIT (SELECT too_many * " MAX_LINES " FROM many)) "          \
+	"UNION SELECT * FROM (SELECT DISTINCT file, line FROM mpi_sites WHERE file IS NOT NULL) "  \
+	"ORDER BY 1, 2"
 
 /* One source file, read forwards as its lines are wanted. */
 struct excerpt {

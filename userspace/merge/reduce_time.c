@@ -5,12 +5,14 @@
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
+#define LOW_SITES 1024
 #define MAX_UNFOLDED_SAMPLES 65536
 
 struct event_scan {
 	struct pts_rank_totals *totals;
 	struct pts_thread_totals *thread;
 	bool is_main;
+	struct pts_site_totals *low_sites[LOW_SITES]; /* By id, to spare hashing. */
 	struct pts_coverage coverage;
 };
 
@@ -122,6 +124,16 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 	return charge_site(totals, row->site, pts_span_overlap(off, covered(totals)), err);
 }
 
+/* NULL without memory. */
+static struct pts_site_totals *site_of(struct event_scan *scan, int64_t id)
+{
+	if (id < 0 || id >= LOW_SITES)
+		return pts_totals_site(scan->totals, id);
+	if (!scan->low_sites[id])
+		scan->low_sites[id] = pts_totals_site(scan->totals, id);
+	return scan->low_sites[id];
+}
+
 static int on_event(void *context, const void *data, struct pts_err *err)
 {
 	struct event_scan *scan = context;
@@ -136,7 +148,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 		scan->thread->has_untimed_calls = true;
 		return 0;
 	}
-	struct pts_site_totals *site = pts_totals_site(totals, row->site);
+	struct pts_site_totals *site = site_of(scan, row->site);
 
 	if (!site)
 		return pts_fail_memory(err);

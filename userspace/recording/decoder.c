@@ -125,9 +125,18 @@ static uint64_t squeeze(uint64_t word)
 	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
-/* Lengths vary at random, so a branch on each byte would be mispredicted. */
-static const uint8_t *get_number(const uint8_t *at, const uint8_t *end, uint64_t *value)
+/* Most are short. The lengths of the rest vary at random, and would mislead a branch on each byte.
+ */
+static inline const uint8_t *get_number(const uint8_t *at, const uint8_t *end, uint64_t *value)
 {
+	if (at[0] < 0x80) {
+		*value = at[0];
+		return at + 1;
+	}
+	if (at[1] < 0x80) {
+		*value = (at[0] & 0x7f) | at[1] << 7;
+		return at + 2;
+	}
 	uint64_t word = word_at(at), last = last_bytes(word);
 
 	if (__builtin_expect(!last, 0))
