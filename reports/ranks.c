@@ -32,6 +32,8 @@ const int64_t *pts_ranks_find(const struct pts_ranks *ranks, int64_t rank)
 {
 	if (!ranks->numbers.count)
 		return NULL;
+	if ((uint64_t)rank < ranks->numbers.count && ranks->numbers.items[rank] == rank)
+		return &ranks->numbers.items[rank];
 	return bsearch(&rank, ranks->numbers.items, ranks->numbers.count, sizeof(rank),
 		       pts_ranks_compare);
 }

@@ -15,13 +15,11 @@ int pts_rows_open(sqlite3 *db, const char *sql, sqlite3_stmt **rows, struct pts_
 	return sqlite3_prepare_v2(db, sql, -1, rows, NULL) ? fail_to_read(db, err) : 0;
 }
 
-int pts_rows_next(sqlite3_stmt *rows, struct pts_err *err)
+int pts_rows_step(sqlite3_stmt *rows, struct pts_err *err)
 {
 	sqlite3 *db = sqlite3_db_handle(rows);
-	int outcome = sqlite3_step(rows);
 
-	pts_progress_results();
-	switch (outcome) {
+	switch (sqlite3_step(rows)) {
 	case SQLITE_ROW:
 		return 1;
 	case SQLITE_DONE:
@@ -39,6 +37,14 @@ int pts_rows_next(sqlite3_stmt *rows, struct pts_err *err)
 	default:
 		return fail_to_read(db, err);
 	}
+}
+
+int pts_rows_next(sqlite3_stmt *rows, struct pts_err *err)
+{
+	int rc = pts_rows_step(rows, err);
+
+	pts_progress_results();
+	return rc;
 }
 
 struct pts_cell pts_rows_cell(sqlite3_stmt *rows, int column)

@@ -12,6 +12,8 @@ PTS_MUST_CHECK int pts_rows_open(sqlite3 *db, const char *sql, sqlite3_stmt **ro
 				 struct pts_err *err);
 /* Returns 1 at a row, 0 at the end, or a failure: -EINVAL if the SQL itself is at fault. */
 PTS_MUST_CHECK int pts_rows_next(sqlite3_stmt *rows, struct pts_err *err);
+/* The same for a row that will not be printed, so that the progress stays on the terminal. */
+PTS_MUST_CHECK int pts_rows_step(sqlite3_stmt *rows, struct pts_err *err);
 
 /* These read the current row. What they point to lasts until the next. */
 struct pts_cell pts_rows_cell(sqlite3_stmt *rows, int column);

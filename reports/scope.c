@@ -8,8 +8,10 @@ int pts_scope_run(const struct pts_request *request,
 		  int (*view)(const struct pts_scope *scope, struct pts_err *err),
 		  struct pts_err *err)
 {
+	struct pts_groups *groups = NULL;
 	struct pts_scope scope = { request, pts_profile_db(request->profile),
-				   .is_text = request->format == PTS_FORMAT_TEXT };
+				   .is_text = request->format == PTS_FORMAT_TEXT,
+				   .groups = &groups };
 	int rc = pts_ranks_read(scope.db, "SELECT rank FROM ranks ORDER BY rank", &request->ranks,
 				&scope.ranks, err);
 
@@ -17,9 +19,16 @@ int pts_scope_run(const struct pts_request *request,
 	if (!rc)
 		rc = pts_spread_define(scope.db, &scope.ranks) ? view(&scope, err)
 							       : pts_fail_memory(err);
+	pts_groups_free(groups);
 	pts_spread_define(scope.db, NULL);
 	free(scope.ranks.numbers.items);
 	return rc;
+}
+
+int pts_scope_group(const struct pts_scope *scope, const struct pts_grouping *grouping,
+		    struct pts_err *err)
+{
+	return pts_groups_add(scope->db, &scope->ranks, grouping, scope->groups, err);
 }
 
 int pts_scope_first(const struct pts_scope *scope, const char *sql, sqlite3_stmt **rows,

@@ -2,6 +2,7 @@
 #ifndef PTS_REPORTS_SCOPE_H
 #define PTS_REPORTS_SCOPE_H
 
+#include "reports/groups.h"
 #include "reports/rows.h"
 #include "reports/spread.h"
 #include "reports/view.h"
@@ -12,11 +13,15 @@ struct pts_scope {
 	struct pts_ranks ranks;
 	bool several; /* More than one rank. */
 	bool is_text;
+	struct pts_groups **groups;
 };
 
 PTS_MUST_CHECK int pts_scope_run(const struct pts_request *request,
 				 int (*view)(const struct pts_scope *scope, struct pts_err *err),
 				 struct pts_err *err);
+/* Adds a table of groups of the chosen ranks' rows, until the view ends. */
+PTS_MUST_CHECK int pts_scope_group(const struct pts_scope *scope,
+				   const struct pts_grouping *grouping, struct pts_err *err);
 /* Prepares and steps to the first row. Returns 1 if there is one, else 0 or a failure. */
 PTS_MUST_CHECK int pts_scope_first(const struct pts_scope *scope, const char *sql,
 				   sqlite3_stmt **rows, struct pts_err *err);

@@ -4,20 +4,9 @@
 
 #include "base/cleanup.h"
 
-struct share {
-	int64_t rank; /* First, for pts_ranks_compare(). */
-	double value;
-};
-
 /* Only the ranks that have rows are held, so most groups are small however large the job. */
 struct group {
-	PTS_ARRAY(struct share) shares;
-};
-
-struct spread {
-	double sum;
-	size_t count;
-	struct share min, max;
+	PTS_ARRAY(struct pts_share) shares;
 };
 
 static bool is_chosen(sqlite3_context *context, int64_t rank)
@@ -39,17 +28,20 @@ static void add_row(sqlite3_context *context, int count, sqlite3_value **argumen
 	if (!is_chosen(context, rank))
 		return;
 	struct group *group = sqlite3_aggregate_context(context, sizeof(*group));
-	struct share *share = group ? PTS_PUSH(&group->shares) : NULL;
+	struct pts_share *share = group ? PTS_PUSH(&group->shares) : NULL;
 	bool is_null = sqlite3_value_type(arguments[1]) == SQLITE_NULL;
 
 	if (share)
-		*share = (struct share){ rank, is_null ? NAN : sqlite3_value_double(arguments[1]) };
+		*share = (struct pts_share){ rank,
+					     is_null ? NAN : sqlite3_value_double(arguments[1]) };
 	else
 		sqlite3_result_error_nomem(context);
 }
 
-static void include(struct spread *spread, struct share share)
+static void include(struct pts_spread *spread, struct pts_share share)
 {
+	if (isnan(share.value))
+		return;
 	if (!spread->count || share.value < spread->min.value ||
 	    (share.value == spread->min.value && share.rank < spread->min.rank))
 		spread->min = share;
@@ -60,48 +52,56 @@ static void include(struct spread *spread, struct share share)
 	spread->count++;
 }
 
-/* Sums the shares of the rank at *next, and moves past them. */
-static struct share take_rank(const struct group *group, size_t *next)
+void pts_spread_add(struct pts_spread *spread, const struct pts_ranks *ranks,
+		    struct pts_share share)
 {
-	const struct share *shares = group->shares.items;
-	struct share sum = { shares[*next].rank, NAN };
+	struct pts_share *latest = &spread->latest;
 
-	for (; *next < group->shares.count && shares[*next].rank == sum.rank; ++*next)
-		if (!isnan(shares[*next].value))
-			sum.value = shares[*next].value + (isnan(sum.value) ? 0 : sum.value);
-	return sum;
+	if (spread->present && share.rank == latest->rank) {
+		if (!isnan(share.value))
+			latest->value = share.value + (isnan(latest->value) ? 0 : latest->value);
+		return;
+	}
+	if (spread->present++)
+		include(spread, *latest);
+	*latest = share;
+	spread->first_absent += spread->first_absent < ranks->numbers.count &&
+				share.rank == ranks->numbers.items[spread->first_absent];
+}
+
+bool pts_spread_finish(struct pts_spread *spread, const struct pts_ranks *ranks)
+{
+	if (spread->present)
+		include(spread, spread->latest);
+	if (spread->count && spread->present < ranks->numbers.count) {
+		include(spread,
+			(struct pts_share){ ranks->numbers.items[spread->first_absent], 0 });
+		spread->count += ranks->numbers.count - spread->present - 1;
+	}
+	return spread->count;
 }
 
 /* Releases the group. Gives false, which leaves the result NULL, if nothing was measured. */
-static bool conclude(sqlite3_context *context, struct spread *spread)
+static bool conclude(sqlite3_context *context, struct pts_spread *spread)
 {
 	const struct pts_ranks *ranks = sqlite3_user_data(context);
 	struct group *group = sqlite3_aggregate_context(context, 0);
-	size_t present = 0, first_absent = 0;
 
-	*spread = (struct spread){ 0 };
+	*spread = (struct pts_spread){ 0 };
 	if (!group || !group->shares.count)
 		return false;
-	qsort(group->shares.items, group->shares.count, sizeof(struct share), pts_ranks_compare);
-	for (size_t next = 0; next < group->shares.count; present++) {
-		struct share share = take_rank(group, &next);
-
-		first_absent += share.rank == ranks->numbers.items[first_absent];
-		if (!isnan(share.value))
-			include(spread, share);
-	}
+	qsort(group->shares.items, group->shares.count, sizeof(struct pts_share),
+	      pts_ranks_compare);
+	PTS_EACH(share, &group->shares)
+		pts_spread_add(spread, ranks, *share);
 	free(group->shares.items);
-	if (spread->count && present < ranks->numbers.count) {
-		include(spread, (struct share){ ranks->numbers.items[first_absent], 0 });
-		spread->count += ranks->numbers.count - present - 1;
-	}
-	return spread->count;
+	return pts_spread_finish(spread, ranks);
 }
 
 #define DEFINE_RESULT(name, type, expression)                                                      \
 	static void name(sqlite3_context *context)                                                 \
 	{                                                                                          \
-		struct spread spread;                                                              \
+		struct pts_spread spread;                                                          \
 		if (conclude(context, &spread))                                                    \
 			sqlite3_result_##type(context, expression);                                \
 	}

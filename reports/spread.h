@@ -4,6 +4,26 @@
 
 #include "reports/ranks.h"
 
+struct pts_share {
+	int64_t rank; /* First, for pts_ranks_compare(). */
+	double value; /* NAN if it was not measured. */
+};
+
+/* All zeros is an empty one. */
+struct pts_spread {
+	double sum;
+	size_t count;
+	struct pts_share min, max;
+	struct pts_share latest; /* Not yet among the figures above. */
+	size_t present, first_absent;
+};
+
+/* Shares come in order of rank, and only from among ranks. */
+void pts_spread_add(struct pts_spread *spread, const struct pts_ranks *ranks,
+		    struct pts_share share);
+/* Completes the figures, by the rules below. False if nothing was measured. */
+bool pts_spread_finish(struct pts_spread *spread, const struct pts_ranks *ranks);
+
 /*
  * Defines chosen(rank), and the aggregates of PTS_SPREAD over the chosen ranks. A rank's rows are
  * summed; a rank without rows counts as 0; a rank with only NULL is left out; a tie goes to the
@@ -19,8 +39,6 @@ bool pts_spread_define(sqlite3 *db, struct pts_ranks *ranks);
 	" rank_max(rank, " value ") AS " name "_max,"                                              \
 	" rank_of_max(rank, " value ") AS " name "_max_rank "
 
-#define PTS_SPREAD_SELF PTS_SPREAD("self_s", "self")
-#define PTS_SPREAD_TOTAL PTS_SPREAD("total_s", "total")
 #define PTS_SPREAD_TIME PTS_SPREAD("time_s", "time")
 
 /* The fields for those columns. Text shows the last four only if several is true. */

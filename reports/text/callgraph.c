@@ -3,27 +3,34 @@
 
 #include "reports/prose.h"
 
+static const struct pts_grouping sited = {
+	"sited_arcs", "kk+",
+	"SELECT rank, caller, function AS callee, calls FROM mpi_sites ORDER BY 1"
+};
+
 /* Arcs know functions by name alone, so functions of one name share an entry. */
+static const struct pts_grouping sampled = {
+	"sampled", "k<~~",
+	"SELECT rank, function, min(named_caller) AS named_caller, sum(self_s) AS self,"
+	"  coalesce(n.total_s, sum(f.total_s)) AS total"
+	" FROM functions f LEFT JOIN _namesakes n USING (rank, function)"
+	" GROUP BY rank, function ORDER BY rank, function"
+};
+
+static const struct pts_grouping arcs = {
+	"all_arcs", "kk~~",
+	"SELECT rank, caller, callee, self_s AS self, total_s AS total FROM arcs ORDER BY 1"
+};
+
 static const char sql[] =
-	"WITH sited AS MATERIALIZED ("
-	"  SELECT caller, function AS callee, sum(calls) AS calls FROM mpi_sites"
-	"  WHERE chosen(rank) GROUP BY 1, 2"
-	"), by_name AS ("
-	"  SELECT rank, function, min(named_caller) AS named_caller, sum(self_s) AS self_s,"
-	"   coalesce(n.total_s, sum(f.total_s)) AS total_s"
-	"  FROM functions f LEFT JOIN _namesakes n USING (rank, function)"
-	"  WHERE chosen(rank) GROUP BY rank, function"
-	"), sampled AS ("
-	"  SELECT function, min(named_caller) AS named_caller,"
-	"   rank_mean(rank, self_s) AS self," PTS_SPREAD_TOTAL "  FROM by_name GROUP BY function"
-	"), node AS MATERIALIZED ("
-	"  SELECT *, row_number() OVER (ORDER BY total_mean DESC, self, function) AS place,"
-	"   100 * total_mean / sum(self) OVER () AS share, " PTS_FUNCTION_LABEL " AS label"
+	"WITH sited AS MATERIALIZED (SELECT * FROM sited_arcs), node AS MATERIALIZED ("
+	"  SELECT *, self_mean AS self,"
+	"   row_number() OVER (ORDER BY total_mean DESC, self_mean, function) AS place,"
+	"   100 * total_mean / sum(self_mean) OVER () AS share, " PTS_FUNCTION_LABEL " AS label"
 	"  FROM sampled LEFT JOIN (SELECT function, sum(calls) AS calls FROM mpi_calls"
 	"   WHERE chosen(rank) GROUP BY 1) USING (function)"
 	"), edge AS MATERIALIZED ("
-	"  SELECT * FROM (SELECT caller, callee, rank_mean(rank, self_s) AS self," PTS_SPREAD_TOTAL
-	"   FROM arcs WHERE chosen(rank) GROUP BY 1, 2) LEFT JOIN sited USING (caller, callee)"
+	"  SELECT *, self_mean AS self FROM all_arcs LEFT JOIN sited USING (caller, callee)"
 	"), line AS ("
 	"  SELECT function AS entry, 0 AS side, function, share, self, total_mean, total_min,"
 	"   total_min_rank, total_max, total_max_rank, calls FROM node"
@@ -83,8 +90,10 @@ static int write_entries(const struct pts_scope *scope, struct pts_sheet *sheet,
 {
 	PTS_AUTO(rows) sqlite3_stmt *rows = NULL;
 	long limit = pts_scope_limit(scope, USUAL_ENTRIES), entries = 0;
-	int rc = pts_scope_first(scope, sql, &rows, err);
+	int rc = pts_scope_group(scope, &sited, err) ?: pts_scope_group(scope, &sampled, err);
 
+	rc = rc ?: pts_scope_group(scope, &arcs, err);
+	rc = rc ?: pts_scope_first(scope, sql, &rows, err);
 	if (!rc && scope->is_text)
 		return 0;
 	while (rc > 0) {

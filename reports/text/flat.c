@@ -2,22 +2,22 @@
 #include "reports/prose.h"
 
 /* MPI functions that no sample hit are listed too, since their calls were counted. */
+static const struct pts_grouping flat = {
+	"flat", "kkk><~~",
+	"SELECT rank, function, is_mpi, iif(is_mpi, NULL, object) AS own_object, object,"
+	"  named_caller, self_s AS self, total_s AS total FROM functions"
+	" UNION ALL SELECT rank, function, 1, NULL, NULL, NULL, 0.0, 0.0 FROM mpi_calls ORDER BY 1"
+};
+
 static const char sql[] =
-	"WITH parts AS ("
-	"  SELECT rank, function, object, self_s, total_s, is_mpi, named_caller FROM functions"
-	"  UNION ALL SELECT rank, function, NULL, 0.0, 0.0, 1, NULL FROM mpi_calls"
-	"), counted AS ("
+	"WITH counted AS ("
 	"  SELECT function, 1 AS is_mpi, sum(calls) AS calls FROM mpi_calls WHERE chosen(rank)"
 	"  GROUP BY function"
-	"), flat AS ("
-	"  SELECT function, max(object) AS object, is_mpi, min(named_caller) AS named_caller,"
-	"   total(self_s) AS sum_s," PTS_SPREAD_SELF "," PTS_SPREAD_TOTAL
-	"  FROM parts WHERE chosen(rank) GROUP BY function, is_mpi, iif(is_mpi, NULL, object)"
-	") SELECT function, object, named_caller, is_mpi, 100 * sum_s / sum(sum_s) OVER (),"
+	") SELECT function, object, named_caller, is_mpi, 100 * self_sum / sum(self_sum) OVER (),"
 	"  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, function, object),"
 	"  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
 	"  total_mean, total_min, total_min_rank, total_max, total_max_rank,"
-	"  calls, nullif(sum_s, 0) / calls, " PTS_FUNCTION_LABEL " ||"
+	"  calls, nullif(self_sum, 0) / calls, " PTS_FUNCTION_LABEL " ||"
 	"  iif(count(*) OVER (PARTITION BY function) > 1, coalesce(' in ' || object, ''), '')"
 	" FROM flat LEFT JOIN counted USING (function, is_mpi)"
 	" ORDER BY self_mean DESC, total_mean DESC, function, object";
@@ -42,7 +42,7 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), 25, "functions" };
 
 	pts_prose_heading(scope, "Flat profile");
-	int rc = pts_scope_list(scope, &listing, err);
+	int rc = pts_scope_group(scope, &flat, err) ?: pts_scope_list(scope, &listing, err);
 
 	if (rc || !scope->is_text)
 		return rc;

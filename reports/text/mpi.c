@@ -10,20 +10,26 @@ static const char functions_sql[] =
 	"  sum(calls), sum(bytes) FROM mpi_calls WHERE chosen(rank) GROUP BY function"
 	" ORDER BY time_mean DESC, sum(calls) DESC, function";
 
+static const struct pts_grouping sites = {
+	"sites", "kk<<<++~",
+	"SELECT rank, function, site, caller, file, line, calls, bytes, time_s AS time"
+	" FROM mpi_sites ORDER BY 1"
+};
+
+static const struct pts_grouping site_sizes = {
+	"site_sizes", "kkk>+",
+	"SELECT rank, function, site, min_bytes, max_bytes, calls FROM mpi_sizes ORDER BY 1"
+};
+
 static const char sites_sql[] =
-	"WITH sites AS ("
-	"  SELECT function, site, min(caller) AS caller, min(file) AS file, min(line) AS line,"
-	"   sum(calls) AS calls, sum(bytes) AS bytes, sum(time_s) AS time_s," PTS_SPREAD_TIME
-	"  FROM mpi_sites WHERE chosen(rank) GROUP BY 1, 2"
-	"), histograms AS MATERIALIZED ("
+	"WITH histograms AS MATERIALIZED ("
 	"  SELECT function, site, json_group_array(json_object('min_bytes', min_bytes,"
 	"   'max_bytes', max_bytes, 'calls', calls)) AS sizes FROM ("
-	"    SELECT function, site, min_bytes, max(max_bytes) AS max_bytes, sum(calls) AS calls"
-	"    FROM mpi_sizes WHERE chosen(rank) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3) GROUP BY 1, 2"
+	"    SELECT * FROM site_sizes ORDER BY 1, 2, 3) GROUP BY 1, 2"
 	") SELECT function, site, coalesce(sizes, '[]'), caller, file, line,"
-	"  time_s * " PERCENT_OF_RUN ","
-	"  time_mean, time_min, time_min_rank, time_max, time_max_rank, calls, bytes, time_s,"
-	"  sum(calls) OVER same, sum(bytes) OVER same, sum(time_s) OVER same"
+	"  time_sum * " PERCENT_OF_RUN ","
+	"  time_mean, time_min, time_min_rank, time_max, time_max_rank, calls, bytes, time_sum,"
+	"  sum(calls) OVER same, sum(bytes) OVER same, sum(time_sum) OVER same"
 	" FROM sites LEFT JOIN histograms USING (function, site)"
 	" WINDOW same AS (PARTITION BY function)"
 	" ORDER BY time_mean DESC, calls DESC, function, site";
@@ -117,8 +123,9 @@ static int show_sites(const struct pts_scope *scope, struct pts_err *err)
 	};
 	const struct pts_listing listing = { sites_sql, fields,	      PTS_COUNT(fields),
 					     10,	"call sites", add_site_and_sizes };
+	int rc = pts_scope_group(scope, &sites, err) ?: pts_scope_group(scope, &site_sizes, err);
 
-	return pts_scope_list(scope, &listing, err);
+	return rc ?: pts_scope_list(scope, &listing, err);
 }
 
 static int show(const struct pts_scope *scope, struct pts_err *err)

@@ -6,15 +6,22 @@ enum {
 	USUAL_LINES = 10
 };
 
+static const struct pts_grouping groupings[] = {
+	{ "line_spreads", "kk~",
+	  "SELECT rank, file, line, self_s AS self FROM lines WHERE line > 0 ORDER BY 1" },
+	{ "line_sums", "kkk+",
+	  "SELECT rank, file, line, function, self_s FROM lines WHERE line > 0 ORDER BY 1" },
+	{ "spent", "kkk+",
+	  "SELECT rank, function, object, is_mpi, self_s AS spent_s FROM functions ORDER BY 1" },
+};
+
 /* A line that is inlined into several functions is one row, named after the busiest of them. */
 #define HOT_LINES                                                                                  \
-	"WITH owner AS ("                                                                          \
-	"  SELECT file, line, function, max(sum_s) FROM (SELECT file, line, function,"             \
-	"   total(self_s) AS sum_s FROM lines WHERE chosen(rank) GROUP BY 1, 2, 3) GROUP BY 1, 2"  \
+	"WITH owner AS MATERIALIZED ("                                                             \
+	"  SELECT file, line, function, max(self_s) FROM line_sums GROUP BY 1, 2"                  \
 	"), hot AS MATERIALIZED ("                                                                 \
-	"  SELECT file, line, 100 * total(self_s) /"                                               \
-	"   (SELECT total(self_s) FROM functions WHERE chosen(rank)) AS share," PTS_SPREAD_SELF    \
-	"  FROM lines WHERE chosen(rank) AND line > 0 GROUP BY 1, 2)"
+	"  SELECT *, 100 * self_sum / (SELECT total(spent_s) FROM spent) AS share"                 \
+	"  FROM line_spreads)"
 #define HOTTEST_FIRST " ORDER BY self_mean DESC, file, line"
 
 static const char lines_sql[] = HOT_LINES
@@ -36,11 +43,7 @@ static const char context_sql[] =
 /* A name in two objects has its lines credited to both, which can only understate the gap. */
 static const char gaps_sql[] =
 	"WITH lined AS MATERIALIZED ("
-	"  SELECT function, total(self_s) AS lined_s FROM lines WHERE chosen(rank) AND line > 0"
-	"  GROUP BY 1"
-	"), spent AS MATERIALIZED ("
-	"  SELECT function, object, is_mpi, total(self_s) AS spent_s FROM functions"
-	"  WHERE chosen(rank) GROUP BY 1, 2, 3"
+	"  SELECT function, total(self_s) AS lined_s FROM line_sums GROUP BY 1"
 	") SELECT is_mpi, iif(is_mpi, NULL, object) AS place,"
 	"  100 * total(max(spent_s - coalesce(lined_s, 0), 0)) / (SELECT total(spent_s) FROM spent)"
 	"  AS share FROM spent LEFT JOIN lined USING (function)"
@@ -109,8 +112,8 @@ static int explain_missing_text(const struct pts_scope *scope, struct pts_err *e
 {
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
 	int rc = pts_scope_first(scope,
-				 "SELECT file, count(*) OVER () - 1 FROM lines WHERE chosen(rank)"
-				 " AND line > 0 AND file NOT IN (SELECT file FROM source)"
+				 "SELECT file, count(*) OVER () - 1 FROM line_sums"
+				 " WHERE file NOT IN (SELECT file FROM source)"
 				 " GROUP BY file ORDER BY total(self_s) DESC LIMIT 1",
 				 &row, err);
 	char others[64] = "";
@@ -174,8 +177,11 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 					     "lines" };
 
 	pts_prose_heading(scope, "Hot lines");
-	int rc = pts_scope_list(scope, &listing, err);
+	int rc = 0;
 
+	for (size_t i = 0; !rc && i < PTS_COUNT(groupings); i++)
+		rc = pts_scope_group(scope, &groupings[i], err);
+	rc = rc ?: pts_scope_list(scope, &listing, err);
 	if (!rc && scope->is_text)
 		rc = show_context(scope, err);
 	if (rc)

@@ -145,17 +145,26 @@ static int show_top(const struct pts_scope *scope, const char *title, const char
 
 static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_err *err)
 {
+	static const struct pts_grouping by_function = {
+		"by_function", "kk<~",
+		"SELECT rank, function, object, named_caller, self_s AS self FROM functions"
+		" WHERE NOT is_mpi AND self_s > 0 ORDER BY 1"
+	};
+	static const struct pts_grouping by_site = { "by_site", "kk<<~",
+						     "SELECT rank, function, site, line, caller, "
+						     "time_s AS time FROM mpi_sites ORDER BY 1" };
 	static const char functions[] =
-		"SELECT min(" PTS_FUNCTION_LABEL ")," PTS_SPREAD_SELF
-		" FROM functions WHERE chosen(rank) AND NOT is_mpi AND self_s > 0"
-		" GROUP BY function, object ORDER BY self_mean DESC, 1";
+		"SELECT " PTS_FUNCTION_LABEL ", self_mean, self_min, self_min_rank,"
+		" self_max, self_max_rank FROM by_function ORDER BY self_mean DESC, 1";
 	static const char sites[] =
 		"SELECT function || ' in ' ||"
-		"  iif(min(line) OR min(caller) GLOB '*+0x*', site, coalesce(min(caller), "
-		"site))," PTS_SPREAD_TIME " FROM mpi_sites WHERE chosen(rank)"
-		"  AND NOT " PTS_IS_OUTSIDE_RUN
-		" GROUP BY function, site HAVING time_mean > 0 ORDER BY time_mean DESC, 1";
+		"  iif(line OR caller GLOB '*+0x*', site, coalesce(caller, site)),"
+		"  time_mean, time_min, time_min_rank, time_max, time_max_rank FROM by_site"
+		" WHERE time_mean > 0 AND NOT " PTS_IS_OUTSIDE_RUN " ORDER BY time_mean DESC, 1";
+	int rc = pts_scope_group(scope, &by_function, err) ?: pts_scope_group(scope, &by_site, err);
 
+	if (rc)
+		return rc;
 	if (!is_mpi)
 		return show_top(scope, "Function", functions, 10, err);
 	return show_top(scope, "Function (CPU time, MPI excluded)", functions, 5, err)
