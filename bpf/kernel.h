@@ -123,6 +123,10 @@ struct task_struct {
 	struct files_struct *files;
 };
 
+struct bpf_iter__task {
+	struct task_struct *task;
+};
+
 #pragma clang attribute pop
 
 #endif

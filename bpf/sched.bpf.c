@@ -106,8 +106,19 @@ int BPF_PROG(pts_on_exit, struct task_struct *task)
 		return 0;
 	CHARGE_THIS_PROGRAM;
 
-	thread->watch.exiting = true;
 	note_access(&thread->watch, access_to_current());
 	report_usage(task, thread, entered);
+	return 0;
+}
+
+/* The loader runs this as the recording ends, which may be just before a rank does. */
+SEC("iter/task")
+int pts_on_census(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct thread *thread = task ? find_thread(task) : NULL;
+
+	if (thread)
+		report_usage(task, thread, bpf_ktime_get_ns());
 	return 0;
 }

@@ -60,8 +60,6 @@ static __noinline void observe_thread(struct bpf_perf_event_data *context, struc
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	if (thread->watch.exiting)
-		return;
 	note_access(&thread->watch, access_to_current());
 	report_usage_if_due(task, thread, now);
 	if (in_kernel_mode(context) && !is_in_interrupt(context, task))

@@ -49,11 +49,11 @@ static __always_inline struct pts_bpf_head head_of(const struct thread *thread, 
 }
 
 /* What finds no room in the ring goes with the next report. */
-static __noinline void report_usage(struct task_struct *task, struct thread *thread, __u64 now)
+static __always_inline void emit_usage(struct task_struct *task, struct thread *thread, __u64 now)
 {
 	struct watch *watch = &thread->watch;
-	struct pts_bpf_usage usage = { head_of(thread, PTS_BPF_USAGE, 0, now),
-				       now - (watch->reported_at ?: task->start_time),
+	__u64 since = watch->reported_at ?: task->start_time;
+	struct pts_bpf_usage usage = { head_of(thread, PTS_BPF_USAGE, 0, now), now - since,
 				       watch->withheld };
 
 	read_counters(task, watch);
@@ -66,6 +66,15 @@ static __noinline void report_usage(struct task_struct *task, struct thread *thr
 	for (int i = 0; i < PTS_BPF_COUNTERS; i++)
 		watch->reported[i] += usage.counts[i];
 	watch->reported_at = now;
+}
+
+static __noinline void report_usage(struct task_struct *task, struct thread *thread, __u64 now)
+{
+	if (__sync_lock_test_and_set(&thread->watch.reporting, 1))
+		return;
+	emit_usage(task, thread, now);
+	barrier();
+	thread->watch.reporting = 0;
 }
 
 static __always_inline void report_usage_if_due(struct task_struct *task, struct thread *thread,

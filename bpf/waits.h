@@ -116,8 +116,7 @@ static __always_inline void end_wait(struct task_struct *task, struct thread *th
 		account_block(task, thread, runnable_at);
 	}
 	account_delay(thread, runnable_at, now);
-	if (!thread->watch.exiting)
-		report_usage_if_due(task, thread, now);
+	report_usage_if_due(task, thread, now);
 }
 
 #endif

@@ -9,7 +9,7 @@ struct watch {
 	__u32 queue_cpu;
 	__u8 readable;	   /* As of the last look since its last exec. */
 	__u8 withheld;	   /* It has been unreadable, so its bytes stay secret for good. */
-	__u8 exiting;	   /* Its last report is made, which a tick must not disturb. */
+	__u32 reporting;   /* A tick, or the loader, may meet a report that is under way. */
 	__u64 delay_ns[2]; /* Not yet emitted, by preempted. */
 	__u64 blocked_ns;
 	__u64 reported_at;

@@ -347,6 +347,16 @@ static void log_tallies(void *self)
 	pts_node_tallies_log(&ebpf->tallies, ebpf->stacks->log->writer);
 }
 
+/* A rank that has taken its leave is still alive, and has not made its last report. */
+static void take_census(void *self)
+{
+	const struct pts_loader_request request = { .verb = PTS_LOADER_TAKE_CENSUS };
+	struct pts_loader_reply reply;
+
+	if (ask_loader(self, &request, -1, &reply))
+		note_failure(self, &reply.err);
+}
+
 const struct pts_sampler_kind pts_ebpf_sampler = {
 	.name = "ebpf",
 	.start = start,
@@ -357,5 +367,6 @@ const struct pts_sampler_kind pts_ebpf_sampler = {
 	.settle = settle,
 	.thin = thin,
 	.tidy = tidy,
+	.conclude = take_census,
 	.flush = log_tallies,
 };

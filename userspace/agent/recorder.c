@@ -308,6 +308,8 @@ static void run_thorough_round(struct pts_recorder *recorder, bool flushes)
 
 int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
 {
+	if (last && recorder->sampler.kind->conclude)
+		recorder->sampler.kind->conclude(recorder->sampler.self);
 	run_thorough_round(recorder, true);
 	if (recorder->sampler.kind->flush)
 		recorder->sampler.kind->flush(recorder->sampler.self);

@@ -49,6 +49,8 @@ struct pts_sampler_kind {
 	void (*thin)(void *self, unsigned factor);
 	/* About once a second, after a drain. May be NULL. */
 	void (*tidy)(void *self, int64_t now);
+	/* Before the last drain. May be NULL. */
+	void (*conclude)(void *self);
 	/* Before the log is written: adds what it has held back. May be NULL. */
 	void (*flush)(void *self);
 };

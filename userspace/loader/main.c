@@ -26,6 +26,8 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 	if (started && request->verb == PTS_LOADER_TAKE_TALLIES)
 		return pts_tallies_take(&programs->tallies, request->is_first, &reply->tallies,
 					&reply->err);
+	if (started && request->verb == PTS_LOADER_TAKE_CENSUS)
+		return pts_programs_take_census(programs, &reply->err);
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 

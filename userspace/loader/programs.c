@@ -94,7 +94,19 @@ static void leave_out(struct bpf_object *object, uint32_t gaps)
 	}
 }
 
-static int attach(struct bpf_object *object, int cpus, struct pts_tickers *tickers,
+static int attach_to_kernel(struct bpf_program *program, struct pts_programs *programs,
+			    struct pts_err *err)
+{
+	const struct bpf_link *link = bpf_program__attach(program);
+
+	if (!link)
+		return refuse(err, -errno, "attach to a tracepoint");
+	if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
+		programs->census_fd = bpf_link__fd(link);
+	return 0;
+}
+
+static int attach(struct bpf_object *object, int cpus, struct pts_programs *programs,
 		  struct pts_err *err)
 {
 	struct bpf_program *program;
@@ -104,9 +116,9 @@ static int attach(struct bpf_object *object, int cpus, struct pts_tickers *ticke
 		int rc = 0;
 
 		if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
-			rc = attach_to_clocks(program, cpus, tickers, err);
-		else if (bpf_program__autoload(program) && !bpf_program__attach(program))
-			rc = refuse(err, -errno, "attach to a tracepoint");
+			rc = attach_to_clocks(program, cpus, &programs->tickers, err);
+		else if (bpf_program__autoload(program))
+			rc = attach_to_kernel(program, programs, err);
 		if (rc)
 			return rc;
 	}
@@ -203,7 +215,7 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 					    bpf_map__fd(map(object, "pts_tallies_1")) },
 			     .drop_reasons = drop_reasons },
 	};
-	return attach(object, cpus, &out->tickers, err);
+	return attach(object, cpus, out, err);
 }
 
 /* A process can change hands after this, which is why the BPF programs check for themselves. */
@@ -256,4 +268,14 @@ int pts_programs_count_losses(const struct pts_programs *programs, struct pts_bp
 	int rc = bpf_map_lookup_elem(programs->losses_fd, &(uint32_t){ 0 }, out);
 
 	return rc ? pts_fail(err, rc, "cannot count lost samples: %m") : 0;
+}
+
+int pts_programs_take_census(const struct pts_programs *programs, struct pts_err *err)
+{
+	PTS_AUTO(fd) int walk = bpf_iter_create(programs->census_fd);
+	char nothing; /* The program writes to the ring instead. */
+
+	if (walk < 0 || read(walk, &nothing, sizeof(nothing)) < 0)
+		return pts_fail(err, -errno, "cannot read the threads' counters: %m");
+	return 0;
 }

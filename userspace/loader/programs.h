@@ -9,7 +9,7 @@
 
 struct pts_programs {
 	int ring_fd;
-	int processes_fd, threads_fd, wanted_fd, losses_fd;
+	int processes_fd, threads_fd, wanted_fd, losses_fd, census_fd;
 	struct pts_tickers tickers;
 	size_t thread_size;
 	uint32_t gaps; /* Of enum pts_bpf_gap. */
@@ -24,5 +24,8 @@ PTS_MUST_CHECK int pts_programs_want(const struct pts_programs *programs, uint32
 				     const struct pts_bpf_wanted *wanted, struct pts_err *err);
 PTS_MUST_CHECK int pts_programs_count_losses(const struct pts_programs *programs,
 					     struct pts_bpf_losses *out, struct pts_err *err);
+/* Has every thread of the job report its counters now. */
+PTS_MUST_CHECK int pts_programs_take_census(const struct pts_programs *programs,
+					    struct pts_err *err);
 
 #endif

@@ -20,6 +20,7 @@ enum pts_loader_verb {
 	PTS_LOADER_COUNT_LOSSES,
 	PTS_LOADER_THIN,	 /* Sample more seldom. The rate can never be raised again. */
 	PTS_LOADER_TAKE_TALLIES, /* Repeat it, without is_first, while the reply has more. */
+	PTS_LOADER_TAKE_CENSUS,
 };
 
 struct pts_loader_request {

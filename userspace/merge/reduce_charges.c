@@ -2,6 +2,8 @@
 #include "merge/kernel_reasons.h"
 #include "merge/reduce_kernel.h"
 
+#define MAX_PLACES 8192 /* A long run gives one stack ever new ids. */
+
 struct place {
 	struct pts_sample_key ids;
 	int64_t awaits_io;
@@ -18,27 +20,6 @@ struct charges {
 	struct pts_table places; /* To struct amounts. */
 	struct amounts left;	 /* Of the rank's counts: what no function has got. */
 };
-
-static int add_charge(void *context, const void *data, struct pts_err *err)
-{
-	struct charges *charges = context;
-	const struct pts_rank_totals *totals = charges->totals->rank;
-	const struct pts_charge_row *row = data;
-	const struct place place = { { row->stack, row->site, row->kernel_stack }, row->awaits_io };
-	struct amounts *sum =
-		pts_table_obtain(&charges->places, &place, sizeof(place), sizeof(*sum), NULL);
-
-	if (!sum)
-		return pts_fail_memory(err);
-	pts_thread_time_add(&sum->blocked, totals, row->tid, row->time, row->blocked_ns);
-	if (!pts_span_has(totals->reduction->window, pts_node_time(totals->rank->node, row->time)))
-		return 0;
-	pts_accumulate(&sum->minor_faults, row->minor_faults);
-	pts_accumulate(&sum->major_faults, row->major_faults);
-	pts_accumulate(&sum->read_bytes, row->read_bytes);
-	pts_accumulate(&sum->written_bytes, row->written_bytes);
-	return 0;
-}
 
 /* That write() blocks is no news: the question is who called it. */
 static bool is_run_time_library(const char *object)
@@ -159,6 +140,61 @@ static int write_place(struct charges *charges, const struct place *place,
 	return 0;
 }
 
+static int write_places(struct charges *charges, struct pts_err *err)
+{
+	int rc = 0;
+
+	PTS_TABLE_EACH(struct amounts, sum, &charges->places)
+		rc = rc ?: write_place(charges, pts_table_key(sum), sum, err);
+	pts_table_clear(&charges->places);
+	return rc;
+}
+
+static int write_places_if_many(struct charges *charges, struct pts_err *err)
+{
+	return pts_table_count(&charges->places) < MAX_PLACES ? 0 : write_places(charges, err);
+}
+
+static int add_charge(void *context, const void *data, struct pts_err *err)
+{
+	struct charges *charges = context;
+	const struct pts_rank_totals *totals = charges->totals->rank;
+	const struct pts_charge_row *row = data;
+	const struct place place = { { row->stack, row->site, row->kernel_stack }, row->awaits_io };
+	struct amounts *sum =
+		pts_table_obtain(&charges->places, &place, sizeof(place), sizeof(*sum), NULL);
+
+	if (!sum)
+		return pts_fail_memory(err);
+	pts_thread_time_add(&sum->blocked, totals, row->tid, row->time, row->blocked_ns);
+	if (!pts_span_has(totals->reduction->window, pts_node_time(totals->rank->node, row->time)))
+		return write_places_if_many(charges, err);
+	pts_accumulate(&sum->minor_faults, row->minor_faults);
+	pts_accumulate(&sum->major_faults, row->major_faults);
+	pts_accumulate(&sum->read_bytes, row->read_bytes);
+	pts_accumulate(&sum->written_bytes, row->written_bytes);
+	return write_places_if_many(charges, err);
+}
+
+static int add_sample(void *context, const void *data, struct pts_err *err)
+{
+	struct charges *charges = context;
+	const struct pts_rank_totals *totals = charges->totals->rank;
+	const struct pts_sample_row *row = data;
+	const struct place place = { { row->stack, row->site, row->kernel_stack } };
+
+	if (!row->kernel_stack ||
+	    !pts_span_has(totals->span, pts_node_time(totals->rank->node, row->time)))
+		return 0;
+	struct amounts *sum =
+		pts_table_obtain(&charges->places, &place, sizeof(place), sizeof(*sum), NULL);
+
+	if (!sum)
+		return pts_fail_memory(err);
+	pts_accumulate(&sum->cpu_ns, pts_duration(row->weight_ns));
+	return write_places_if_many(charges, err);
+}
+
 int pts_reduce_charges(struct pts_kernel_totals *totals, struct pts_err *err)
 {
 	const struct pts_usage_row *usage = &totals->usage;
@@ -168,15 +204,8 @@ int pts_reduce_charges(struct pts_kernel_totals *totals, struct pts_err *err)
 						     .written_bytes = usage->written_bytes } };
 	int rc = pts_visit_rank(totals->rank->rank, PTS_KIND_CHARGE, add_charge, &charges, err);
 
-	PTS_TABLE_EACH(struct amounts, sum, &charges.places)
-		rc = rc ?: write_place(&charges, pts_table_key(sum), sum, err);
-	PTS_TABLE_EACH(struct pts_sample_totals, alike, &totals->rank->samples) {
-		const struct place place = { *(const struct pts_sample_key *)pts_table_key(alike) };
-
-		if (!rc && place.ids.kernel_stack)
-			rc = write_place(&charges, &place,
-					 &(struct amounts){ .cpu_ns = alike->weight_ns }, err);
-	}
+	rc = rc ?: pts_visit_rank(totals->rank->rank, PTS_KIND_SAMPLE, add_sample, &charges, err);
+	rc = rc ?: write_places(&charges, err);
 
 	const struct amounts rest = charges.left;
 

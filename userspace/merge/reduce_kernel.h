@@ -5,7 +5,7 @@
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
-/* rank_kernel, preemptions, blocking, faults and disk_io. After pts_reduce_time(). */
+/* rank_kernel, preemptions, blocking, faults and disk_io. */
 PTS_MUST_CHECK int pts_reduce_kernel(struct pts_rank_totals *totals, struct pts_err *err);
 /* cpu_others, kernel_functions and net_losses. */
 PTS_MUST_CHECK int pts_reduce_tallies(struct pts_reduction *reduction, const struct pts_node *node,
