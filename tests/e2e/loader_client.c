@@ -2,7 +2,7 @@
  * Speaks to the loader as an agent would, and prints what it gets as lines of JSON.
  *
  * loader_client LOADER ask REQUEST...: start=HZ,SITE,TIMED follow=PID,OFFSET want=TID,PAGE verb=N
- *   and wait, which holds on until stdin closes.
+ *   thin=FACTOR and wait, which holds on until stdin closes.
  * loader_client LOADER watch|meddle HOLDER WORD...: records a secret_holder, and tells what is in
  *   the ring. meddle also moves the consumer's position about.
  */
@@ -124,6 +124,9 @@ static void ask_in_words(char *words)
 		passed = follow((pid_t)value[0] ?: getpid(), value[1]);
 	else if (strstr(words, "want="))
 		passed = want(value[0], value[1], 0);
+	else if (strstr(words, "thin="))
+		passed = ask((struct pts_loader_request){ PTS_LOADER_THIN, .pace = { value[0] } },
+			     -1);
 	else
 		passed = ask((struct pts_loader_request){ value[0] }, -1);
 	printf("{\"status\": %d, \"text\": \"%s\", \"map\": \"%s\"}\n", reply.status,

@@ -178,7 +178,8 @@ def test_requests_are_checked_and_only_the_ring_is_handed_out(site):
         (START, 0), ("verb=99", errno.EPROTO),
         ("follow=0,-64", 0), ("follow=0,-63", errno.EINVAL), (f"follow=0,{1 << 50}", errno.EINVAL),
         ("verb=1", errno.EBADF), ("want=1,4096", 0), ("want=1,4097", errno.EINVAL), ("verb=3", 0),
-        (START, errno.EPROTO),
+        ("thin=0", errno.EINVAL), ("thin=4", 0), ("thin=2", errno.EINVAL),
+        (f"thin={1 << 40}", errno.EINVAL), (START, errno.EPROTO),
     ]
     got = answers(*client(site, USER, "ask", *(words for words, _ in expected)))
     assert [-answer["status"] for answer in got] == [error for _, error in expected]

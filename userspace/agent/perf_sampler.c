@@ -2,6 +2,7 @@
 #include <asm/perf_regs.h>
 #include <sys/param.h>
 
+#include "agent/interrupt_cost.h"
 #include "agent/perf_threads.h"
 #include "agent/sampler.h"
 #include "base/clock.h"
@@ -51,6 +52,7 @@ struct perf {
 	struct perf_event_attr event;
 	int64_t *latest; /* By CPU: the time of its latest record. */
 	unsigned thinning;
+	int64_t sample_ns; /* What one takes from its thread. */
 };
 
 static struct perf_event_attr sampling_event(int rate_hz, size_t ring_size)
@@ -89,6 +91,9 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	if (!perf)
 		return pts_fail_memory(err);
 	perf->context = *context;
+	/* Before the rings, which take all the locked memory that there is. */
+	perf->sample_ns = pts_interrupt_cost_of_sample_ns(sampling_event(1, 2 * SMALLEST_RING));
+	perf->sample_ns = MAX(perf->sample_ns, context->costs->interrupt_ns);
 	int rc = pts_perf_rings_open(&perf->rings, wanted_ring_size(context->rate_hz),
 				     SMALLEST_RING, err);
 
@@ -151,7 +156,7 @@ static void take_sample(const struct perf *perf, struct pts_perf_threads *thread
 		sample.piece_count = 1;
 	}
 	threads->process->bill.sampler_ns +=
-		perf->context.costs->interrupt_ns + (int64_t)piece.size / STACK_BYTES_PER_NS;
+		perf->sample_ns + (int64_t)piece.size / STACK_BYTES_PER_NS;
 	pts_perf_threads_sample(threads, place, &sample);
 }
 

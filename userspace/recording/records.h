@@ -221,7 +221,7 @@ struct pts_sample_row {
 	int64_t cpu;
 };
 
-/* Intervals under 1 ms are pooled until they reach it; such a row ends when its last one did. */
+/* Short intervals are pooled, to 1 ms times the thinning; such a row ends when its last one did. */
 struct pts_off_cpu_row {
 	int64_t time; /* When the thread ran again. */
 	int64_t tid;
