@@ -58,6 +58,8 @@ def whole_stacks_pct(recording: Any) -> float:
 def share_error_points(recording: Any) -> float:
     """The largest gap between a function's share in the profile and by known_shares' own clock."""
     own: dict[str, float] = json.loads(recording.result.stdout)
-    ours: dict[str, float] = dict(recording.rows("SELECT function, total_s FROM functions"))
+    # At a high rate, ptsample's own main is sampled too, before it becomes the command.
+    ours: dict[str, float] = dict(recording.rows(
+        "SELECT function, max(total_s) FROM functions GROUP BY function"))
     return max(abs(100 * ours[name] / ours["main"] - 100 * seconds / sum(own.values()))
                for name, seconds in own.items())
