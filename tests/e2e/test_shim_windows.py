@@ -4,8 +4,8 @@ from collections import namedtuple
 
 import pytest
 
-from harness import build
-from mpi_jobs import run_with_idle_agent
+from harness import build, mpirun, needs_ebpf
+from mpi_jobs import pairs, run_with_idle_agent
 
 OPS = ("none polls send post receive done cancelled collective put get write read gap abandoned "
        "sent_before received_before collectives_before").split()
@@ -103,3 +103,18 @@ def test_a_full_ring_keeps_room_for_finalize(program, trace, flags):
     assert (gap.op, gap.flags, last.op) == ("gap", flags, "none")
     assert len(ring.of("collective")) + gap.bytes == 40000
     assert ring.lost == (0 if flags else gap.bytes)
+
+
+@pytest.mark.parametrize("sampler", [pytest.param("ebpf", marks=needs_ebpf), "perf", "timer"])
+def test_samples_give_the_time_of_untraced_calls(machine, sampler):
+    program = machine.program("shim/mostly_untraced.c", mpi="openmpi")
+    recording = machine.record(sampler, *mpirun(1), program,
+                               flags=["--budget", "0.1", "--rate", "997"])
+    compute_s, mpi_s, calls = map(float, recording.result.stdout.split())
+    assert pairs(recording) == [[0, 0, calls, 8 * calls]]
+    assert 0 < recording.value("SELECT traced_fraction FROM run") < 0.2
+    [[our_compute_s, our_mpi_s]] = recording.rows("SELECT compute_s, mpi_s FROM ranks")
+    assert our_compute_s == pytest.approx(compute_s, rel=0.25)
+    assert our_mpi_s > 0.75 * mpi_s  # It also has the time off the CPU, on a busy machine.
+    assert recording.value("SELECT total_s FROM functions WHERE function = 'MPI_Sendrecv'"
+                           ) == pytest.approx(mpi_s, rel=0.25)

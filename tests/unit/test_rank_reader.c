@@ -207,6 +207,35 @@ static void a_dead_rank_leaves_its_gap_and_its_call(void **state)
 	assert_int_equal(logged.events[1].peer, 1);
 }
 
+static void a_gap_that_is_open_at_the_end_keeps_its_cause(void **state)
+{
+	struct fixture *rank = *state;
+
+	rank->thread->gap = 9;
+	rank->thread->gap_flags = PTS_EVENT_BY_BUDGET;
+	assert_int_equal(pts_rank_reader_drain(rank->reader), 0);
+	pts_rank_reader_finish(rank->reader, 1000);
+	assert_int_equal(logged.events[0].flags, PTS_EVENT_BY_BUDGET);
+	assert_int_equal(logged.events[0].bytes, 9);
+}
+
+static void usage_is_counts_times_costs(void **state)
+{
+	struct fixture *rank = *state;
+
+	rank->header->costs = (struct pts_shared_costs){ 10000, 4000, 6000, 25000 };
+	rank->counter->totals.calls = 100;
+	rank->thread->requests = 10;
+	rank->thread->stalled_ns = 7;
+	add_send(rank, 100);
+	add_send(rank, 200);
+	pts_rank_reader_drain(rank->reader);
+	assert_int_equal(pts_rank_reader_usage(rank->reader).events, 2);
+	assert_int_equal(pts_rank_reader_usage(rank->reader).cost_ns, 1000 + 60 + 50 + 7);
+	rank->counter->polls = 1;
+	assert_int_equal(pts_rank_reader_usage(rank->reader).cost_ns, 400 + 60 + 50 + 7);
+}
+
 static void damage_is_noted_once(void **state)
 {
 	struct fixture *rank = *state;
@@ -262,6 +291,8 @@ int main(void)
 		TEST(totals_are_logged_as_increases),
 		TEST(a_site_is_found_before_the_next_drain),
 		TEST(a_dead_rank_leaves_its_gap_and_its_call),
+		TEST(a_gap_that_is_open_at_the_end_keeps_its_cause),
+		TEST(usage_is_counts_times_costs),
 		TEST(damage_is_noted_once),
 		TEST(memory_that_could_shrink_is_refused),
 		TEST(scribbles_never_give_an_unsound_row),

@@ -57,15 +57,12 @@ void pts_rank_reader_free(struct pts_rank_reader *reader)
 	free(reader);
 }
 
-int64_t pts_rank_reader_time(struct pts_rank_reader *reader, uint64_t stamp)
+uint64_t pts_rank_reader_clamp(struct pts_rank_reader *reader, uint64_t stamp)
 {
-	struct pts_timebase *timebase = reader->context.timebase;
-
-	if (stamp > reader->present)
-		reader->present = timebase->use_cycle_counter
-					  ? pts_cycles()
-					  : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
-	return pts_timebase_to_ns(timebase, stamp < reader->present ? stamp : reader->present);
+	reader->present = reader->context.timebase->use_cycle_counter
+				  ? pts_cycles()
+				  : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
+	return stamp < reader->present ? stamp : reader->present;
 }
 
 void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, const void *row)
@@ -157,7 +154,10 @@ static bool add_ring(struct pts_rank_reader *reader, struct pts_shared_thread *s
 		return false;
 	struct pts_rank_ring *ring = PTS_PUSH(&reader->rings);
 	if (ring)
-		*ring = (struct pts_rank_ring){ .shared = shared, .capacity = capacity };
+		*ring = (struct pts_rank_ring){ .shared = shared,
+						.capacity = capacity,
+						.stream = pts_stream_of(PTS_KIND_EVENT,
+									reader->context.process) };
 	return ring;
 }
 
@@ -240,8 +240,6 @@ int64_t pts_rank_reader_drain(struct pts_rank_reader *reader)
 			log_phase(reader, PTS_RANK_FINALIZING, PTS_ACQUIRE(header->finalizing));
 	for (size_t i = 0; i < reader->rings.count; i++)
 		lost += pts_rank_reader_drain_ring(reader, i);
-	if (!reader->paced)
-		PTS_PUBLISH(header->window, header->drains);
 	if (PTS_LOAD(header->exhausted))
 		note_once(reader, &reader->told_exhausted,
 			  "A rank had too little memory to count all its MPI calls; "

@@ -8,6 +8,7 @@
 
 /* The rank gets room back in steps, and need not wait for the end of a long drain. */
 #define EVENTS_PER_STEP 4096
+#define READ_AHEAD 16
 /* More than a thread can lose between two drains, and small enough to add up. */
 #define MOST_LOST (INT64_C(1) << 40)
 
@@ -15,18 +16,16 @@ static uint32_t tid_of(struct pts_rank_reader *reader, struct pts_rank_ring *rin
 {
 	if (own_tid != ring->own_tid) {
 		ring->own_tid = own_tid;
-		ring->tid = reader->context.translate_tid(reader->context.owner, own_tid);
+		ring->stream.tid = reader->context.translate_tid(reader->context.owner, own_tid);
 	}
-	return ring->tid;
+	return ring->stream.tid;
 }
 
 static void log_event(struct pts_rank_reader *reader, struct pts_rank_ring *ring, uint32_t own_tid,
 		      const struct pts_event_row *row)
 {
-	struct pts_stream stream = { PTS_KIND_EVENT, reader->context.process,
-				     tid_of(reader, ring, own_tid) };
-
-	pts_writer_append(reader->context.writer, stream, row);
+	tid_of(reader, ring, own_tid);
+	pts_writer_append(reader->context.writer, ring->stream, row);
 }
 
 static bool is_site(const struct pts_rank_reader *reader, uint32_t site)
@@ -101,7 +100,7 @@ static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *
 	uint32_t state =
 		event->site | (row.op == PTS_OP_POLLS || !row.duration_ns ? 0 : PTS_STATE_TIMED);
 
-	pts_call_history_add(reader->context.calls, ring->tid,
+	pts_call_history_add(reader->context.calls, tid_of(reader, ring, event->tid),
 			     (struct pts_traced_call){ start, end, state });
 }
 
@@ -176,6 +175,8 @@ int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 		struct pts_shared_event event =
 			ring->shared->ring[ring->tail++ & (ring->capacity - 1)];
 
+		__builtin_prefetch(
+			&ring->shared->ring[(ring->tail + READ_AHEAD) & (ring->capacity - 1)]);
 		if (event.op == PTS_SHARED_OP_COMM) {
 			log_comm(reader, &event);
 		} else if (is_sound(reader, &event)) {

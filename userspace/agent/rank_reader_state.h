@@ -24,7 +24,8 @@ struct pts_rank_ring {
 	struct pts_shared_thread *shared;
 	uint64_t capacity, tail, lost;
 	uint64_t last_start; /* Of the last call logged. */
-	uint32_t own_tid, tid;
+	uint32_t own_tid;
+	struct pts_stream stream; /* For that thread. Putting it together for each row stalls. */
 };
 
 struct pts_rank_reader {
@@ -33,7 +34,6 @@ struct pts_rank_reader {
 	size_t size, scanned;
 	uint64_t present; /* No stamp that has been read can be later. */
 	bool initialized, finalizing, told_exhausted, told_damaged;
-	bool paced; /* Windows are granted. Until then, each drain begins one. */
 	int32_t world_size;
 	PTS_ARRAY(uint64_t) site_pcs; /* By id less 1. */
 	struct pts_table site_by_pc;
@@ -44,7 +44,16 @@ struct pts_rank_reader {
 
 /* Takes in the blocks that are new, and logs their sites. Items of the arrays may move. */
 void pts_rank_reader_scan(struct pts_rank_reader *reader);
-int64_t pts_rank_reader_time(struct pts_rank_reader *reader, uint64_t stamp);
+/* For a stamp that is later than reader->present: reads the clock, and gives the earlier. */
+uint64_t pts_rank_reader_clamp(struct pts_rank_reader *reader, uint64_t stamp);
+
+static inline int64_t pts_rank_reader_time(struct pts_rank_reader *reader, uint64_t stamp)
+{
+	if (stamp > reader->present)
+		stamp = pts_rank_reader_clamp(reader, stamp);
+	return pts_timebase_to_ns(reader->context.timebase, stamp);
+}
+
 void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, const void *row);
 /* Notes, once, that the memory holds what the shim never writes. */
 void pts_rank_reader_damaged(struct pts_rank_reader *reader);
