@@ -4,7 +4,7 @@ from collections import namedtuple
 
 import pytest
 
-from harness import build, mpirun, needs_ebpf
+from harness import build, mpirun
 from mpi_jobs import pairs, run_with_idle_agent
 
 OPS = ("none polls send post receive done cancelled collective put get write read gap abandoned "
@@ -105,7 +105,7 @@ def test_a_full_ring_keeps_room_for_finalize(program, trace, flags):
     assert ring.lost == (0 if flags else gap.bytes)
 
 
-@pytest.mark.parametrize("sampler", [pytest.param("ebpf", marks=needs_ebpf), "perf", "timer"])
+@pytest.mark.parametrize("sampler", ["ebpf", "perf", "timer"])
 def test_samples_give_the_time_of_untraced_calls(machine, sampler):
     program = machine.program("shim/mostly_untraced.c", mpi="openmpi")
     recording = machine.record(sampler, *mpirun(1), program,
