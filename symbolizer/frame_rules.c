@@ -107,6 +107,15 @@ static bool compact(Dwarf_Frame *row, struct pts_frame_rule *rule)
 	return compact_cfa(row, rule) && stack_pointer_is_cfa(row);
 }
 
+/* glibc leaves these instructions bare, since no one rule fits both threads. */
+static enum pts_rule_kind describe_clone(struct pts_frame_rule *rule)
+{
+	rule->cfa_register = PTS_REG_SP;
+	rule->cfa_offset = sizeof(uint64_t);
+	rule->saved_at[PTS_PRESERVED_COUNT - 1] = -(int16_t)sizeof(uint64_t);
+	return PTS_RULE_CLONE;
+}
+
 static enum pts_rule_kind read_rule(struct pts_image *image, struct pts_frame_rule *rule)
 {
 	PTS_AUTO(memory) Dwarf_Frame *row = find_row(image, rule->address);
@@ -118,6 +127,8 @@ static enum pts_rule_kind read_rule(struct pts_image *image, struct pts_frame_ru
 	if ((!row || end == rule->address + 1) &&
 	    pts_instructions_start_context(image, rule->address + 1))
 		return PTS_RULE_CONTEXT_START;
+	if (!row && pts_instructions_end_clone(image, rule->address))
+		return describe_clone(rule);
 	if (!row)
 		return pts_instructions_start_loader(image, rule->address) ? PTS_RULE_THREAD_START
 									   : PTS_RULE_NONE;

@@ -17,6 +17,7 @@ enum pts_rule_kind {
 	PTS_RULE_SIGNAL,   /* Likewise, and the caller was interrupted: it made no call. */
 	PTS_RULE_THREAD_START,
 	PTS_RULE_CONTEXT_START, /* The next byte is where makecontext() has a function return. */
+	PTS_RULE_CLONE,		/* The start of a thread if the result is 0; else as OFFSETS. */
 };
 
 struct pts_frame_rule {

@@ -17,6 +17,8 @@ enum pts_call_kind pts_instructions_call_ending_at(struct pts_image *image, uint
 bool pts_instructions_start_loader(const struct pts_image *image, uint64_t address);
 /* Whether the trampoline of makecontext() begins at the address. */
 bool pts_instructions_start_context(const struct pts_image *image, uint64_t address);
+/* Whether the address is between clone()'s system call and the parting of the two threads. */
+bool pts_instructions_end_clone(const struct pts_image *image, uint64_t address);
 /* If the code at address is a linker's stub, finds the slot that it jumps through. */
 bool pts_instructions_stub_slot(const uint8_t *code, size_t size, uint64_t address, uint64_t *slot);
 

@@ -75,6 +75,24 @@ bool pts_instructions_start_context(const struct pts_image *image, uint64_t addr
 	       SKIP(&at, end, "\x48\x85\xff");
 }
 
+bool pts_instructions_end_clone(const struct pts_image *image, uint64_t address)
+{
+	uint8_t code[10];
+
+	for (uint64_t back = 0; back < sizeof(code); back++) {
+		const uint8_t *at = code;
+		const uint8_t *end =
+			code + pts_image_read_code(image, address - back, code, sizeof(code));
+
+		/* syscall; test %rax,%rax; jl anywhere; jz past the next; ret */
+		if (!SKIP(&at, end, "\x0f\x05\x48\x85\xc0\x7c") || at == end)
+			continue;
+		at++;
+		return SKIP(&at, end, "\x74\x01\xc3");
+	}
+	return false;
+}
+
 static bool is_indirect(const uint8_t *code, int operation)
 {
 	return code[0] == INDIRECT && (code[1] >> 3 & 7) == operation;

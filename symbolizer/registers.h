@@ -7,6 +7,7 @@
 #if defined(__x86_64__)
 /* DWARF's numbering: rax rdx rcx rbx rsi rdi rbp rsp r8..r15 rip. */
 enum {
+	PTS_REG_RESULT = 0, /* Of a system call. */
 	PTS_REG_FP = 6,
 	PTS_REG_SP = 7,
 	PTS_REG_PC = 16,

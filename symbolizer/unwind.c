@@ -260,6 +260,13 @@ static bool step(struct pts_walk *walk, struct pts_image *image, const struct pt
 	return pts_walk_step(walk, rule);
 }
 
+static bool is_new_thread(struct pts_walk *walk)
+{
+	uint64_t result;
+
+	return walk->interrupted && pts_walk_register(walk, PTS_REG_RESULT, &result) && !result;
+}
+
 /* Adds the walk's frame and its callers. True if they reach the start of the thread. */
 static bool follow(struct unwinder *unwinder, struct pts_walk *walk)
 {
@@ -280,7 +287,8 @@ static bool follow(struct unwinder *unwinder, struct pts_walk *walk)
 			frame->pc++;
 			frame->code.address++;
 		}
-		if (rule.kind == PTS_RULE_THREAD_START)
+		if (rule.kind == PTS_RULE_THREAD_START ||
+		    (rule.kind == PTS_RULE_CLONE && is_new_thread(walk)))
 			return true;
 		if (rule.kind == PTS_RULE_CONTEXT_START)
 			return !walk->interrupted;

@@ -23,7 +23,7 @@ bool pts_walk_peek(struct pts_walk *walk, uint64_t address, uint64_t *out);
 /* These set missing if they fail for lack of a word. */
 bool pts_walk_read(struct pts_walk *walk, uint64_t address, uint64_t *out);
 bool pts_walk_register(struct pts_walk *walk, uint64_t number, uint64_t *out);
-/* For rules of the kinds OFFSETS, GENERAL and SIGNAL. Leaves the stack pointer and pc read. */
+/* For rules of the kinds OFFSETS, CLONE, GENERAL and SIGNAL. Leaves sp and pc read. */
 bool pts_walk_step(struct pts_walk *walk, const struct pts_frame_rule *rule);
 
 #endif

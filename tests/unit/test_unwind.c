@@ -336,6 +336,34 @@ static int on_main_stack(void **state)
 	return 0;
 }
 
+/* Puts the sample just after the system call of libc's own clone(), called from where it was. */
+static void both_threads_are_whole_as_they_leave_clone(void **state)
+{
+	const char *code = dlsym(dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD), "clone");
+	uint64_t *registers = snapshot.registers.value;
+
+	(void)state;
+	capture();
+
+	size_t callers = unwound.count;
+
+	expected = registers[PTS_REG_PC] - 1;
+	memmove(copy + 1, copy, pieces[0].size);
+	copy[0] = registers[PTS_REG_PC];
+	pieces[0].size += 8;
+	pieces[0].address = registers[PTS_REG_SP] -= 8;
+	registers[PTS_REG_PC] = (uint64_t)memmem(code, 256, "\x0f\x05\x48\x85", 4) + 2;
+	registers[PTS_REG_RESULT] = 4711;
+	pts_unwind(&snapshot, &unwound);
+	assert_whole_with_expected_at(1, false);
+	assert_int_equal(unwound.count, callers + 1);
+
+	registers[PTS_REG_RESULT] = 0;
+	pts_unwind(&snapshot, &unwound);
+	assert_true(unwound.whole);
+	assert_int_equal(unwound.count, 1);
+}
+
 #define TEST(test) cmocka_unit_test_setup(test, on_main_stack)
 
 int main(void)
@@ -345,6 +373,7 @@ int main(void)
 		TEST(a_realigned_frame_is_crossed),
 		TEST(an_interrupted_frame_keeps_its_pc),
 		TEST(threads_and_contexts_have_a_start),
+		TEST(both_threads_are_whole_as_they_leave_clone),
 		TEST(bare_code_is_crossed_despite_stale_return_addresses),
 		TEST(frames_left_in_a_buffer_are_not_taken_for_callers),
 		TEST(a_missing_window_is_asked_for_and_not_guessed),
