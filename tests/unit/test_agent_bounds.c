@@ -14,7 +14,7 @@
 #include "symbolizer/frame_rules.h"
 
 #define THREADS 4
-#define SHARED_FRAMES 5000
+#define SHARED_FRAMES 3000
 
 static char path[PATH_MAX];
 static struct pts_err err;

@@ -2,7 +2,9 @@
 
 #include <stdbool.h>
 
-#define FEWEST_SLOTS (1 << 14)
+/* Each drain finds the caches cold, so a small table is a fast one. */
+#define FEWEST_SLOTS (1 << 12)
+#define GROWTH 4
 
 struct pts_frame_slot {
 	int64_t address;
@@ -55,7 +57,7 @@ int64_t pts_frames_intern(struct pts_frames *frames, struct pts_writer *writer,
 
 static void grow(struct pts_frames *frames)
 {
-	struct pts_frames larger = { .capacity = 2 * frames->capacity ?: FEWEST_SLOTS };
+	struct pts_frames larger = { .capacity = GROWTH * frames->capacity ?: FEWEST_SLOTS };
 	struct pts_frame_slot *place;
 
 	larger.slots = calloc(larger.capacity, sizeof(*larger.slots));
