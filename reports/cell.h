@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/figure.h"
+
 enum pts_cell_type {
 	PTS_CELL_NULL,
 	PTS_CELL_INTEGER,
@@ -33,10 +35,6 @@ enum pts_style {
 	PTS_STYLE_COUNT,    /* 12,500 */
 	PTS_STYLE_BYTES,    /* 12.5 MiB */
 	PTS_STYLE_HOLDER    /* (3): the rank that holds the figure to its left. */
-};
-
-struct pts_figure {
-	char text[48];
 };
 
 /* The number in that style, or n/a for NAN. */
