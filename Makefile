@@ -15,6 +15,8 @@ LIBRARIES ?= -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libbpf libdw libelf li
 	jansson hwloc zlib) -liberty -lm
 
 PRIVATE := $(BUILD)/lib/ptsample
+# A command that prints a file as the items of a C array.
+as_bytes = od -An -v -tu1 $(1) | sed 's/[0-9][0-9]*/&,/g'
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # Everything but the programs' main files goes in one archive; each program takes what it uses.

@@ -7,8 +7,7 @@
 #include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
-static const char *const unmeasured[] = { "counters", "waits", "critical_path", "supersteps",
-					  "findings" };
+static const char *const unmeasured[] = { "counters", "waits", "critical_path", "supersteps" };
 
 static const char *const of_events[] = { "calls", "messages" };
 

@@ -5,6 +5,7 @@
 #include "reports/escape.h"
 #include "reports/output.h"
 #include "reports/prose.h"
+#include "reports/text/findings.h"
 #include "reports/text/overhead.h"
 
 /* The one row of figures: its key in CSV and JSON, and the SQL that gives it. */
@@ -38,7 +39,8 @@
 	X(clock_error_s, "clock_error_s")                                                          \
 	X(trace, "trace")                                                                          \
 	X(overhead_pct, "(" PTS_OF_DEAREST_RANK("overhead_pct") ")")                               \
-	X(budget_pct, "(" PTS_OF_DEAREST_RANK("budget_pct") ")")
+	X(budget_pct, "(" PTS_OF_DEAREST_RANK("budget_pct") ")")                                   \
+	X(findings, "(SELECT count(*) FROM " PTS_CHOSEN_FINDINGS ")")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql) { #key },
@@ -143,7 +145,9 @@ static int show_top(const struct pts_scope *scope, const char *title, const char
 	return pts_scope_list(scope, &listing, err);
 }
 
-static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_err *err)
+/* Each finding takes rows away, so that the summary stays on one screen. */
+static int show_tables(const struct pts_scope *scope, bool is_mpi, int findings,
+		       struct pts_err *err)
 {
 	static const struct pts_grouping by_function = {
 		"by_function", "kk<~",
@@ -166,9 +170,10 @@ static int show_tables(const struct pts_scope *scope, bool is_mpi, struct pts_er
 	if (rc)
 		return rc;
 	if (!is_mpi)
-		return show_top(scope, "Function", functions, 10, err);
-	return show_top(scope, "Function (CPU time, MPI excluded)", functions, 5, err)
-		       ?: show_top(scope, "MPI call site (elapsed time)", sites, 3, err);
+		return show_top(scope, "Function", functions, 10 - 2 * findings, err);
+	return show_top(scope, "Function (CPU time, MPI excluded)", functions, 5 - findings, err)
+		       ?: show_top(scope, "MPI call site (elapsed time)", sites, findings ? 2 : 3,
+				   err);
 }
 
 static void describe_clocks(sqlite3_stmt *figures, char *text, size_t size)
@@ -304,7 +309,11 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	rc = pts_prose_if_unsampled(scope, err);
 	if (!(NUMBER(samples) > 0))
 		pts_prose_gap(scope->request);
-	rc = rc ?: show_tables(scope, NUMBER(is_mpi), err);
+	int findings = rc ?: pts_findings_show(scope, err);
+
+	rc = findings < 0 ? findings : show_tables(scope, NUMBER(is_mpi), findings, err);
+	if (!rc && NUMBER(samples) > 0)
+		rc = pts_findings_show_checks(scope, err);
 	rc = rc ?: show_footer(scope, figures, err);
 	return rc ?: show_next_step(scope->request, figures, err);
 }

@@ -173,6 +173,16 @@ CREATE TABLE net_losses (
 	PRIMARY KEY (host, interface, kind, reason)
 );
 
+-- In order of seconds, the largest first.
+CREATE TABLE findings (
+	kind TEXT, rank INTEGER, host TEXT, culprit TEXT, seconds REAL,
+	method TEXT, evidence TEXT, advice TEXT
+);
+CREATE TABLE checks (
+	kind TEXT PRIMARY KEY, outcome TEXT, -- "found", "ruled out" or "not measured"
+	detail TEXT
+);
+
 -- Part of the public interface, but nothing measures them: they have no rows.
 CREATE TABLE counters (
 	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
@@ -184,10 +194,6 @@ CREATE TABLE critical_path (
 	PRIMARY KEY (rank, function)
 );
 CREATE TABLE supersteps (step INTEGER PRIMARY KEY, site TEXT, seconds REAL, h_bytes INTEGER);
-CREATE TABLE findings (
-	kind TEXT, rank INTEGER, host TEXT, culprit TEXT, seconds REAL,
-	method TEXT, evidence TEXT, advice TEXT
-);
 
 -- For a name that several functions bear: the time under any of them, counted once.
 CREATE TABLE _namesakes (

@@ -1,0 +1,15 @@
+/* The summary's verdict: what held the job back, and what did not. */
+#ifndef PTS_REPORTS_TEXT_FINDINGS_H
+#define PTS_REPORTS_TEXT_FINDINGS_H
+
+#include "reports/scope.h"
+
+/* SQL for the findings about the chosen ranks, or about no rank in particular. */
+#define PTS_CHOSEN_FINDINGS "findings WHERE rank IS NULL OR chosen(rank)"
+
+/* The costliest findings. Returns how many it showed, or a failure. */
+PTS_MUST_CHECK int pts_findings_show(const struct pts_scope *scope, struct pts_err *err);
+/* What was ruled out, and what could not be measured. */
+PTS_MUST_CHECK int pts_findings_show_checks(const struct pts_scope *scope, struct pts_err *err);
+
+#endif

@@ -1,0 +1,74 @@
+/* Runs each rule over the joined tables, and keeps the causes that cost enough. */
+#include <string.h>
+
+#include "analysis/sql_figures.h"
+#include "merge/reducers.h"
+
+static const unsigned char preamble[] = {
+#include "findings.inc"
+	0
+};
+
+static const struct rule {
+	const char *kind;
+	const unsigned char *sql;
+} rules[] = {
+#include "rules.inc"
+};
+
+/* SQLite takes the other columns from the row that has the maximum. */
+static const char keep_the_worst[] =
+	"INSERT INTO findings SELECT ?, rank, host, culprit, min(max(seconds), run_s), method,"
+	" evidence, advice FROM suspects, job WHERE seconds >= least_s"
+	" GROUP BY culprit ORDER BY 5 DESC, 2 LIMIT 2";
+
+static const char keep_the_verdict[] =
+	"INSERT INTO checks SELECT ?1, 'found', NULL"
+	" WHERE EXISTS (SELECT 1 FROM findings WHERE kind = ?1) UNION ALL"
+	" SELECT ?1, iif(measured, 'ruled out', 'not measured'), detail FROM verdict LIMIT 1";
+
+static const char put_in_order[] =
+	"CREATE TEMP TABLE unordered AS SELECT * FROM findings; DELETE FROM findings;"
+	"INSERT INTO findings SELECT * FROM unordered ORDER BY seconds DESC, kind, rank";
+
+/* A window's connection goes on to serve the user's queries. */
+static int drop_temporary_tables(struct pts_db *db, struct pts_err *err)
+{
+	PTS_AUTO(prepared)
+	sqlite3_stmt *row =
+		pts_db_query(db->handle, "SELECT group_concat('DROP TABLE temp.' || name, ';')"
+					 " FROM temp.sqlite_schema WHERE type = 'table'");
+
+	if (!row || sqlite3_step(row) != SQLITE_ROW)
+		return pts_fail_memory(err);
+	PTS_AUTO(memory) char *script = strdup(pts_db_column_text(row, 0) ?: "");
+
+	if (!script)
+		return pts_fail_memory(err);
+	sqlite3_reset(row);
+	pts_db_script(db, script);
+	return pts_db_status(db, err);
+}
+
+int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err)
+{
+	struct pts_db *db = &reduction->db;
+
+	if (pts_sql_add_figures(db->handle) != SQLITE_OK)
+		return pts_fail_memory(err);
+	pts_db_script(db, (const char *)preamble);
+	for (size_t i = 0; reduction->model->ranks.count && i < PTS_COUNT(rules); i++) {
+		pts_db_script(db, (const char *)rules[i].sql);
+		PTS_DB_RUN(db, keep_the_worst, pts_db_text(rules[i].kind));
+		PTS_DB_RUN(db, keep_the_verdict, pts_db_text(rules[i].kind));
+		pts_db_script(db, "DELETE FROM suspects; DELETE FROM verdict");
+
+		int rc = pts_db_status(db, err);
+
+		if (rc)
+			return pts_wrap(err, rc, "the rule for %s", rules[i].kind);
+	}
+	pts_db_script(db, put_in_order);
+
+	return drop_temporary_tables(db, err);
+}

@@ -1,0 +1,17 @@
+# Each file in rules/ becomes an item of a C array: its name, and its text.
+FINDING_RULES := $(sort $(wildcard userspace/analysis/rules/*.sql))
+
+$(BUILD)/generated/rules.inc: $(FINDING_RULES) userspace/analysis/rules
+	@mkdir -p $(@D)
+	for rule in $(FINDING_RULES); do \
+		echo "{ \"$$(basename $$rule .sql)\", (const unsigned char[]){"; \
+		$(call as_bytes,$$rule); \
+		echo '0 } },'; \
+	done > $@
+
+$(BUILD)/generated/findings.inc: userspace/analysis/findings.sql
+	@mkdir -p $(@D)
+	$(call as_bytes,$<) > $@
+
+$(BUILD)/obj/userspace/analysis/findings.o $(BUILD)/sanitized/userspace/analysis/findings.o: \
+	$(BUILD)/generated/rules.inc $(BUILD)/generated/findings.inc
