@@ -38,7 +38,8 @@ static const char *cause_and_cure(const struct overhead *cost)
 	if (cost->wall_s < SHORT_RUN_S)
 		return "the agent's start and the first events weigh on a short run; a longer "
 		       "one pays less";
-	return "the agent's work on samples and the node costs most; use a lower --rate, or a "
+	return "the agent's work on samples and the node costs most; lower --rate or --node-rate, "
+	       "or give a "
 	       "larger --budget";
 }
 

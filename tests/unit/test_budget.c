@@ -27,6 +27,19 @@ static void the_factor_doubles_with_the_jobs_age(void **state)
 	assert_int_equal(pts_pace_thinned_age_ns(&usual.pace, START + 86400 * S), FAKE_MS(1518750));
 }
 
+static void a_wrong_wall_clock_does_not_thin_a_young_job(void **state)
+{
+	struct pts_pace pace = usual.pace;
+
+	(void)state;
+	pts_pace_join(&pace, START + 5 * S);
+	assert_int_equal(pace.start, START);
+	pts_pace_join(&pace, START + 3600 * S);
+	assert_int_equal(pts_pace_factor(&pace, START + 3610 * S), 1);
+	pts_pace_join(&pace, START);
+	assert_int_equal(pts_pace_factor(&pace, START + 300 * S), 2);
+}
+
 static void each_second_has_one_window_at_any_of_its_ticks(void **state)
 {
 	const struct pts_pace steady = { 0 };
@@ -206,6 +219,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_factor_doubles_with_the_jobs_age),
+		cmocka_unit_test(a_wrong_wall_clock_does_not_thin_a_young_job),
 		cmocka_unit_test(each_second_has_one_window_at_any_of_its_ticks),
 		cmocka_unit_test(an_older_node_has_only_windows_that_a_younger_one_has),
 		cmocka_unit_test(a_job_that_fits_is_traced_whole_with_its_first_burst),

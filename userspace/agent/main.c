@@ -93,6 +93,7 @@ int main(int argc, char **argv)
 	if (is_summoned || pts_identity_of(0, &starter) == PTS_IDENTITY_FOUND)
 		leave_the_ranks_cores();
 	choose_folder(&settings, spare);
+	pts_pace_join(&settings.pace, pts_clock_ns(CLOCK_REALTIME));
 
 	int rc = leave_the_job(&err) ?: pts_server_start(&settings, &server, &err);
 

@@ -1,5 +1,13 @@
 #include "agent/pace.h"
 
+#define LONGEST_LAUNCH_NS (60 * PTS_NS_PER_S)
+
+void pts_pace_join(struct pts_pace *pace, int64_t now)
+{
+	if (pace->start < now - LONGEST_LAUNCH_NS || pace->start > now + LONGEST_LAUNCH_NS)
+		pace->start = now;
+}
+
 unsigned pts_pace_factor(const struct pts_pace *pace, int64_t now)
 {
 	int64_t steps = pace->thin_after_ns > 0 ? (now - pace->start) / pace->thin_after_ns : 0;

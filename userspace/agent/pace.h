@@ -21,6 +21,12 @@ struct pts_pace {
 	int64_t thin_after_ns; /* The job's age at the first doubling. */
 };
 
+/*
+ * For an agent that starts now. If the job seems to have started long ago or not yet, this node's
+ * clock may be wrong, and must not decide how much is recorded: the job then starts now.
+ */
+void pts_pace_join(struct pts_pace *pace, int64_t now);
+
 /* A power of two, up to PTS_PACE_MAX_FACTOR. */
 unsigned pts_pace_factor(const struct pts_pace *pace, int64_t now);
 

@@ -194,7 +194,7 @@ static void mark_unlogged(const struct reducer *reducer, struct pts_span span)
 }
 
 /*
- * Counts come about once a second. A call counted as untraced was entered since the counts before,
+ * Counts come with each flush. A call counted as untraced was entered since the counts before,
  * and may return as late as those after.
  */
 static int on_count(void *context, const void *data, struct pts_err *err)
