@@ -7,7 +7,7 @@
 struct process {
 	struct pts_gaps gaps;
 	struct pts_table comms; /* int64_t id to struct comm. */
-	size_t threads, threads_left;
+	size_t threads_left;
 };
 
 struct comm {
@@ -20,19 +20,26 @@ struct thread {
 	struct pts_cursor *cursor;
 	struct process *process;
 	const struct pts_event_row *held; /* Read already, but a gap goes first. */
-	bool damaged, left_open, ended;
+	const struct pts_node *node;
+	int64_t time, duration_ns; /* If has_times, those from which the event has its own. */
+	bool has_times, damaged, left_open, ended;
+	bool is_alone; /* In its rank. */
 };
 
 /* With the time beside the pointer, ordering thousands of threads touches few of them. */
 struct place {
 	int64_t start_ns;
-	struct thread *thread;
+	struct thread *thread; /* NULL once it has ended. */
 };
 
 struct pts_events {
 	PTS_ARRAY(struct process) processes;
 	PTS_ARRAY(struct thread) threads;
-	PTS_ARRAY(struct place) heap;
+	/*
+	 * A tournament. Thread i is at threads.count + i, and place p has the earlier of 2p and
+	 * 2p + 1, so the next event is at 1. Unlike in a heap, no load depends on a comparison.
+	 */
+	struct place *places;
 	bool started, for_matching;
 	int burst_left;
 };
@@ -85,7 +92,8 @@ static const struct pts_event_row *next_row(struct thread *thread)
 	return pts_rank_open_call(event->rank, event->tid, event->end_ns);
 }
 
-static int advance(const struct pts_events *events, struct thread *thread, struct pts_err *err)
+static inline int advance(const struct pts_events *events, struct thread *thread,
+			  struct pts_err *err)
 {
 	const struct pts_event_row *row = next_row(thread);
 	struct pts_event *event = &thread->event;
@@ -93,8 +101,11 @@ static int advance(const struct pts_events *events, struct thread *thread, struc
 	if (!row)
 		return show_end(events, thread, err);
 
-	int64_t start_ns = pts_node_time(event->rank->node, row->time);
+	/* A call's rows share their times, and a clock's map is dear. */
+	bool is_known = row->time == thread->time && thread->has_times;
+	int64_t start_ns = is_known ? event->start_ns : pts_node_time(thread->node, row->time);
 
+	thread->has_times = false;
 	if (!thread->damaged && pts_cursor_skipped(thread->cursor)) {
 		thread->damaged = true;
 		thread->held = row;
@@ -107,7 +118,12 @@ static int advance(const struct pts_events *events, struct thread *thread, struc
 		show_gap(event, row, event->end_ns);
 	} else {
 		event->start_ns = start_ns;
-		event->end_ns = pts_node_end_time(event->rank->node, row->time, row->duration_ns);
+		if (!is_known || row->duration_ns != thread->duration_ns)
+			event->end_ns =
+				pts_node_end_time(thread->node, row->time, row->duration_ns);
+		thread->time = row->time;
+		thread->duration_ns = row->duration_ns;
+		thread->has_times = true;
 		event->row = row;
 	}
 	return 1;
@@ -116,31 +132,41 @@ static int advance(const struct pts_events *events, struct thread *thread, struc
 /* Request numbers tell apart two starts that the clock cannot. */
 static bool wins_tie(const struct thread *a, const struct thread *b)
 {
+	if (!a || !b)
+		return a;
 	if (a->event.row->request != b->event.row->request)
 		return a->event.row->request < b->event.row->request;
 	return a < b;
 }
 
-static inline bool earlier(const struct place *a, const struct place *b)
+static inline struct place earlier(struct place a, struct place b)
 {
-	if (__builtin_expect(a->start_ns == b->start_ns, 0))
-		return wins_tie(a->thread, b->thread);
-	return a->start_ns < b->start_ns;
+	if (__builtin_expect(a.start_ns == b.start_ns, 0))
+		return wins_tie(a.thread, b.thread) ? a : b;
+
+	/* No predictor can guess this, so it must not become a branch. */
+	const struct place both[] = { a, b };
+
+	return (struct place){ pts_min(a.start_ns, b.start_ns),
+			       both[b.start_ns < a.start_ns].thread };
 }
 
-static void sift_down(struct pts_events *events, size_t at)
+static struct place place_of(struct thread *thread, bool has_event)
 {
-	struct place *heap = events->heap.items, moving = heap[at];
-	const size_t count = events->heap.count;
+	return has_event ? (struct place){ thread->event.start_ns, thread }
+			 : (struct place){ INT64_MAX };
+}
 
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		if (child + 1 < count)
-			child += earlier(&heap[child + 1], &heap[child]);
-		if (!earlier(&heap[child], &moving))
-			break;
-		heap[at] = heap[child];
+static void replay(struct pts_events *events, struct thread *thread, bool has_event)
+{
+	size_t at = events->threads.count + (thread - events->threads.items);
+	struct place *places = events->places, winner = place_of(thread, has_event);
+
+	for (; at > 1; at /= 2) {
+		places[at] = winner;
+		winner = earlier(winner, places[at ^ 1]);
 	}
-	heap[at] = moving;
+	places[1] = winner;
 }
 
 static bool add_thread(struct pts_events *events, const struct pts_rank *rank,
@@ -153,7 +179,8 @@ static bool add_thread(struct pts_events *events, const struct pts_rank *rank,
 		return false;
 	thread->event = (struct pts_event){ rank, tid, .end_ns = rank->start_ns };
 	thread->process = process;
-	process->threads_left = ++process->threads;
+	thread->node = rank->node;
+	process->threads_left++;
 	thread->cursor = pts_cursor_open(rank->node->log, stream);
 	return thread->cursor;
 }
@@ -186,23 +213,24 @@ static int add_threads(struct pts_events *events, const struct pts_rank *rank,
 	return 0;
 }
 
-static int build_heap(struct pts_events *events, struct pts_err *err)
+static int start_tournament(struct pts_events *events, struct pts_err *err)
 {
-	PTS_EACH(thread, &events->threads) {
-		int rc = advance(events, thread, err);
+	const size_t count = events->threads.count;
+
+	events->places = calloc(2 * (count + 1), sizeof(*events->places));
+	if (!events->places)
+		return pts_fail_memory(err);
+	PTS_EACH(thread, &events->threads)
+		thread->is_alone = thread->process->threads_left == 1;
+	for (size_t i = 0; i < count; i++) {
+		int rc = advance(events, &events->threads.items[i], err);
 
 		if (rc < 0)
 			return rc;
-		if (!rc)
-			continue;
-		struct place *slot = PTS_PUSH(&events->heap);
-
-		if (!slot)
-			return pts_fail_memory(err);
-		*slot = (struct place){ thread->event.start_ns, thread };
+		events->places[count + i] = place_of(&events->threads.items[i], rc);
 	}
-	for (size_t at = events->heap.count / 2; at--;)
-		sift_down(events, at);
+	for (size_t at = count; at-- > 1;)
+		events->places[at] = earlier(events->places[2 * at], events->places[2 * at + 1]);
 	return 0;
 }
 
@@ -219,7 +247,7 @@ static int open_events(const struct pts_model *model, const struct pts_rank *ran
 	events->for_matching = for_matching;
 	for (size_t i = 0; i < count && !rc; i++)
 		rc = add_threads(events, &ranks[i], &events->processes.items[i], err);
-	rc = rc ?: build_heap(events, err);
+	rc = rc ?: start_tournament(events, err);
 	if (!rc)
 		*out = PTS_MOVE(events);
 	return rc;
@@ -247,31 +275,23 @@ void pts_events_free(struct pts_events *events)
 		pts_table_clear(&process->comms);
 	free(events->processes.items);
 	free(events->threads.items);
-	free(events->heap.items);
+	free(events->places);
 	free(events);
 }
 
-/* Brings the next event to the top of the heap. */
-static int step(struct pts_events *events, struct pts_err *err)
+/* Moves on from the present event, which is the thread's. */
+static int step(struct pts_events *events, struct thread *thread, struct pts_err *err)
 {
-	struct place *top = events->heap.items;
-	struct thread *thread = top->thread;
-	bool may_go_on = events->burst_left && thread->event.row->op != PTS_OP_GAP &&
-			 thread->process->threads == 1;
+	bool may_go_on = thread->is_alone && thread->event.row->op != PTS_OP_GAP;
 	int rc = advance(events, thread, err);
 
 	if (rc < 0)
 		return rc;
-	if (rc && may_go_on) {
-		events->burst_left--;
+	if (rc && may_go_on &&
+	    (events->burst_left-- > 0 || thread->event.start_ns == events->places[1].start_ns))
 		return 0;
-	}
-	if (rc)
-		top->start_ns = thread->event.start_ns;
-	else
-		*top = top[--events->heap.count];
-	sift_down(events, 0);
-	events->burst_left = events->for_matching ? BURST : 0;
+	replay(events, thread, rc);
+	events->burst_left = events->for_matching || events->threads.count == 1 ? BURST : 0;
 	return 0;
 }
 
@@ -302,14 +322,13 @@ static bool count_collectives(struct process *process, struct pts_event *event)
 int pts_events_next(struct pts_events *events, const struct pts_event **event, struct pts_err *err)
 {
 	for (;;) {
-		int rc = events->started && events->heap.count ? step(events, err) : 0;
+		struct thread *thread = events->places[1].thread;
+		int rc = events->started && thread ? step(events, thread, err) : 0;
 
 		events->started = true;
-		if (rc || !events->heap.count)
+		thread = events->places[1].thread;
+		if (rc || !thread)
 			return rc;
-
-		struct thread *thread = events->heap.items[0].thread;
-
 		*event = &thread->event;
 		if (events->for_matching)
 			return 1;

@@ -5,7 +5,8 @@
 #include "merge/visit.h"
 
 #define RECENT_PEER_BITS 4
-#define RECENT_COMMS 4
+#define MORE_PROBES 3
+#define RECENT_COMMS 8
 
 /* Of a receive that may have taken a message unseen. Peer and tag may be wildcards. */
 struct doubt {
@@ -14,9 +15,8 @@ struct doubt {
 
 struct posted {
 	struct pts_receive receive;
-	int64_t order; /* The highest request so far, for searching. */
-	struct pts_link *link;
-	int64_t comm_key, number; /* Set with link, once the link has counted it. */
+	int64_t order;	       /* The highest request so far, for searching. */
+	struct pts_link *link; /* Once it has a number. */
 };
 
 struct comm {
@@ -43,19 +43,20 @@ struct side {
 	struct pts_table comms; /* By id. */
 	/* The tables are too slow to ask for each event. */
 	struct comm recent_comms[RECENT_COMMS];
-	struct recent_link recent_links[2][1 << RECENT_PEER_BITS];
+	struct recent_link recent_links[2][(1 << RECENT_PEER_BITS) + MORE_PROBES];
 };
 
 struct pts_matching {
 	const struct pts_model *model;
 	struct pts_events *events;
 	PTS_ARRAY(struct side) sides; /* Parallel to the model's ranks. */
+	struct side *side;	      /* Of the latest event. */
 	struct pts_links links;
 };
 
 static struct side *side_of(const struct pts_matching *matching, const struct pts_rank *rank)
 {
-	return rank ? &matching->sides.items[rank - matching->model->ranks.items] : NULL;
+	return &matching->sides.items[rank - matching->model->ranks.items];
 }
 
 static void start_link(struct pts_matching *matching, struct pts_link *link, int src, int dst)
@@ -75,14 +76,18 @@ static void start_link(struct pts_matching *matching, struct pts_link *link, int
 }
 
 /* NULL without memory. */
-static struct pts_link *link_of(struct pts_matching *matching, struct side *side, int peer,
-				bool is_send)
+static inline struct pts_link *link_of(struct pts_matching *matching, struct side *side, int peer,
+				       bool is_send)
 {
 	struct recent_link *recent =
 		&side->recent_links[is_send][peer * 0x9e3779b9U >> (32 - RECENT_PEER_BITS)];
 
-	if (recent->link && recent->peer == peer)
-		return recent->link;
+	for (int probes = 0; recent->link; recent++) {
+		if (recent->peer == peer)
+			return recent->link;
+		if (probes++ == MORE_PROBES)
+			break;
+	}
 
 	const int ends[] = { is_send ? side->rank->rank : peer, is_send ? peer : side->rank->rank };
 	bool is_new;
@@ -96,7 +101,8 @@ static struct pts_link *link_of(struct pts_matching *matching, struct side *side
 }
 
 /* False if the log lacks the communicator. */
-static bool find_channel(struct side *side, int64_t id, int64_t tag, struct pts_channel *channel)
+static inline bool find_channel(struct side *side, int64_t id, int64_t tag,
+				struct pts_channel *channel)
 {
 	struct comm *recent = &side->recent_comms[(uint64_t)id % RECENT_COMMS];
 
@@ -131,7 +137,7 @@ static bool take_send(struct pts_matching *matching, struct side *side,
 		      const struct pts_event *event)
 {
 	const struct pts_event_row *row = event->row;
-	struct pts_half send = { .call = pts_message_end_of(event), .bytes = row->bytes };
+	struct pts_channel channel;
 	int peer = pts_event_peer(side->rank, row->peer);
 
 	if (side->sound.sends)
@@ -142,12 +148,9 @@ static bool take_send(struct pts_matching *matching, struct side *side,
 		return true;
 
 	struct pts_link *link = link_of(matching, side, peer, true);
+	bool is_known = find_channel(side, row->comm, row->tag, &channel);
 
-	if (!link)
-		return false;
-	if (!find_channel(side, row->comm, row->tag, &send.channel))
-		return pts_link_send_unmatched(link, &send);
-	return pts_link_send(link, &send);
+	return link && pts_link_send(link, is_known ? &channel : NULL, event);
 }
 
 static bool in_doubt(const struct side *side, const struct pts_receive *receive)
@@ -162,54 +165,42 @@ static bool in_doubt(const struct side *side, const struct pts_receive *receive)
 	return false;
 }
 
-static struct pts_half half_of(const struct side *side, const struct posted *posted)
-{
-	const struct pts_receive *receive = &posted->receive;
-
-	return (struct pts_half){
-		.channel = { posted->comm_key, receive->tag },
-		.call = receive->call,
-		.bytes = receive->bytes,
-		.post_ns = receive->post_ns,
-		.number = posted->number,
-		.is_unplaced = receive->is_unplaced || in_doubt(side, receive),
-	};
-}
-
 /* Called in posting order, so a doubt spares the receives that came before its cause. */
-static bool release(struct side *side, const struct posted *posted)
+static inline bool release(struct side *side, struct posted *posted)
 {
-	const struct pts_receive *receive = &posted->receive;
-	const struct doubt doubt = { receive->comm, receive->peer, receive->tag };
+	struct pts_receive *receive = &posted->receive;
 
-	if (receive->outcome == PTS_OUTCOME_OPEN || receive->outcome == PTS_OUTCOME_UNKNOWN)
+	if (receive->outcome == PTS_OUTCOME_OPEN || receive->outcome == PTS_OUTCOME_UNKNOWN) {
+		const struct doubt doubt = { receive->comm, receive->peer, receive->tag };
+
 		return pts_table_obtain(&side->doubts, &doubt, sizeof(doubt), 1, NULL);
-	if (!posted->number)
-		return true;
-
-	const struct pts_half half = half_of(side, posted);
-
-	return pts_link_place(posted->link, &half);
+	}
+	if (in_doubt(side, receive))
+		receive->half.is_unplaced = true;
+	return !receive->half.number || pts_link_place(posted->link, &receive->half);
 }
 
-static bool release_late(struct pts_matching *matching, struct side *side, struct posted *posted)
+static bool release_late(struct pts_matching *matching, struct side *side, struct posted *posted,
+			 const struct pts_receive *late)
 {
-	const struct pts_receive *receive = &posted->receive;
-	int peer = pts_event_peer(side->rank, receive->peer);
-	struct pts_half half = half_of(side, posted);
-	struct pts_link **promised = pts_table_obtain(&side->promised, &receive->request,
-						      sizeof(int64_t), sizeof(void *), NULL);
+	struct pts_half half = late->half;
+	int peer = pts_event_peer(side->rank, late->peer);
+	struct pts_link **promised = pts_table_obtain(&side->promised, &late->request,
+						      sizeof(late->request), sizeof(void *), NULL);
 
 	if (!promised)
 		return false;
-	if (receive->outcome != PTS_OUTCOME_RECEIVED || peer < 0 ||
-	    !find_channel(side, receive->comm, receive->tag, &half.channel))
+	if (late->outcome == PTS_OUTCOME_UNKNOWN)
 		return release(side, posted);
+	if (late->outcome == PTS_OUTCOME_NOTHING || peer < 0 ||
+	    !find_channel(side, late->comm, late->tag, &half.channel))
+		return true;
+	half.is_unplaced = posted->receive.half.is_unplaced || in_doubt(side, late);
 	*promised = link_of(matching, side, peer, false);
 	return *promised && pts_link_promise(*promised, &half);
 }
 
-static bool release_settled(struct pts_matching *matching, struct side *side)
+static inline bool release_settled(struct pts_matching *matching, struct side *side)
 {
 	for (struct posted *first; (first = pts_queue_peek(&side->posted, sizeof(*first)));) {
 		const struct pts_receive *late = NULL;
@@ -220,10 +211,9 @@ static bool release_settled(struct pts_matching *matching, struct side *side)
 						       first->receive.request);
 			if (!late)
 				return true;
-			pts_receive_adopt(&first->receive, late);
 		}
 		side->posted.first++;
-		if (!(late ? release_late(matching, side, first) : release(side, first)))
+		if (!(late ? release_late(matching, side, first, late) : release(side, first)))
 			return false;
 	}
 	return true;
@@ -258,21 +248,21 @@ static bool take_gap(struct side *side, const struct pts_event *event)
 	return true;
 }
 
-static bool count_receive(struct pts_matching *matching, struct side *side, struct posted *posted)
+static inline bool count_receive(struct pts_matching *matching, struct side *side,
+				 struct posted *posted)
 {
-	const struct pts_receive *receive = &posted->receive;
+	struct pts_receive *receive = &posted->receive;
+	struct pts_half *half = &receive->half;
 	int peer = pts_event_peer(side->rank, receive->peer);
-	struct pts_channel channel;
 
 	if (receive->outcome != PTS_OUTCOME_RECEIVED || peer < 0)
 		return true;
 
-	bool is_known = find_channel(side, receive->comm, receive->tag, &channel);
+	bool is_known = find_channel(side, receive->comm, receive->tag, &half->channel);
 
 	posted->link = link_of(matching, side, peer, false);
-	posted->comm_key = channel.comm_key;
 	return posted->link &&
-	       pts_link_complete(posted->link, is_known ? &channel : NULL, &posted->number);
+	       pts_link_complete(posted->link, is_known ? &half->channel : NULL, &half->number);
 }
 
 static struct posted *posted_at(const struct side *side, size_t number)
@@ -320,8 +310,10 @@ static bool post_receive(struct pts_matching *matching, struct side *side,
 	if (!posted)
 		return false;
 	side->highest_request = pts_max(side->highest_request, row->request);
-	*posted = (struct posted){ pts_receive_start(event), side->highest_request };
-	posted->receive.is_unplaced = is_old || !pts_gaps_are_over(&side->gaps, event->start_ns);
+	posted->order = side->highest_request;
+	pts_receive_start(&posted->receive, event);
+	posted->receive.half.is_unplaced =
+		is_old || !pts_gaps_are_over(&side->gaps, event->start_ns);
 	return count_receive(matching, side, posted);
 }
 
@@ -386,7 +378,10 @@ static int step(struct pts_matching *matching, struct pts_err *err)
 	int rc = pts_events_next(matching->events, &event, err);
 
 	if (rc > 0) {
-		struct side *side = side_of(matching, event->rank);
+		if (event->rank != matching->side->rank)
+			matching->side = side_of(matching, event->rank);
+
+		struct side *side = matching->side;
 
 		if (!take_event(matching, side, event))
 			return pts_fail_memory(err);
@@ -465,6 +460,7 @@ int pts_matching_open(const struct pts_model *model, struct pts_matching **out, 
 		if (rc)
 			return rc;
 	}
+	matching->side = matching->sides.items;
 	rc = pts_events_open_for_matching(model, NULL, &matching->events, err);
 	if (!rc)
 		*out = PTS_MOVE(matching);

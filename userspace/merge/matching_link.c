@@ -51,31 +51,42 @@ static struct pts_flow *other_end(struct pts_link *link, const struct pts_flow *
 	return flow == &link->sent ? &link->received : &link->sent;
 }
 
-static void take_out(struct pts_flow *flow, struct pts_half *half)
+static inline void take_out(struct pts_flow *flow, struct pts_half *half)
 {
-	half->is_gone = true;
+	size_t first = flow->halves.first;
+
 	flow->floor = pts_max(flow->floor, half->number);
-	while (!pts_queue_empty(&flow->halves) && half_at(flow, flow->halves.first)->is_gone)
-		flow->halves.first++;
+	if (half == half_at(flow, first)) {
+		for (first++; first != flow->halves.end && half_at(flow, first)->is_gone;)
+			first++;
+		flow->halves.first = first;
+	}
+	half->is_gone = true;
 }
 
 /*
  * Threads may race for one channel, in an order that their clocks do not show; sizes that differ
  * give that away. Without threads the order is sure, and they mean a truncated receive.
  */
-static bool report(const struct pts_link *link, const struct pts_half *send,
-		   const struct pts_half *receive)
+static inline bool report(const struct pts_link *link, const struct pts_half *send,
+			  const struct pts_half *receive)
 {
 	struct pts_message *message = pts_queue_push(&link->links->ready, sizeof(*message));
 
 	if (!message)
 		return false;
-	*message = (struct pts_message){ link->src, link->dst, send->channel.tag, send->bytes,
-					 send->call };
-	if (!receive || receive->is_unplaced ||
-	    (link->has_threads && send->bytes != receive->bytes))
+	message->src = link->src;
+	message->dst = link->dst;
+	message->tag = send->channel.tag;
+	message->bytes = send->bytes;
+	message->send = send->call;
+	message->matched = receive && !receive->is_unplaced &&
+			   (!link->has_threads || send->bytes == receive->bytes);
+	if (!message->matched) {
+		message->post_ns = 0;
+		message->receive = (struct pts_message_end){ 0 };
 		return true;
-	message->matched = true;
+	}
 	message->post_ns = receive->post_ns;
 	message->receive = receive->call;
 	/* What aligning the clocks has left of disorder. On one clock there is none to hide. */
@@ -144,8 +155,8 @@ static bool spill_all(struct pts_link *link, struct pts_flow *flow)
 }
 
 /* The first of the channel among the flow's oldest halves, or NULL. */
-static struct pts_half *find_half(const struct pts_flow *flow, struct pts_channel channel,
-				  size_t most)
+static inline struct pts_half *find_half(const struct pts_flow *flow, struct pts_channel channel,
+					 size_t most)
 {
 	for (size_t i = 0; i < most && i < pts_queue_count(&flow->halves); i++) {
 		struct pts_half *half = half_at(flow, flow->halves.first + i);
@@ -305,7 +316,7 @@ static bool bound(struct pts_link *link, struct pts_flow *flow)
 }
 
 /* half has just joined the flow's queue. */
-static bool route(struct pts_link *link, struct pts_flow *flow, struct pts_half *half)
+static inline bool route(struct pts_link *link, struct pts_flow *flow, struct pts_half *half)
 {
 	if (!link->is_aligned)
 		return try_to_align(link) && bound(link, flow);
@@ -349,27 +360,35 @@ bool pts_link_anchor(struct pts_link *link, struct pts_flow *flow, const struct 
 	return true;
 }
 
-bool pts_link_send_unmatched(struct pts_link *link, const struct pts_half *send)
+static bool report_uncounted(struct pts_link *link, const struct pts_event *event)
 {
+	struct pts_half send = { .channel.tag = event->row->tag };
+
+	pts_half_set_call(&send, event);
 	miss(&link->sent);
-	return report(link, send, NULL);
+	return report(link, &send, NULL);
 }
 
-bool pts_link_send(struct pts_link *link, const struct pts_half *send)
+bool pts_link_send(struct pts_link *link, const struct pts_channel *channel,
+		   const struct pts_event *event)
 {
 	struct pts_flow *sent = &link->sent;
 
-	if (!has_totals(sent))
-		return pts_link_send_unmatched(link, send);
+	if (!channel || !has_totals(sent))
+		return report_uncounted(link, event);
 
+	const uint32_t hash = pts_channel_hash(channel->comm_key, (int32_t)channel->tag);
 	struct pts_half *half = pts_queue_push(&sent->halves, sizeof(*half));
 
 	if (!half)
 		return false;
-	*half = *send;
+	pts_half_set_call(half, event);
+	half->channel.comm_key = channel->comm_key;
+	half->channel.tag = event->row->tag;
 	half->number = (int64_t)sent->halves.end;
 	half->sum_before = sent->sum;
-	sent->sum += pts_channel_hash(half->channel.comm_key, (int32_t)half->channel.tag);
+	half->is_gone = false;
+	sent->sum += hash;
 	return route(link, sent, half);
 }
 
@@ -392,7 +411,7 @@ bool pts_link_complete(struct pts_link *link, const struct pts_channel *channel,
 	return true;
 }
 
-static void mark_placed(struct pts_link *link, int64_t number)
+static inline void mark_placed(struct pts_link *link, int64_t number)
 {
 	completion_at(link, number - 1)->is_placed = true;
 	while ((size_t)link->placed != link->completions.end &&
@@ -401,8 +420,18 @@ static void mark_placed(struct pts_link *link, int64_t number)
 	link->completions.first = pts_min(link->placed, link->received.floor);
 }
 
-static bool add_receive(struct pts_link *link, const struct pts_half *receive)
+static inline bool add_receive(struct pts_link *link, const struct pts_half *receive)
 {
+	bool is_next =
+		link->is_aligned && !link->spilled.head && pts_queue_empty(&link->received.halves);
+	struct pts_half *send = is_next ? find_half(&link->sent, receive->channel, NEAR) : NULL;
+
+	/* The usual case spares the queue. */
+	if (send) {
+		link->received.floor = pts_max(link->received.floor, receive->number);
+		take_out(&link->sent, send);
+		return report(link, send, receive);
+	}
 	struct pts_half *half = pts_queue_push(&link->received.halves, sizeof(*half));
 
 	if (!half)

@@ -9,6 +9,7 @@
 #define PTS_MERGE_MATCHING_LINK_H
 
 #include "base/queue.h"
+#include "merge/events.h"
 #include "merge/matching.h"
 
 /* On one link, the messages of a channel never overtake each other. */
@@ -27,6 +28,13 @@ struct pts_half {
 			   */
 	bool is_gone;
 };
+
+static inline void pts_half_set_call(struct pts_half *half, const struct pts_event *event)
+{
+	half->call = (struct pts_message_end){ event->start_ns, event->end_ns, event->tid,
+					       event->row->site };
+	half->bytes = event->row->bytes;
+}
 
 /* One end, within one epoch: a stretch of its rank's events with none missing. */
 struct pts_flow {
@@ -64,13 +72,13 @@ void pts_link_clear(struct pts_link *link);
 
 /* flow is one of the link's, and row its anchor. */
 bool pts_link_anchor(struct pts_link *link, struct pts_flow *flow, const struct pts_event_row *row);
-bool pts_link_send(struct pts_link *link, const struct pts_half *send);
-/* For a send that cannot be matched. It leaves the totals wrong for the rest of the epoch. */
-bool pts_link_send_unmatched(struct pts_link *link, const struct pts_half *send);
+/* Here and below, channel is NULL if it is unknown. */
+bool pts_link_send(struct pts_link *link, const struct pts_channel *channel,
+		   const struct pts_event *event);
 
 /*
  * Receives come twice. First as they complete, which gives *number; it is 0 if the totals are
- * unknown, and then that is all. channel is NULL if it is unknown. Then in posting order.
+ * unknown, and then that is all. Then in posting order.
  */
 bool pts_link_complete(struct pts_link *link, const struct pts_channel *channel, int64_t *number);
 bool pts_link_place(struct pts_link *link, const struct pts_half *receive);

@@ -21,40 +21,6 @@ struct surveyor {
 	bool may_cancel;
 };
 
-struct pts_receive pts_receive_start(const struct pts_event *event)
-{
-	const struct pts_event_row *row = event->row;
-	struct pts_receive receive = {
-		.outcome = row->request ? PTS_OUTCOME_OPEN : PTS_OUTCOME_UNKNOWN,
-		.request = row->request,
-		.comm = row->comm,
-		.peer = row->peer,
-		.tag = row->tag,
-		.post_ns = event->start_ns,
-	};
-
-	if (pts_ends_receive(row))
-		pts_receive_settle(&receive, event);
-	return receive;
-}
-
-void pts_receive_settle(struct pts_receive *receive, const struct pts_event *event)
-{
-	const struct pts_event_row *row = event->row;
-
-	if (row->op == PTS_OP_ABANDONED || row->flags & PTS_EVENT_UNFINISHED) {
-		receive->outcome = PTS_OUTCOME_UNKNOWN;
-	} else if (row->op == PTS_OP_CANCELLED) {
-		receive->outcome = PTS_OUTCOME_NOTHING;
-	} else {
-		receive->outcome = PTS_OUTCOME_RECEIVED;
-		receive->peer = row->peer;
-		receive->tag = row->tag;
-		receive->bytes = row->bytes;
-		receive->call = pts_message_end_of(event);
-	}
-}
-
 static void *obtain(struct pts_table *table, int64_t request, size_t size)
 {
 	return pts_table_obtain(table, &request, sizeof(request), size, NULL);
@@ -90,7 +56,8 @@ static bool start_receive(struct surveyor *surveyor, const struct pts_event *eve
 
 	if (!open)
 		return false;
-	*open = (struct open_receive){ pts_receive_start(event), number };
+	pts_receive_start(&open->receive, event);
+	open->number = number;
 	if (surveyor->most_open < pts_table_count(&surveyor->receives))
 		surveyor->most_open = pts_table_count(&surveyor->receives);
 	return true;

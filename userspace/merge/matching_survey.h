@@ -7,7 +7,7 @@
 #define PTS_MERGE_MATCHING_SURVEY_H
 
 #include "merge/events.h"
-#include "merge/matching.h"
+#include "merge/matching_link.h"
 
 enum pts_outcome {
 	PTS_OUTCOME_OPEN,
@@ -18,12 +18,9 @@ enum pts_outcome {
 
 struct pts_receive {
 	enum pts_outcome outcome;
-	bool is_unplaced; /* Posted during a gap, so its place among the others is unknown. */
 	int64_t request, comm;
-	int64_t peer, tag; /* As posted; once received, those of the message. */
-	int64_t bytes;
-	int64_t post_ns;
-	struct pts_message_end call;
+	int64_t peer, tag;    /* As posted; once received, those of the message. */
+	struct pts_half half; /* Its channel and number are left to matching. */
 };
 
 /* What can be trusted of the events between two gaps. */
@@ -76,22 +73,37 @@ static inline bool pts_starts_receive(const struct pts_event_row *row)
 	return row->op == PTS_OP_POST || (!row->request && pts_ends_receive(row));
 }
 
-static inline struct pts_message_end pts_message_end_of(const struct pts_event *event)
+static inline void pts_receive_settle(struct pts_receive *receive, const struct pts_event *event)
 {
-	return (struct pts_message_end){ event->start_ns, event->end_ns, event->tid,
-					 event->row->site };
+	const struct pts_event_row *row = event->row;
+
+	if (row->op == PTS_OP_ABANDONED || row->flags & PTS_EVENT_UNFINISHED) {
+		receive->outcome = PTS_OUTCOME_UNKNOWN;
+	} else if (row->op == PTS_OP_CANCELLED) {
+		receive->outcome = PTS_OUTCOME_NOTHING;
+	} else {
+		receive->outcome = PTS_OUTCOME_RECEIVED;
+		receive->peer = row->peer;
+		receive->tag = row->tag;
+		pts_half_set_call(&receive->half, event);
+	}
 }
 
-struct pts_receive pts_receive_start(const struct pts_event *event);
-void pts_receive_settle(struct pts_receive *receive, const struct pts_event *event);
-
-/* Takes over the outcome that a survey found. */
-static inline void pts_receive_adopt(struct pts_receive *receive, const struct pts_receive *late)
+/* Field by field: to clear all of it first would slow matching down. */
+static inline void pts_receive_start(struct pts_receive *receive, const struct pts_event *event)
 {
-	bool is_unplaced = receive->is_unplaced;
+	const struct pts_event_row *row = event->row;
 
-	*receive = *late;
-	receive->is_unplaced = is_unplaced;
+	receive->outcome = row->request ? PTS_OUTCOME_OPEN : PTS_OUTCOME_UNKNOWN;
+	receive->request = row->request;
+	receive->comm = row->comm;
+	receive->peer = row->peer;
+	receive->tag = row->tag;
+	receive->half.post_ns = event->start_ns;
+	receive->half.number = 0;
+	receive->half.is_unplaced = receive->half.is_gone = false;
+	if (pts_ends_receive(row))
+		pts_receive_settle(receive, event);
 }
 
 #endif
