@@ -1,6 +1,7 @@
 #include "agent/stats.h"
 
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/timerfd.h>
 
 #include "agent/stats_collectors.h"
@@ -9,17 +10,19 @@
 /* A node may log so many readings for each rank, and so many more each second: 4 MB a day. */
 #define READINGS_AT_ONCE 800000
 #define READINGS_PER_S 20
+/* What has not changed in so many ticks is read once in so many, until it does. */
+#define IDLE_TICKS 5
 
 struct watched {
-	pid_t pid;
-	bool was_read, was_rank;
+	struct pts_stats_process process;
 	int64_t resident, placed_at;
 	uint64_t binding_hash;
 };
 
 struct turn {
-	int64_t last;	 /* On CLOCK_REALTIME. */
-	int64_t cost_ns; /* The CPU time of a turn of late. */
+	int64_t last;		  /* On CLOCK_REALTIME. */
+	int64_t cost_ns;	  /* The CPU time of a turn of late. */
+	int64_t count, unchanged; /* All turns, and the last ones that found no change. */
 };
 
 static void collect_processes(struct pts_stats *stats);
@@ -39,15 +42,15 @@ static const struct collector {
 	{ 1, 200, pts_collect_interfaces },
 	{ 1, 200, pts_collect_infiniband },
 	{ 10, 200, .of_job = collect_processes },
-	{ 10, 1000, pts_collect_tcp },
+	{ 20, 1000, pts_collect_tcp },
 	{ 10, 1000, pts_collect_infiniband_details },
 	{ 10, 1000, pts_collect_memory },
-	{ 10, 1000, pts_collect_cgroup },
-	{ 10, 1000, pts_collect_disks },
+	{ 20, 1000, pts_collect_cgroup },
+	{ 20, 1000, pts_collect_disks },
 	{ 20, 1000, pts_collect_pressure },
-	{ 20, 1000, pts_collect_reclaim },
-	{ 50, 1000, pts_collect_queues },
-	{ 20, 5000, .of_job = collect_bystanders },
+	{ 40, 1000, pts_collect_reclaim },
+	{ 100, 1000, pts_collect_queues },
+	{ 20, 8000, .of_job = collect_bystanders },
 	{ 20, 5000, .of_job = collect_placement },
 };
 
@@ -71,12 +74,13 @@ static void look_at(struct pts_stats *stats, const struct pts_process *process)
 
 	if (!watched)
 		return;
-	if (!watched->was_read || (process->rank && !watched->was_rank))
+	bool is_first = !watched->process.number, is_rank = process->rank;
+
+	if (is_first || is_rank != watched->process.is_rank)
 		pts_cgroup_consider(&stats->source, process->pid);
-	watched->pid = process->pid;
-	watched->resident = pts_collect_process(&stats->source, process, !watched->was_read);
-	watched->was_read = true;
-	watched->was_rank |= process->rank != NULL;
+	watched->process = (struct pts_stats_process){ process->number, process->pid,
+						       process->start, is_rank };
+	watched->resident = pts_collect_process(&stats->source, &watched->process, is_first);
 	pts_topology_log_binding(stats->topology, process->number, process->pid,
 				 &watched->binding_hash);
 	if (pts_topology_log(stats->topology, false) == 1 && watched->resident >= 0)
@@ -107,8 +111,8 @@ static void forget_the_departed(struct pts_stats *stats)
 
 		if (process && !process->ended)
 			continue;
-		pts_stats_close(&stats->source, "/proc/%d/", watched->pid);
-		pts_series_forget(stats->source.series, *(const uint32_t *)pts_table_key(watched));
+		pts_stats_close(&stats->source, "/proc/%d/", watched->process.pid);
+		pts_series_forget(stats->source.series, watched->process.number);
 		pts_table_remove(&stats->watched, watched);
 	}
 }
@@ -143,14 +147,14 @@ static void collect_placement(struct pts_stats *stats)
 
 		oldest->placed_at = stats->source.now;
 		if (process && !process->ended && oldest->resident > 0)
-			pts_collect_placement(&stats->source, process, oldest->resident);
+			pts_collect_placement(&stats->source, &oldest->process, oldest->resident);
 	}
 }
 
 static void collect_bystanders(struct pts_stats *stats)
 {
 	if (stats->names_other_processes)
-		pts_collect_bystanders(&stats->source, &stats->bystanders, stats->job);
+		pts_collect_bystanders(&stats->source, &stats->bystanders);
 }
 
 static bool is_due(const struct pts_stats *stats, size_t index, int64_t now)
@@ -160,7 +164,8 @@ static bool is_due(const struct pts_stats *stats, size_t index, int64_t now)
 	/* A user who asks for a higher rate is ready to pay for it. */
 	double cost_ticks =
 		(double)turn->cost_ns * collector->rest * PTS_DEFAULT_STATS_RATE_HZ / PTS_NS_PER_S;
-	int64_t ticks = collector->ticks;
+	int64_t ticks = turn->unchanged >= IDLE_TICKS ? MAX(collector->ticks, IDLE_TICKS)
+						      : collector->ticks;
 
 	while ((double)ticks < cost_ticks)
 		ticks *= 2;
@@ -176,19 +181,27 @@ static bool has_logged_too_much(const struct pts_stats *stats)
 	       (READINGS_AT_ONCE + READINGS_PER_S * age_s) * (stats->ranks ?: 1);
 }
 
-/* The first turn opens files, and so says nothing about the cost of the others. */
+static void run_collector(struct pts_stats *stats, const struct collector *collector)
+{
+	if (collector->of_node)
+		collector->of_node(&stats->source);
+	else
+		collector->of_job(stats);
+}
+
+/* Reading the CPU clock costs a good part of a quick turn, so few of those are timed. */
 static void take_turn(struct pts_stats *stats, size_t index, int64_t now)
 {
 	struct turn *turn = &stats->turns[index];
-	int64_t before = pts_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	bool is_timed = collectors[index].ticks > 1 || turn->count++ % 16 == 1;
+	int64_t before = is_timed ? pts_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+	int64_t readings = stats->source.series->readings;
 
-	if (collectors[index].of_node)
-		collectors[index].of_node(&stats->source);
-	else
-		collectors[index].of_job(stats);
-	if (turn->last)
+	run_collector(stats, &collectors[index]);
+	if (is_timed)
 		turn->cost_ns +=
-			(pts_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before - turn->cost_ns) / 4;
+			(pts_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before - turn->cost_ns) / 2;
+	turn->unchanged = readings == stats->source.series->readings ? turn->unchanged + 1 : 0;
 	turn->last = now;
 }
 
@@ -243,6 +256,7 @@ struct pts_stats *pts_stats_start(const struct pts_settings *settings,
 	*stats = (struct pts_stats){
 		.source = { .root = "", .series = series },
 		.job = job,
+		.bystanders.job = &job->by_pid,
 		.topology = pts_topology_start(series),
 		.pace = settings->pace,
 		.tick_ns = PTS_NS_PER_S / settings->stats_rate_hz,

@@ -24,8 +24,13 @@ void pts_bystanders_release(struct pts_bystanders *bystanders)
 	pts_table_clear(&bystanders->names);
 }
 
-static void log_time(struct pts_stats_source *source, struct pts_bystanders *bystanders,
-		     const struct pts_processes *job, pid_t pid, int64_t steps)
+static bool is_of_the_job(const struct pts_bystanders *bystanders, pid_t pid)
+{
+	return pts_table_find(bystanders->job, &pid, sizeof(pid));
+}
+
+static void log_time(struct pts_stats_source *source, struct pts_bystanders *bystanders, pid_t pid,
+		     int64_t steps)
 {
 	enum {
 		PARENT = 1,
@@ -39,7 +44,7 @@ static void log_time(struct pts_stats_source *source, struct pts_bystanders *bys
 	int64_t fields[FIELDS];
 
 	pts_stats_numbers(rest, fields, FIELDS);
-	if (!name || fields[LAST_CPU] < 0 || pts_processes_find(job, (pid_t)fields[PARENT]))
+	if (!name || fields[LAST_CPU] < 0 || is_of_the_job(bystanders, (pid_t)fields[PARENT]))
 		return;
 	snprintf(instance, sizeof(instance),
 		 fields[FLAGS] & KERNEL_THREAD ? "%" PRId64 " [%.*s]" : "%" PRId64 " %.*s",
@@ -52,13 +57,12 @@ static void log_time(struct pts_stats_source *source, struct pts_bystanders *bys
 		       bystanders->scanned_at, source->now, steps);
 }
 
-static void look_at(struct pts_stats_source *source, struct pts_bystanders *bystanders,
-		    const struct pts_processes *job, pid_t pid)
+static void look_at(struct pts_stats_source *source, struct pts_bystanders *bystanders, pid_t pid)
 {
 	struct timespec used;
 	clockid_t clock;
 
-	if (pts_processes_find(job, pid) || clock_getcpuclockid(pid, &clock) ||
+	if (is_of_the_job(bystanders, pid) || clock_getcpuclockid(pid, &clock) ||
 	    clock_gettime(clock, &used))
 		return;
 	int64_t used_ns = used.tv_sec * PTS_NS_PER_S + used.tv_nsec;
@@ -75,18 +79,17 @@ static void look_at(struct pts_stats_source *source, struct pts_bystanders *byst
 
 	bystander->logged_ns += steps * STEP_NS;
 	if (steps)
-		log_time(source, bystanders, job, pid, steps);
+		log_time(source, bystanders, pid, steps);
 }
 
-void pts_collect_bystanders(struct pts_stats_source *source, struct pts_bystanders *bystanders,
-			    const struct pts_processes *job)
+void pts_collect_bystanders(struct pts_stats_source *source, struct pts_bystanders *bystanders)
 {
 	PTS_AUTO(listing) DIR *proc = opendir("/proc");
 	int left = MAX_PROCESSES;
 
 	for (struct dirent *entry; proc && left && (entry = readdir(proc)); left--)
 		if (atoi(entry->d_name) > 0)
-			look_at(source, bystanders, job, atoi(entry->d_name));
+			look_at(source, bystanders, atoi(entry->d_name));
 	if (!left) {
 		pts_series_lack(source->series, "other processes",
 				"only the first %d in /proc are looked at", MAX_PROCESSES);

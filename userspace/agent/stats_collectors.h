@@ -2,7 +2,6 @@
 #ifndef PTS_AGENT_STATS_COLLECTORS_H
 #define PTS_AGENT_STATS_COLLECTORS_H
 
-#include "agent/processes.h"
 #include "agent/stats_source.h"
 
 void pts_collect_cpu(struct pts_stats_source *source);
@@ -21,21 +20,28 @@ void pts_collect_disks(struct pts_stats_source *source);
 void pts_cgroup_consider(struct pts_stats_source *source, pid_t pid);
 void pts_collect_cgroup(struct pts_stats_source *source);
 
+struct pts_stats_process {
+	uint32_t number; /* In the log. */
+	pid_t pid;
+	int64_t start;
+	bool is_rank;
+};
+
 /* Returns its resident size, or -1 if it has gone. */
-int64_t pts_collect_process(struct pts_stats_source *source, const struct pts_process *process,
-			    bool is_first);
+int64_t pts_collect_process(struct pts_stats_source *source,
+			    const struct pts_stats_process *process, bool is_first);
 /* Divides resident bytes among NUMA nodes, by where a sample of the process's pages is. */
-void pts_collect_placement(struct pts_stats_source *source, const struct pts_process *process,
+void pts_collect_placement(struct pts_stats_source *source, const struct pts_stats_process *process,
 			   int64_t resident);
 
-/* The CPU time of processes outside the job. All zeros is the state before the first scan. */
+/* The CPU time of processes outside the job. All but job starts as zeros. */
 struct pts_bystanders {
+	const struct pts_table *job; /* Its keys are the pid_t of the processes to leave out. */
 	struct pts_table by_pid, names;
 	int64_t scanned_at;
 };
 
-void pts_collect_bystanders(struct pts_stats_source *source, struct pts_bystanders *bystanders,
-			    const struct pts_processes *job);
+void pts_collect_bystanders(struct pts_stats_source *source, struct pts_bystanders *bystanders);
 void pts_bystanders_release(struct pts_bystanders *bystanders);
 
 #endif

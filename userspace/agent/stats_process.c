@@ -10,7 +10,7 @@
 
 struct reading {
 	struct pts_stats_source *source;
-	const struct pts_process *process;
+	const struct pts_stats_process *process;
 	bool is_first;
 };
 
@@ -35,7 +35,7 @@ static void collect_io(const struct reading *reading)
 {
 	const char *text = read_file(reading, "io");
 
-	if (!*text && reading->is_first && reading->process->rank)
+	if (!*text && reading->is_first && reading->process->is_rank)
 		pts_series_lack(reading->source->series, "I/O of ranks",
 				"/proc/PID/io cannot be read");
 	put(reading, PTS_METRIC_RANK_READ, pts_stats_field(text, "rchar:"));
@@ -58,15 +58,15 @@ static void collect_scheduling(const struct reading *reading)
 		put(reading, PTS_METRIC_RANK_RUN_DELAY,
 		    fields[WAITING_NS] /
 			    (PTS_NS_PER_S / pts_metrics[PTS_METRIC_RANK_RUN_DELAY].steps));
-	else if (reading->is_first && reading->process->rank)
+	else if (reading->is_first && reading->process->is_rank)
 		pts_series_lack(reading->source->series, "run-queue delay",
 				"the kernel keeps no /proc/PID/schedstat");
 	put(reading, PTS_METRIC_RANK_MIGRATIONS,
 	    pts_stats_field(read_file(reading, "sched"), "se.nr_migrations"));
 }
 
-int64_t pts_collect_process(struct pts_stats_source *source, const struct pts_process *process,
-			    bool is_first)
+int64_t pts_collect_process(struct pts_stats_source *source,
+			    const struct pts_stats_process *process, bool is_first)
 {
 	enum {
 		MINOR_FAULTS = 7,
@@ -131,7 +131,7 @@ static size_t choose_pages(const char *maps, uint64_t pages[SAMPLED_PAGES])
  * numa_maps would walk every page with the process's memory locked, for as long as that is large.
  * Without target nodes, move_pages() only tells where pages are, and locks for 16 at a time.
  */
-void pts_collect_placement(struct pts_stats_source *source, const struct pts_process *process,
+void pts_collect_placement(struct pts_stats_source *source, const struct pts_stats_process *process,
 			   int64_t resident)
 {
 	uint64_t pages[SAMPLED_PAGES];
