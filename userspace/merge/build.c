@@ -4,13 +4,18 @@
 #include "merge/reducers.h"
 #include "merge/store.h"
 
+#define RANKS_FOR_LARGE_PAGES 100
+
 static const unsigned char schema[] = {
 #include "schema.inc"
 	0
 };
 
-void pts_build_begin(struct pts_db *db)
+void pts_build_begin(struct pts_db *db, const struct pts_model *model)
 {
+	/* They save a quarter of the time to insert, but each empty table takes one. */
+	if (model->ranks.count >= RANKS_FOR_LARGE_PAGES)
+		pts_db_script(db, "PRAGMA page_size = 16384");
 	/* A file that is not finished is never renamed, and a corrupt one is built again. */
 	pts_db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
 	pts_db_script(db, (const char *)schema);

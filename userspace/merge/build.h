@@ -5,7 +5,7 @@
 #include "merge/reduce.h"
 
 /* Gives an empty database the schema. The reducers may then write, until the commit. */
-void pts_build_begin(struct pts_db *db);
+void pts_build_begin(struct pts_db *db, const struct pts_model *model);
 /*
  * Writes what the reducers of this process have left in memory: names, damage, and the notes after
  * the first earlier_notes.

@@ -162,7 +162,7 @@ int pts_clocks_pack(const struct pts_model *model, struct pts_packed_clocks *pac
 
 	struct pts_db db = { .handle = handle };
 
-	pts_build_begin(&db);
+	pts_build_begin(&db, model);
 	pts_clocks_write(&db, model);
 	pts_store_stamp(&db, model);
 

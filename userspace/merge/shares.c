@@ -52,7 +52,7 @@ int pts_shares_reduce_one(struct pts_reduction *reduction, const struct pts_plan
 	PTS_TASK("merging",
 		 pts_plan_start(plan, share + 1, shares) - pts_plan_start(plan, share, shares));
 
-	pts_build_begin(&reduction->db);
+	pts_build_begin(&reduction->db, reduction->model);
 
 	int rc = reduce_units(reduction, &work, share, err);
 
@@ -64,7 +64,7 @@ static void *run_worker(void *data)
 {
 	struct worker *worker = data;
 
-	pts_build_begin(&worker->reduction.db);
+	pts_build_begin(&worker->reduction.db, worker->reduction.model);
 	worker->rc = reduce_units(&worker->reduction, worker->work, worker->share, &worker->err)
 			     ?: pts_build_commit(&worker->reduction.db, &worker->err);
 	return NULL;
@@ -131,7 +131,7 @@ int pts_shares_reduce_all(struct pts_reduction *reduction, const struct pts_plan
 		rc = start_worker(&workers[started], files, err);
 		started += !rc;
 	}
-	pts_build_begin(&reduction->db);
+	pts_build_begin(&reduction->db, reduction->model);
 	rc = await_workers(workers, started, rc ?: reduce_units(reduction, &work, 0, err), err);
 	pts_build_save_learnt(reduction, notes);
 	return rc ?: pts_build_commit(&reduction->db, err);
