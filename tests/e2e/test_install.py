@@ -79,6 +79,10 @@ def test_the_tarball_needs_only_glibc(unpacked):
     binaries = [*unpacked.glob("bin/*"), *unpacked.glob("lib/ptsample/*")]
     assert {"ptsample", "ptsample-agent", "ptsample-loader", "libptsample-mpi.so"} <= {
         path.name for path in binaries}
+    for mpi in ("openmpi", "mpich"):
+        private = unpacked / "lib" / "ptsample"
+        assert (private / f"ptsample-relay-{mpi}").exists() == (
+            private / f"libptsample-{mpi}.so").exists()
     for path in binaries:
         dynamic = run("readelf", "--dynamic", path).stdout
         needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic))

@@ -162,7 +162,7 @@ bool pts_clock_graph_add(struct pts_clock_graph *graph, int from, int64_t left_n
 	if (!link && !wants_link(graph, from, to))
 		return true;
 	link = link ?: add_link(graph, from, to);
-	if (link && link->transits.count == graph->max_transits)
+	if (link && link->transits.items && link->transits.count == graph->max_transits)
 		make_room(link, graph->max_transits);
 	if (!link || !PTS_PUSH(&link->transits))
 		return false;
