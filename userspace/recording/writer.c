@@ -1,16 +1,14 @@
 #include "recording/writer.h"
 
 #include <sys/param.h>
-#include <zstd.h>
 
 #include "base/array.h"
 #include "base/lock.h"
 #include "base/table.h"
 #include "recording/chunk.h"
 #include "recording/columns.h"
+#include "recording/compressors.h"
 
-#define COMPRESSION_LEVEL 1
-#define SHORTEST_MATCH 4 /* Less than the level would choose: rows repeat in short patterns. */
 /* Long enough for a command line; two of these and a full chunk of numbers fit the format. */
 #define MAX_STRING_SIZE (2 << 20)
 #define FULL_TEXT_SIZE (1 << 20)
@@ -46,8 +44,7 @@ struct log {
 	char *path;
 	struct pts_writer trunk;
 	struct pts_table branches; /* By process. */
-	pthread_mutex_t compressors_lock;
-	PTS_ARRAY(ZSTD_CCtx *) idle_compressors;
+	struct pts_compressors compressors;
 	_Atomic int failure;
 	_Atomic int64_t rows[PTS_KIND_LIMIT], bytes[PTS_KIND_LIMIT];
 };
@@ -107,42 +104,9 @@ void pts_writer_free(struct pts_writer *writer)
 	pts_table_clear(&log->branches);
 	if (log->file)
 		fclose(log->file);
-	PTS_EACH(compressor, &log->idle_compressors)
-		ZSTD_freeCCtx(*compressor);
-	free(log->idle_compressors.items);
+	pts_compressors_release(&log->compressors);
 	free(log->path);
 	free(log);
-}
-
-static ZSTD_CCtx *new_compressor(void)
-{
-	ZSTD_CCtx *compressor = ZSTD_createCCtx();
-
-	if (compressor) {
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-		ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
-	}
-	return compressor;
-}
-
-static ZSTD_CCtx *borrow_compressor(struct log *log)
-{
-	PTS_HOLD(&log->compressors_lock);
-
-	return log->idle_compressors.count
-		       ? log->idle_compressors.items[--log->idle_compressors.count]
-		       : new_compressor();
-}
-
-static void return_compressor(struct log *log, ZSTD_CCtx *compressor)
-{
-	PTS_HOLD(&log->compressors_lock);
-	ZSTD_CCtx **place = PTS_PUSH(&log->idle_compressors);
-
-	if (place)
-		*place = compressor;
-	else
-		ZSTD_freeCCtx(compressor);
 }
 
 static struct pts_chunk_header describe(const struct pending *pending)
@@ -161,23 +125,21 @@ static struct pts_chunk_header describe(const struct pending *pending)
 	};
 }
 
-static int seal_chunk(struct pts_writer *writer, ZSTD_CCtx *compressor,
-		      const struct pending *pending)
+static int seal_chunk(struct pts_writer *writer, const struct pending *pending)
 {
 	struct pts_chunk_header header = describe(pending);
 	const struct pts_layout *layout = pts_layout_of(header.kind);
 	size_t raw_bound = pts_columns_bound(layout, pending->count, pending->text_size);
-	size_t stored_bound = ZSTD_compressBound(raw_bound);
-	PTS_AUTO(memory) uint8_t *raw = malloc(raw_bound + stored_bound);
+	PTS_AUTO(memory) uint8_t *raw = malloc(raw_bound + ZSTD_compressBound(raw_bound));
 
 	if (!raw)
 		return -ENOMEM;
 	uint8_t *stored = raw + raw_bound;
 
 	header.raw_size = pts_columns_encode(layout, pending->rows.items, pending->count, raw);
-	size_t size = ZSTD_compress2(compressor, stored, stored_bound, raw, header.raw_size);
+	size_t size = pts_compressors_pack(&writer->log->compressors, raw, header.raw_size, stored);
 
-	if (ZSTD_isError(size))
+	if (!size)
 		return -ENOMEM;
 	writer->log->rows[pending->stream.kind] += header.rows;
 	writer->log->bytes[pending->stream.kind] += (int64_t)(sizeof(header) + size);
@@ -199,24 +161,19 @@ static void seal_kinds_up_to(struct pts_writer *writer, uint32_t last_kind)
 	struct pending **waiting = writer->waiting.items;
 	size_t done = 0;
 
-	if (!writer->waiting.count || waiting[0]->stream.kind > last_kind)
+	if (!writer->waiting.count)
 		return;
-	ZSTD_CCtx *compressor = borrow_compressor(writer->log);
-
 	for (; done < writer->waiting.count && waiting[done]->stream.kind <= last_kind; done++) {
 		struct pending *pending = waiting[done];
 
 		if (!writer->log->failure)
-			fail(writer->log,
-			     compressor ? seal_chunk(writer, compressor, pending) : -ENOMEM);
+			fail(writer->log, seal_chunk(writer, pending));
 		writer->waiting_bytes -= pending->rows.count;
 		pending->sequence++;
 		drop_rows(pending);
 	}
 	writer->waiting.count -= done;
 	memmove(waiting, waiting + done, writer->waiting.count * sizeof(struct pending *));
-	if (compressor)
-		return_compressor(writer->log, compressor);
 }
 
 void pts_writer_seal(struct pts_writer *branch)
