@@ -166,7 +166,8 @@ static struct pts_rule_cache *grow(struct pts_frame_rules *rules)
 	for (size_t i = 0; old && i < old->capacity; i++)
 		if (old->slots[i].is_taken && !find(cache, old->slots[i].rule.address, &place))
 			*place = old->slots[i];
-	return rules->cache = cache;
+	rules->cache = cache;
+	return cache;
 }
 
 static struct slot *add(struct pts_image *image, uint64_t address)

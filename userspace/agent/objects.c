@@ -144,7 +144,8 @@ int64_t pts_objects_id(struct pts_objects *objects, struct pts_object *object)
 	if (object->is_vdso)
 		row.image.data = pts_image_own_vdso(&row.image.size);
 	pts_writer_append(objects->writer, pts_stream_of(PTS_KIND_OBJECT, 0), &row);
-	return object->id = row.id;
+	object->id = row.id;
+	return row.id;
 }
 
 static void forget_rules(struct pts_objects *objects)
