@@ -175,6 +175,8 @@ static int add_log(struct host *host, const struct pts_node *node, struct pts_er
 	while ((rc = pts_readings_next(&readings, err)) > 0) {
 		const struct tallies *its = &tallies[readings.last.series - first];
 
+		if (!its->total || !its->trend)
+			continue;
 		add_reading(host, its->total, &readings.last, false);
 		add_reading(host, its->trend, &readings.last, true);
 		covered.to = pts_max(covered.to, readings.last.span.to);
