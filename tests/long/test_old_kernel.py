@@ -10,6 +10,7 @@ from guest import boot
 from harness import Finished, build, require
 
 NO_SOCKETS = 256  # Of enum pts_bpf_gap.
+TIGHT = "/sys/fs/cgroup/tight"
 LOADER = "/opt/lib/ptsample/ptsample-loader"
 AS_USER = "/opt/bin/" + " ".join(as_user(USER))  # The shell has a setpriv of its own.
 
@@ -46,6 +47,10 @@ def results(tmp_path_factory):
         record("user", "known_shares 20 3", AS_USER),
         record("root_sleep", "sleep 1"),
         record("user_sleep", "sleep 1", AS_USER),
+        "mount -t cgroup2 none /sys/fs/cgroup; echo +memory >/sys/fs/cgroup/cgroup.subtree_control",
+        f"mkdir {TIGHT}; echo 20M >{TIGHT}/memory.high",
+        record("tight", f"sh -c 'echo $$ >{TIGHT}/cgroup.procs; "
+                        "exec dd if=/dev/zero of=/dev/shm/full bs=256k count=84'"),
         *(watch(name, *case) for name, case in {**READABLE, **FORBIDDEN}.items()),
         watch("execs_as_root", "true", "execs 30", prefix=""),
         watch("execs", "true", "execs 30"),
@@ -79,6 +84,13 @@ def test_sleeps_are_explained_and_traffic_is_not_measured(results, name):
                            ) == pytest.approx(1, rel=0.2)
     assert recording.rows("SELECT minor_faults > 0, net_tx_bytes FROM rank_kernel") == [[1, None]]
     assert recording.value("SELECT count(*) FROM notes WHERE text LIKE '%sock_send_length%'") == 1
+
+
+def test_a_tight_memory_cgroup_shows_as_reclaim(results):
+    tight = Finished(results / "tight")
+    assert tight.value("SELECT reason FROM blocking ORDER BY seconds DESC LIMIT 1") == "reclaim"
+    assert tight.value("SELECT reclaim_s FROM rank_kernel") > 0.1
+    assert Finished(results / "root").value("SELECT reclaim_s FROM rank_kernel") == 0
 
 
 def test_debians_default_setting_is_named_as_the_obstacle(results):
