@@ -57,6 +57,16 @@ def test_faults_go_to_the_function_that_touches_pages(planted):
         "SELECT minor_faults, major_faults FROM rank_kernel")
 
 
+def test_perf_samples_minor_faults_and_knows_no_more(causes, tmp_path):
+    if os.cpu_count() > 64:
+        pytest.skip("perf samples no faults on so many CPUs")
+    recording = Recording(tmp_path / "out", *mpirun(1), causes, "touch", PAGES,
+                          flags=("--sampler", "perf"))
+    assert recording.rows("SELECT minor, major, cpu_s FROM faults WHERE function = 'touch_pages'"
+                          ) == [[pytest.approx(PAGES, rel=0.05), None, None]]
+    assert recording.value("SELECT count(*) FROM rank_kernel") == 0
+
+
 def test_major_faults_go_to_the_function_that_maps_a_file(on_disk):
     assert on_disk.value("SELECT major FROM faults WHERE function = 'map_uncached'"
                          ) > 0.6 * MAPPED_PAGES
@@ -146,9 +156,11 @@ def test_a_lossy_link_shows_on_its_own_nodes(cluster, causes, tmp_path):
     if job.value("SELECT net_tx_bytes IS NULL FROM rank_kernel WHERE rank = 0"):
         pytest.skip("this kernel lacks the tracepoints of sockets")
     words = cluster.control("rsh", "node2", f"{require('nft')} list ruleset").split()
-    assert job.rows("SELECT host, interface, packets FROM net_losses WHERE reason = "
-                    "'NETFILTER_DROP'") == [["node2", "eth0", int(words[words.index("packets") + 1])]]
-    names, values = map(str.split, cluster.run("grep", "^Tcp:", "/proc/net/snmp").stdout.splitlines())
+    dropped = int(words[words.index("packets") + 1])
+    assert job.rows("SELECT host, interface, packets FROM net_losses "
+                    "WHERE reason = 'NETFILTER_DROP'") == [["node2", "eth0", dropped]]
+    snmp = cluster.run("grep", "^Tcp:", "/proc/net/snmp").stdout
+    names, values = map(str.split, snmp.splitlines())
     retransmits = pytest.approx(int(values[names.index("RetransSegs")]), rel=0.02, abs=3)
     assert job.value("SELECT sum(packets) FROM net_losses WHERE kind = 'retransmit' "
                      "AND host = 'node1'") == retransmits

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "agent/interrupt_cost.h"
+#include "agent/perf_faults.h"
 #include "agent/perf_threads.h"
 #include "agent/sampler.h"
 #include "base/clock.h"
@@ -17,6 +18,9 @@
 /* What the kernel takes to write a record, and to copy a stack into it. */
 #define RECORD_NS 300
 #define STACK_BYTES_PER_NS 6
+
+_Static_assert(SMALLEST_RING / LEAST_SAMPLES_IN_RING > PTS_FAULT_STACK_BYTES,
+	       "sizes tell them apart");
 
 /* In DWARF's order. The kernel writes them in the order of these numbers. */
 static const int perf_registers[PTS_REG_COUNT] = {
@@ -124,6 +128,15 @@ static void stop(void *self)
 	free(perf);
 }
 
+static int follow_thread(struct perf *perf, pid_t tid, struct pts_err *err)
+{
+	int rc = pts_perf_rings_follow(&perf->rings, perf->event, tid, err);
+
+	if (rc || perf->rings.rings.count > PTS_FAULT_MAX_CPUS)
+		return rc;
+	return pts_perf_rings_follow(&perf->rings, pts_perf_faults_event(&perf->event), tid, err);
+}
+
 static int follow(void *self, const struct pts_followed *followed, struct pts_err *err)
 {
 	struct perf *perf = self;
@@ -131,9 +144,7 @@ static int follow(void *self, const struct pts_followed *followed, struct pts_er
 
 	if (followed->is_new)
 		PTS_TABLE_EACH(struct pts_thread, thread, &followed->process->threads)
-			rc = rc
-				     ?: pts_perf_rings_follow(&perf->rings, perf->event,
-							      thread->tid, err);
+			rc = rc ?: follow_thread(perf, thread->tid, err);
 	return rc;
 }
 
@@ -154,6 +165,13 @@ static void take_sample(const struct perf *perf, struct pts_perf_threads *thread
 		memcpy(&piece.size, record->stack + record->stack_room, sizeof(piece.size));
 		sample.pieces = &piece;
 		sample.piece_count = 1;
+	}
+	if (record->abi && record->stack_room == PTS_FAULT_STACK_BYTES) {
+		sample.process = threads->process;
+		sample.tid = place->tid;
+		sample.time = place->time;
+		pts_perf_faults_log(threads->stacks, &sample, threads->thinning);
+		return;
 	}
 	threads->process->bill.sampler_ns +=
 		perf->sample_ns + (int64_t)piece.size / STACK_BYTES_PER_NS;

@@ -19,6 +19,7 @@ struct charges {
 	struct pts_kernel_totals *totals;
 	struct pts_table places; /* To struct amounts. */
 	struct amounts left;	 /* Of the rank's counts: what no function has got. */
+	bool only_minor_faults;
 };
 
 /* That write() blocks is no news: the question is who called it. */
@@ -36,11 +37,13 @@ static bool is_run_time_library(const char *object)
 
 static const char *responsible_function(const struct pts_path *path)
 {
+	const char *innermost = path->function->name;
+
 	for (const struct pts_path *at = path; at; at = at->caller)
 		if (at->function->is_mpi ||
 		    (*at->function->object && !is_run_time_library(at->function->object)))
 			return at->function->name;
-	return path->function->name;
+	return innermost;
 }
 
 /* Never more than is left, since a live log has charges that its counts do not have yet. */
@@ -71,7 +74,7 @@ static void write_faults(struct charges *charges, const char *function, const st
 			"cpu_s = cpu_s + ?5, blocked_s = blocked_s + ?6",
 			pts_db_int(totals->rank->rank), pts_db_text(function),
 			pts_db_if(counted, pts_db_int(minor)),
-			pts_db_if(counted, pts_db_int(major)),
+			pts_db_if(counted && !charges->only_minor_faults, pts_db_int(major)),
 			pts_db_if(timed, pts_db_seconds(cpu_ns)),
 			pts_db_if(timed && !(lacks & PTS_LACKS_WAITS), pts_db_seconds(blocked_ns)));
 }
@@ -211,6 +214,20 @@ int pts_reduce_charges(struct pts_kernel_totals *totals, struct pts_err *err)
 
 	write_faults(&charges, PTS_UNKNOWN_CODE, &rest, false);
 	write_disk(&charges, PTS_UNKNOWN_CODE, &rest, false);
+	pts_table_clear(&charges.places);
+	return rc;
+}
+
+int pts_reduce_sampled_faults(struct pts_kernel_totals *totals, struct pts_err *err)
+{
+	struct charges charges = { totals, .left.minor_faults = INT64_MAX,
+				   .only_minor_faults = true };
+
+	totals->usage.lacks = PTS_LACKS_KERNEL_STACKS;
+
+	int rc = pts_visit_rank(totals->rank->rank, PTS_KIND_CHARGE, add_charge, &charges, err);
+
+	rc = rc ?: write_places(&charges, err);
 	pts_table_clear(&charges.places);
 	return rc;
 }

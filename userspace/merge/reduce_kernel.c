@@ -131,7 +131,7 @@ int pts_reduce_kernel(struct pts_rank_totals *totals, struct pts_err *err)
 	struct losses losses = { totals };
 
 	if (!was_observed(totals->rank))
-		return 0;
+		return pts_reduce_sampled_faults(&kernel, err);
 	int rc = pts_visit_rank(totals->rank, PTS_KIND_USAGE, add_usage, &kernel, err);
 
 	rc = rc ?: pts_visit_rank(totals->rank, PTS_KIND_TALLY, add_retransmits, &losses, err);

@@ -23,6 +23,8 @@ struct pts_kernel_totals {
 PTS_MUST_CHECK int pts_reduce_delays(struct pts_kernel_totals *totals, struct pts_err *err);
 /* blocking, faults and disk_io, once usage is known. */
 PTS_MUST_CHECK int pts_reduce_charges(struct pts_kernel_totals *totals, struct pts_err *err);
+/* faults, for a rank that has no usage because perf sampled it. */
+PTS_MUST_CHECK int pts_reduce_sampled_faults(struct pts_kernel_totals *totals, struct pts_err *err);
 
 /* Visits the rows of this kind of each of the rank's processes. */
 PTS_MUST_CHECK int pts_visit_rank(const struct pts_rank *rank, enum pts_kind kind,
