@@ -21,15 +21,11 @@ struct stage {
 	struct pts_shared_totals totals;
 	struct pts_shared_pairs pairs, *pair_blocks[1];
 	uint64_t window;
-	union {
-		struct pts_comm comm;
-		char comm_room[sizeof(struct pts_comm) + sizeof(int)];
-	};
-	union {
-		struct pts_shared_thread shared;
-		char ring_room[sizeof(struct pts_shared_thread) +
-			       RING_LENGTH * sizeof(struct pts_shared_event)];
-	};
+	/* Room for two records that end in arrays. */
+	_Alignas(struct pts_comm) char comm[sizeof(struct pts_comm) + sizeof(int)];
+	_Alignas(struct pts_shared_thread) char shared[sizeof(struct pts_shared_thread) +
+						       RING_LENGTH *
+							       sizeof(struct pts_shared_event)];
 };
 
 static int do_nothing(const void *argument)
@@ -116,9 +112,11 @@ static int64_t time_calls(struct stage *stage, void (*first)(void), void (*secon
 
 static bool set_stage(struct stage *stage)
 {
+	struct pts_comm *comm = (void *)stage->comm;
+
 	memset(stage, 0, sizeof(*stage));
 	stage->thread = (struct pts_thread){
-		.shared = &stage->shared,
+		.shared = (void *)stage->shared,
 		.window = &stage->window,
 		.joined = true,
 		.capacity = RING_LENGTH,
@@ -127,14 +125,14 @@ static bool set_stage(struct stage *stage)
 		.pair_blocks = 1,
 		.comm_handle = PTS_HANDLE(COMM),
 		.comms_version = pts_comms_version,
-		.comm = &stage->comm,
+		.comm = comm,
 	};
 	stage->pair_blocks[0] = &stage->pairs;
 	stage->tally = (struct pts_tally){ .totals = &stage->totals,
 					   .return_address = (uintptr_t)SITE,
 					   .thread = &stage->thread };
-	stage->comm = (struct pts_comm){ .announced = true, .peers = 1, .holders = 1 };
-	stage->comm.world_ranks[0] = PTS_KNOWN_RANK;
+	*comm = (struct pts_comm){ .announced = true, .peers = 1, .holders = 1 };
+	comm->world_ranks[0] = PTS_KNOWN_RANK;
 	pts_flows_start(1);
 	return pts_map_put(&stage->thread.tallies,
 			   pts_site_key((uintptr_t)SITE, pts_shim_tls.name / 2), &stage->tally);

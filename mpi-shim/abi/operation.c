@@ -38,7 +38,7 @@ void pts_operation_introduce(const struct pts_call *call, enum pts_op op, struct
 void pts_operation_count_message(const struct pts_call *call, const struct pts_operation *message,
 				 int change)
 {
-	if (message->peer < 0)
+	if (!message->comm || message->peer < 0)
 		return;
 	struct pts_flow *flow = pts_flow_of(message->op, message->peer);
 	struct pts_shared_pair *pair =
