@@ -125,7 +125,7 @@ static void give_to_system(struct pts_timer_threads *all, struct pts_process *pr
 {
 	int64_t ns = thread->unsampled_ns - kept_ns;
 
-	for (int64_t rows = MAX(ns / all->period_ns, 1); ns > 0; rows--) {
+	for (int64_t rows = MAX(ns / all->period_ns, 1); ns > 0 && rows; rows--) {
 		struct pts_sample sample = { process, thread->tid, thread->cpu };
 
 		thread->logged_until += (thread->time - thread->logged_until) / rows;
