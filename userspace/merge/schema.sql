@@ -183,11 +183,42 @@ CREATE TABLE checks (
 	detail TEXT
 );
 
--- Part of the public interface, but nothing measures them: they have no rows.
+-- Counted events. scaled is 1 for a value that is extrapolated from a part of the time.
 CREATE TABLE counters (
 	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
 	PRIMARY KEY (rank, function, event)
-);
+) WITHOUT ROWID;
+CREATE TABLE rank_counters (
+	rank INTEGER, event TEXT, value REAL, scaled INTEGER,
+	PRIMARY KEY (rank, event)
+) WITHOUT ROWID;
+CREATE TABLE node_counters (
+	host TEXT, event TEXT, value REAL, scaled INTEGER,
+	seconds REAL, -- of elapsed time
+	PRIMARY KEY (host, event)
+) WITHOUT ROWID;
+-- What the groups' formulas make of them. By default these are ipc, and cache_mpki and branch_mpki:
+-- misses in 1,000 instructions. A metric that cannot be worked out has no row.
+CREATE TABLE function_metrics (
+	rank INTEGER, function TEXT, metric TEXT, value REAL, scaled INTEGER,
+	seconds REAL, -- the function's own time on the CPU
+	PRIMARY KEY (rank, function, metric)
+) WITHOUT ROWID;
+CREATE TABLE rank_metrics (
+	rank INTEGER, metric TEXT, value REAL, scaled INTEGER,
+	PRIMARY KEY (rank, metric)
+) WITHOUT ROWID;
+CREATE TABLE node_metrics (
+	host TEXT, metric TEXT, value REAL, scaled INTEGER,
+	PRIMARY KEY (host, metric)
+) WITHOUT ROWID;
+CREATE TABLE formulas (
+	host TEXT, metric TEXT, formula TEXT,
+	place INTEGER, -- in the order of -e and of the groups' files
+	PRIMARY KEY (host, metric)
+) WITHOUT ROWID;
+
+-- Part of the public interface, but nothing measures them: they have no rows.
 CREATE TABLE waits (rank INTEGER, kind TEXT, seconds REAL, PRIMARY KEY (rank, kind));
 CREATE TABLE critical_path (
 	rank INTEGER, function TEXT, seconds REAL,
