@@ -63,13 +63,15 @@ static int try_sampler(enum pts_sampler_choice choice, struct pts_err *err)
 	struct pts_processes processes = { .log = &log };
 	struct pts_task_events tasks = { .processes = &processes };
 	struct pts_stacks stacks = { .log = &log };
+	struct pts_costs costs = { 0 };
 	struct pts_sampler sampler = { 0 };
 	char job[32];
 
 	snprintf(job, sizeof(job), "doctor-%d", getpid());
 
-	const struct pts_sampler_context context = { job, PTS_DEFAULT_RATE_HZ, epoll, &tasks,
-						     &stacks };
+	const struct pts_sampler_context context = { job,     PTS_DEFAULT_RATE_HZ,
+						     epoll,   &tasks,
+						     &stacks, &costs };
 	int rc = pts_sampler_start(choice, &context, &sampler, err);
 
 	pts_sampler_stop(&sampler);
