@@ -14,7 +14,7 @@ from yardsticks import lmp
 
 # See docs/log-format.md.
 CHUNK_HEADER = struct.Struct("<6xH36xI8x")
-FRAME, SAMPLE, EVENT = 6, 15, 31
+FRAME, SAMPLE, EVENT = 6, 15, 17
 LONG_RUN_STEPS = 10000
 
 

@@ -140,7 +140,7 @@ HUGE_WORLD = b"\x05" + b"\x00\x01\x00" * 4 + b"\x00\x01\x80\x80\x80\x80\x01"
 
 
 @pytest.mark.parametrize("tail, cause", [
-    (chunk(NOTE, version=2), "has a format newer than 1; read it with a newer ptsample"),
+    (chunk(NOTE, version=3), "has a format newer than 2; read it with a newer ptsample"),
     (chunk(FRAME, rows=16384) * 4096, "more stack frames"),
     (chunk(NOTE, raw_size=16 << 20) * 64, "more stack frames"),
     (chunk(RANK, body=HUGE_WORLD), "claims a world of more than"),

@@ -150,7 +150,7 @@ static void many_threads_hold_no_more_rows_than_one(void **state)
 	(void)state;
 	for (int i = 0; i < events; i++)
 		log_event(process, 1 + i % 64);
-	assert_in_range(rows_on_disk(PTS_KIND_PACKED_EVENT), events - PTS_CHUNK_MAX_ROWS, events);
+	assert_in_range(rows_on_disk(PTS_KIND_EVENT), events - PTS_CHUNK_MAX_ROWS, events);
 	assert_int_equal(rows_on_disk(PTS_KIND_PROCESS), 1);
 }
 
@@ -171,7 +171,7 @@ static void threads_that_have_ended_are_forgotten(void **state)
 	assert_int_equal(pts_writer_streams(node.writer), 3);
 	assert_int_equal(pts_table_count(&process->calls.threads), 1);
 	flush();
-	assert_int_equal(rows_on_disk(PTS_KIND_PACKED_EVENT), 2 * PTS_WRITER_MOST_STREAMS);
+	assert_int_equal(rows_on_disk(PTS_KIND_EVENT), 2 * PTS_WRITER_MOST_STREAMS);
 }
 
 static void processes_and_their_programs_are_forgotten(void **state)

@@ -251,7 +251,7 @@ static void columns_that_an_older_log_lacks_read_as_zero(void **state)
 }
 
 /* Worked by hand from docs/log-format.md. */
-static void packed_events_are_coded_as_documented(void **state)
+static void events_are_coded_as_documented(void **state)
 {
 	const struct pts_event_row rows[] = {
 		{ 100, 30, .request = 40 },
@@ -262,7 +262,7 @@ static void packed_events_are_coded_as_documented(void **state)
 	const uint8_t times[] = { 11, PTS_CODING_GAP, 10, 21, 5, 0, 2 };
 	const uint8_t requests[] = { PTS_CODING_SPARSE_DELTA, 1, 80, 0, 3, 4 };
 	uint8_t body[1024];
-	size_t size = pts_columns_encode(pts_layout_of(PTS_KIND_PACKED_EVENT), rows, 4, body);
+	size_t size = pts_columns_encode(pts_layout_of(PTS_KIND_EVENT), rows, 4, body);
 
 	(void)state;
 	assert_memory_equal(body, times, sizeof(times));
@@ -273,7 +273,7 @@ static void any_event_survives_packing(void **state)
 {
 	const int64_t edge = INT64_MAX / 10 * 10, times[] = { 0, 10, edge, -edge };
 	const int64_t requests[] = { 0, 1, -1, INT64_MAX, INT64_MIN };
-	const struct pts_layout *layout = pts_layout_of(PTS_KIND_PACKED_EVENT);
+	const struct pts_layout *layout = pts_layout_of(PTS_KIND_EVENT);
 	struct pts_event_row rows[500], read[PTS_COUNT(rows)];
 	struct pts_column_state columns[sizeof(*rows) / sizeof(int64_t)] = { 0 };
 	PTS_AUTO(memory) uint8_t *body = calloc(1, pts_columns_bound(layout, PTS_COUNT(rows), 0));
@@ -321,7 +321,7 @@ int main(void)
 		WITH_FILE(unknown_kinds_are_skipped_and_newer_versions_refused),
 		WITH_FILE(an_existing_file_is_never_overwritten),
 		cmocka_unit_test(columns_that_an_older_log_lacks_read_as_zero),
-		cmocka_unit_test(packed_events_are_coded_as_documented),
+		cmocka_unit_test(events_are_coded_as_documented),
 		cmocka_unit_test(any_event_survives_packing),
 		cmocka_unit_test(every_field_of_every_row_has_a_column),
 	};

@@ -7,7 +7,7 @@
 #include "recording/stream.h"
 
 #define PTS_CHUNK_MAGIC "PTSc"
-#define PTS_FORMAT_VERSION 1
+#define PTS_FORMAT_VERSION 2
 #define PTS_CHUNK_MAX_ROWS 16384
 #define PTS_CHUNK_MAX_BYTES (16 << 20) /* Both before and after compression. */
 /* For a log's definitions, which the merge holds in memory. The bytes are before compression. */

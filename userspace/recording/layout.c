@@ -98,15 +98,18 @@ static const struct pts_column off_cpu_columns[] = {
 	PLAIN(off_cpu, timed),
 	PLAIN(off_cpu, preempted),
 };
-#define EVENT_COLUMNS(time_coding, request_coding)                                                 \
-	COLUMN(event, time, time_coding, 10), COLUMN(event, duration_ns, PTS_CODING_PLAIN, 10),    \
-		PLAIN(event, site), PLAIN(event, op), PLAIN(event, flags), PLAIN(event, comm),     \
-		PLAIN(event, peer), PLAIN(event, tag), PLAIN(event, bytes),                        \
-		PLAIN(event, bytes_in), COLUMN(event, request, request_coding, 1)
-static const struct pts_column event_columns[] = { EVENT_COLUMNS(PTS_CODING_DELTA,
-								 PTS_CODING_DELTA) };
-static const struct pts_column packed_event_columns[] = {
-	EVENT_COLUMNS(PTS_CODING_GAP, PTS_CODING_SPARSE_DELTA),
+static const struct pts_column event_columns[] = {
+	COLUMN(event, time, PTS_CODING_GAP, 10),
+	COLUMN(event, duration_ns, PTS_CODING_PLAIN, 10),
+	PLAIN(event, site),
+	PLAIN(event, op),
+	PLAIN(event, flags),
+	PLAIN(event, comm),
+	PLAIN(event, peer),
+	PLAIN(event, tag),
+	PLAIN(event, bytes),
+	PLAIN(event, bytes_in),
+	COLUMN(event, request, PTS_CODING_SPARSE_DELTA, 1),
 };
 static const struct pts_column series_columns[] = {
 	DELTA(series, time),	 DELTA(series, id),	  PLAIN(series, process),
@@ -237,8 +240,6 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_USAGE] = LAYOUT(usage),
 	[PTS_KIND_CHARGE] = LAYOUT(charge),
 	[PTS_KIND_TALLY] = LAYOUT(tally),
-	[PTS_KIND_PACKED_EVENT] = { sizeof(struct pts_event_row), PTS_COUNT(packed_event_columns),
-				    packed_event_columns },
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

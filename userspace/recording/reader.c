@@ -136,8 +136,7 @@ static int count_definitions(struct pts_log *log, const struct pts_chunk_header 
 
 static int index_chunk(struct pts_log *log, const struct pts_chunk_header *header, int64_t offset)
 {
-	uint32_t kind = header->kind == PTS_KIND_PACKED_EVENT ? PTS_KIND_EVENT : header->kind;
-	const struct pts_stream stream = { kind, header->process, header->tid };
+	const struct pts_stream stream = { header->kind, header->process, header->tid };
 
 	if (!pts_layout_of(header->kind))
 		return 0;

@@ -52,7 +52,6 @@ enum pts_kind {
 	PTS_KIND_USAGE,
 	PTS_KIND_CHARGE,
 	PTS_KIND_TALLY,
-	PTS_KIND_PACKED_EVENT, /* Only on disk: its chunks belong to the streams of events. */
 	PTS_KIND_LIMIT
 };
 

@@ -114,8 +114,7 @@ static struct pts_chunk_header describe(const struct pending *pending)
 	return (struct pts_chunk_header){
 		.magic = PTS_CHUNK_MAGIC,
 		.version = PTS_FORMAT_VERSION,
-		.kind = pending->stream.kind == PTS_KIND_EVENT ? PTS_KIND_PACKED_EVENT
-							       : pending->stream.kind,
+		.kind = pending->stream.kind,
 		.process = pending->stream.process,
 		.tid = pending->stream.tid,
 		.first_time = pending->first_time,
@@ -155,7 +154,15 @@ static int seal_chunk(struct pts_writer *writer, const struct pending *pending)
 	return 0;
 }
 
-/* Lower kinds go first, so that even a torn log defines whatever its rows refer to. */
+/*
+ * Lower kinds go first, so that even a torn log defines whatever its rows refer to. A tick goes
+ * last, as it vouches for all of its flush.
+ */
+static uint32_t turn_of(uint32_t kind)
+{
+	return kind == PTS_KIND_TICK ? PTS_KIND_LIMIT : kind;
+}
+
 static void seal_kinds_up_to(struct pts_writer *writer, uint32_t last_kind)
 {
 	struct pending **waiting = writer->waiting.items;
@@ -163,7 +170,9 @@ static void seal_kinds_up_to(struct pts_writer *writer, uint32_t last_kind)
 
 	if (!writer->waiting.count)
 		return;
-	for (; done < writer->waiting.count && waiting[done]->stream.kind <= last_kind; done++) {
+	for (; done < writer->waiting.count &&
+	       turn_of(waiting[done]->stream.kind) <= turn_of(last_kind);
+	     done++) {
 		struct pending *pending = waiting[done];
 
 		if (!writer->log->failure)
@@ -234,7 +243,9 @@ static bool start_chunk(struct pts_writer *writer, struct pending *pending,
 
 	if (!slot)
 		return false;
-	for (; slot > writer->waiting.items && slot[-1]->stream.kind > stream.kind; slot--)
+	for (;
+	     slot > writer->waiting.items && turn_of(slot[-1]->stream.kind) > turn_of(stream.kind);
+	     slot--)
 		*slot = slot[-1];
 	*slot = pending;
 	pending->stream = stream;
