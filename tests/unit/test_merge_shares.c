@@ -8,6 +8,7 @@
 #include "merge/database.h"
 #include "merge/merge.h"
 #include "profile_checks.h"
+#include "recording/chunk.h"
 
 #define RANKS 12
 #define NODES 4
@@ -174,7 +175,7 @@ static void damage_in_any_share_is_noted(void **state)
 	PTS_AUTO(fd) int fd = open(fake_path(recording, "node-d.ptlog"), O_RDWR | O_CLOEXEC);
 	char log[8192];
 	ssize_t size = read(fd, log, sizeof(log));
-	const char events[] = { 'P', 'T', 'S', 'c', 1, 0, PTS_KIND_EVENT, 0 };
+	const char events[] = { 'P', 'T', 'S', 'c', PTS_FORMAT_VERSION, 0, PTS_KIND_EVENT, 0 };
 	const char *chunk = memmem(log, size, events, sizeof(events));
 
 	assert_non_null(chunk);
