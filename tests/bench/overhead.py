@@ -85,16 +85,21 @@ def lammps_pairs(repeat: Repeat) -> Measurements:
                       1.01)
 
 
+def stolen_pct(outcome: Outcome) -> float:
+    """Of the rank that lost most, like overhead_pct."""
+    return max(map(float, re.findall(r"stolen_pct (\S+)", outcome.output)))
+
+
 def stolen_time(repeat: Repeat) -> Measurements:
     program = [build("stolen_time.c", repeat.folder, mpi="openmpi"), 3]
     outcomes = repeat.side_by_side(program, [tool for tool in ALL_TOOLS if tool != EZTRACE])
-    bare_pct = printed_number(outcomes.pop(BARE))
+    bare_pct = stolen_pct(outcomes.pop(BARE))
     for tool, outcome in outcomes.items():
         yield (Figure(f"taken from a spinning rank: {tool}", "%", most=target(tool, 1)),
-               printed_number(outcome) - bare_pct)
+               stolen_pct(outcome) - bare_pct)
     for tool in SAMPLERS:
         fast = repeat.under(tool, program, flags=["--rate", MEASURABLE_RATE_HZ])
         name = f"at {MEASURABLE_RATE_HZ} Hz, {tool}"
-        yield Figure(f"{name}: taken", "%"), printed_number(fast) - bare_pct
+        yield Figure(f"{name}: taken", "%"), stolen_pct(fast) - bare_pct
         yield (Figure(f"{name}: by its own account", "%"),
                fast.recording.value("SELECT overhead_pct FROM run"))
