@@ -145,7 +145,7 @@ static void a_window_counts_untraced_calls_by_their_increments(void **state)
 
 	assert_rows(profile, CALLS, "MPI_Barrier|2|0|0");
 	assert_rows(profile, "SELECT traced_fraction FROM run", "250");
-	assert_note(profile, "nearest second");
+	assert_note(profile, "approximate");
 }
 
 static void a_window_gives_a_receive_s_bytes_to_the_call_that_posted_it(void **state)

@@ -69,6 +69,43 @@ static void a_span_of_time_has_the_windows_that_reach_into_it(void **state)
 	assert_rows(profile, "SELECT wall_s, traced_s FROM ranks", "15|5");
 }
 
+#define COUNTS "SELECT function, calls FROM mpi_calls WHERE function != 'MPI_Irecv' ORDER BY 1"
+
+/* The only flush is at 100, and the gaps take 80. */
+static void a_span_between_two_flushes_gets_its_share_of_the_gaps_calls(void **state)
+{
+	PTS_AUTO(profile)
+	struct pts_profile *early = open_windows(state, &(struct pts_window){ 0, 0.055 });
+	PTS_AUTO(profile)
+	struct pts_profile *late = open_profile(*state, &(struct pts_window){ 0.055, 1 });
+	PTS_AUTO(profile)
+	struct pts_profile *traced = open_profile(*state, &(struct pts_window){ 0.05, 0.06 });
+
+	assert_rows(early, COUNTS, "MPI_Barrier|3\nMPI_Comm_size|4\nMPI_Send|5");
+	assert_rows(late, COUNTS, "MPI_Barrier|3\nMPI_Comm_size|4\nMPI_Send|4");
+	assert_rows(traced, COUNTS, "MPI_Barrier|1\nMPI_Send|1");
+}
+
+static void counts_reach_back_no_further_than_the_previous_flush(void **state)
+{
+	struct fake_recording *recording = *state;
+
+	fake_job(recording, "off");
+	fake_node(recording, "alpha", "ebpf", false);
+	fake_rank(recording, 1, 9, 0, 2, 0, FAKE_MS(100));
+	fake_site(recording, 1, SEND, "MPI_Send");
+	fake_tick(recording, FAKE_MS(60), false);
+	COUNT(SEND, .calls = 400, .bytes = 3200, .untraced = 400);
+	FAKE_ROW(recording, PAIR, pair, 1, FAKE_MS(100), .peer = 1, .messages = 400, .bytes = 3200);
+	fake_end(recording, FAKE_MS(100));
+
+	PTS_AUTO(profile)
+	struct pts_profile *profile = open_profile(recording, &(struct pts_window){ 0.02, 0.07 });
+
+	assert_rows(profile, "SELECT calls, bytes FROM mpi_calls", "100|800");
+	assert_rows(profile, "SELECT messages, bytes FROM pairs", "100|800");
+}
+
 static void factors_come_from_the_exact_counts(void **state)
 {
 	PTS_AUTO(profile) struct pts_profile *profile = open_windows(state, NULL);
@@ -123,6 +160,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FAKE_TEST(anchors_are_not_calls_and_gaps_are_no_loss),
 		FAKE_TEST(a_span_of_time_has_the_windows_that_reach_into_it),
+		FAKE_TEST(a_span_between_two_flushes_gets_its_share_of_the_gaps_calls),
+		FAKE_TEST(counts_reach_back_no_further_than_the_previous_flush),
 		FAKE_TEST(factors_come_from_the_exact_counts),
 		FAKE_TEST(collectives_count_on_from_their_anchor),
 		FAKE_TEST(the_timeline_scales_messages_by_the_calls_in_gaps),

@@ -1,13 +1,23 @@
 /*
- * A rank's calls, bytes, sizes and pairs. The counters are exact, but are logged about once a
- * second. So a window takes a figure from the events if, over the whole run, they add up to its
- * counter; and otherwise from the increments that were logged within it.
+ * A rank's calls, bytes, sizes and pairs. The counters are exact, but are logged only at each
+ * flush. So a window takes a figure from the events if, over the whole run, they add up to its
+ * counter; and otherwise from the increments, of which those at its edges are cut.
  */
+#include "merge/count_cuts.h"
 #include "merge/events.h"
 #include "merge/reduce.h"
 #include "merge/visit.h"
 
 #define LAST_BUCKET 63
+#define EDGES 2
+
+/* The spans over which figures are summed. Without a window there is only the first. */
+enum {
+	IN_RUN,
+	IN_WINDOW,
+	IN_CUTS, /* The parts of each edge's cut follow. */
+	SPANS = IN_CUTS + EDGES * PTS_CUT_PARTS
+};
 
 enum figure_kind {
 	SITE_CALLS,
@@ -24,7 +34,7 @@ struct amount {
 };
 
 struct source {
-	struct amount in_run, in_window;
+	struct amount in[SPANS];
 };
 
 struct figure {
@@ -34,13 +44,15 @@ struct figure {
 /* A call that was read from the events. */
 struct call {
 	int64_t site;
-	bool is_in_window;
+	unsigned spans;	   /* A bit for each in which it was entered. */
 	bool has_transfer; /* Its blocking operations count as one. */
 	int64_t bytes;
 };
 
 struct counting {
 	struct pts_rank_totals *totals;
+	struct pts_span spans[SPANS];
+	struct pts_cut cuts[EDGES];
 	struct pts_table figures;
 	bool is_approximate;
 	struct call current;
@@ -53,11 +65,17 @@ static void release_counting(struct counting *counting)
 	pts_table_clear(&counting->posts);
 }
 
-static bool is_in_window(const struct counting *counting, int64_t time)
+static unsigned spans_at(const struct counting *counting, int64_t time)
 {
-	const struct pts_rank_totals *totals = counting->totals;
+	unsigned spans = 1U << IN_RUN;
 
-	return pts_span_has(totals->reduction->window, pts_node_time(totals->rank->node, time));
+	if (!counting->totals->reduction->is_window)
+		return spans;
+	int64_t ns = pts_node_time(counting->totals->rank->node, time);
+
+	for (int i = IN_WINDOW; i < SPANS; i++)
+		spans |= (unsigned)pts_span_has(counting->spans[i], ns) << i;
+	return spans;
 }
 
 static void add_amount(struct amount *total, struct amount amount)
@@ -71,11 +89,10 @@ static struct figure *obtain_figure(struct counting *counting, struct figure_key
 	return pts_table_obtain(&counting->figures, &key, sizeof(key), sizeof(struct figure), NULL);
 }
 
-static void add_to(struct source *source, struct amount amount, bool in_window)
+static void add_to(struct source *source, struct amount amount, unsigned spans)
 {
-	add_amount(&source->in_run, amount);
-	if (in_window)
-		add_amount(&source->in_window, amount);
+	for (; spans; spans &= spans - 1)
+		add_amount(&source->in[__builtin_ctz(spans)], amount);
 }
 
 /* An increment can be negative: a send that is cancelled is taken back. */
@@ -86,7 +103,7 @@ static int add_increment(struct counting *counting, struct figure_key key, int64
 
 	if (!figure)
 		return pts_fail_memory(err);
-	add_to(&figure->counters, amount, is_in_window(counting, time));
+	add_to(&figure->counters, amount, spans_at(counting, time));
 	return 0;
 }
 
@@ -143,7 +160,7 @@ static void add_event(struct counting *counting, const struct call *call, struct
 	struct source *events = events_of(counting, key);
 
 	if (events)
-		add_to(events, amount, call->is_in_window);
+		add_to(events, amount, call->spans);
 }
 
 static void add_transfer(struct counting *counting, const struct call *call, int64_t bytes)
@@ -172,17 +189,20 @@ static void add_polls(struct counting *counting, const struct pts_event_row *row
 	int64_t end = pts_node_end_time(totals->rank->node, row->time, row->duration_ns);
 	int64_t length = pts_max(end - start, 1);
 	int64_t polls = pts_clamp(row->bytes, 0, INT64_MAX);
-	struct pts_span part = pts_span_within((struct pts_span){ start, start + length },
-					       totals->reduction->window);
 
 	if (!events)
 		return;
-	int64_t before = (__int128)polls * (part.from - start) / length;
-	int64_t until = (__int128)polls * (part.to - start) / length;
+	pts_accumulate(&events->in[IN_RUN].count, polls);
+	for (int i = IN_WINDOW; i < SPANS; i++) {
+		struct pts_span part = pts_span_within((struct pts_span){ start, start + length },
+						       counting->spans[i]);
+		int64_t before = (__int128)polls * (part.from - start) / length;
+		int64_t until = (__int128)polls * (part.to - start) / length;
 
-	pts_accumulate(&events->in_run.count, polls);
-	pts_accumulate(&events->in_window.count, until - before);
-	counting->is_approximate |= until > before && until - before < polls;
+		pts_accumulate(&events->in[i].count, until - before);
+		counting->is_approximate |=
+			i == IN_WINDOW && until > before && until - before < polls;
+	}
 }
 
 /* As in the counters, the bytes of a receive belong to the call that posted it. */
@@ -219,30 +239,69 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 	struct counting *counting = context;
 	const struct pts_event_row *row = data;
 
+	for (int edge = 0; edge < EDGES; edge++)
+		pts_cut_add(&counting->cuts[edge], row);
 	if (row->op == PTS_OP_POLLS)
 		add_polls(counting, row);
 	if (row->op == PTS_OP_POLLS || row->op == PTS_OP_GAP || pts_event_is_note(row))
 		return 0;
 	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
 		end_call(counting);
-		counting->current = (struct call){ row->site, is_in_window(counting, row->time) };
+		counting->current = (struct call){ row->site, spans_at(counting, row->time) };
 		add_event(counting, &counting->current,
 			  (struct figure_key){ SITE_CALLS, row->site }, (struct amount){ 1 });
 	}
 	return add_operation(counting, row, err);
 }
 
+static bool is_local(const struct counting *counting, const struct figure *figure)
+{
+	const struct figure_key *key = pts_table_key(figure);
+	const struct pts_site_totals *site =
+		pts_table_find(&counting->totals->sites, &key->subject, sizeof(key->subject));
+
+	return key->kind == SITE_CALLS && site && !site->has_untimed_calls;
+}
+
+/* Of the increment that an edge of the window cuts. */
+static struct amount part_before(const struct counting *counting, const struct figure *figure,
+				 int edge)
+{
+	const struct pts_cut *cut = &counting->cuts[edge];
+	const int first = IN_CUTS + edge * PTS_CUT_PARTS;
+	const struct amount counted = figure->counters.in[first + PTS_CUT_WHOLE];
+	const struct amount traced = figure->events.in[first + PTS_CUT_WHOLE];
+	const struct amount before = figure->events.in[first + PTS_CUT_BEFORE];
+	const struct pts_cut_figure count = { counted.count, traced.count, before.count,
+					      is_local(counting, figure) };
+	const struct pts_cut_figure bytes = { counted.bytes, traced.bytes, before.bytes };
+
+	return (struct amount){ pts_cut_before(cut, count), pts_cut_before(cut, bytes) };
+}
+
+static struct amount estimate(const struct counting *counting, const struct figure *figure)
+{
+	struct amount amount = figure->counters.in[IN_WINDOW];
+	const struct amount early = part_before(counting, figure, 0);
+
+	add_amount(&amount, (struct amount){ -early.count, -early.bytes });
+	add_amount(&amount, part_before(counting, figure, 1));
+	return amount;
+}
+
 static struct amount settle(struct counting *counting, const struct figure *figure)
 {
-	const struct source *counters = &figure->counters, *events = &figure->events;
-	bool has_all = counters->in_run.count == events->in_run.count;
-	bool has_bytes = has_all && counters->in_run.bytes == events->in_run.bytes;
+	const struct amount *counters = figure->counters.in, *events = figure->events.in;
+	bool has_all = counters[IN_RUN].count == events[IN_RUN].count;
+	bool has_bytes = has_all && counters[IN_RUN].bytes == events[IN_RUN].bytes;
 
 	if (!counting->totals->reduction->is_window)
-		return counters->in_run;
+		return counters[IN_RUN];
+	const struct amount exact = events[IN_WINDOW], estimated = estimate(counting, figure);
+
 	counting->is_approximate |= !has_bytes;
-	return (struct amount){ (has_all ? events : counters)->in_window.count,
-				pts_max((has_bytes ? events : counters)->in_window.bytes, 0) };
+	return (struct amount){ pts_max((has_all ? exact : estimated).count, 0),
+				pts_max((has_bytes ? exact : estimated).bytes, 0) };
 }
 
 static void write_site(struct pts_rank_totals *totals, int64_t id, struct amount amount)
@@ -306,18 +365,40 @@ static void write_figure(struct counting *counting, const struct figure *figure)
 			   pts_db_int(amount.count), pts_db_int(amount.bytes));
 }
 
+static int find_spans(struct counting *counting, struct pts_err *err)
+{
+	const struct pts_span window = counting->totals->reduction->window;
+	const int64_t edges[EDGES] = { window.from, window.to };
+	int rc = 0;
+
+	counting->spans[IN_WINDOW] = window;
+	for (int edge = 0; !rc && edge < EDGES; edge++) {
+		struct pts_cut *cut = &counting->cuts[edge];
+
+		rc = pts_cut_find(cut, counting->totals->rank, edges[edge], err);
+		memcpy(&counting->spans[IN_CUTS + edge * PTS_CUT_PARTS], cut->parts,
+		       sizeof(cut->parts));
+	}
+	return rc;
+}
+
 static int read_figures(struct counting *counting, uint32_t process, struct pts_err *err)
 {
 	struct pts_log *log = counting->totals->rank->node->log;
 	const struct pts_stream *streams;
 	size_t count = pts_log_streams_of(log, PTS_KIND_EVENT, process, &streams);
-	int rc = pts_visit(log, pts_stream_of(PTS_KIND_COUNT, process), on_count, counting, err);
+	int rc = counting->totals->reduction->is_window ? find_spans(counting, err) : 0;
 
+	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_COUNT, process), on_count, counting, err);
 	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_SIZE, process), on_size, counting, err);
 	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_PAIR, process), on_pair, counting, err);
 	for (size_t i = 0; !rc && counting->totals->reduction->is_window && i < count; i++) {
 		rc = pts_visit(log, streams[i], on_event, counting, err);
 		end_call(counting);
+		for (int edge = 0; edge < EDGES; edge++)
+			pts_cut_end_thread(&counting->cuts[edge],
+					   counting->totals->reduction->model,
+					   counting->totals->calls);
 	}
 	return rc;
 }
@@ -344,5 +425,6 @@ int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err)
 		return 0;
 	return pts_model_note(totals->reduction->model, err,
 			      "In a time window, the numbers of polls, local calls and untraced "
-			      "calls are approximate, to about the nearest second.");
+			      "calls are approximate: they are spread evenly between two flushes "
+			      "of the log.");
 }
