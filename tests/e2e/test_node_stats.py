@@ -5,6 +5,8 @@ import io
 import json
 import os
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 from pytest import approx
@@ -65,6 +67,15 @@ def test_the_series_add_up_to_the_totals(job):
     assert job.value("SELECT sum(value) FROM node_series WHERE metric = 'cpu.user'") == approx(
         job.value("SELECT sum(value) FROM node_totals WHERE metric = 'cpu.user'"))
     assert job.value("SELECT min(interval_s) FROM node_series WHERE metric GLOB 'cpu.*'") < 0.09
+
+
+def test_another_sqlite_client_finds_a_coarse_series(job):
+    total = "SELECT sum(value) FROM node_series WHERE metric = 'cpu.user'"
+    expected = job.value(total)
+    with closing(sqlite3.connect(job.folder / "profile.db")) as db:
+        assert db.execute(total).fetchone()[0] == approx(expected, rel=0.1)
+        assert [column[0] for column in db.execute("SELECT * FROM node_series").description] == [
+            name for name, in job.rows("SELECT name FROM pragma_table_info('node_series')")]
 
 
 def test_the_view_says_what_it_lacks_and_keeps_to_the_ranks_chosen(job):

@@ -97,6 +97,12 @@ CREATE TABLE node_trends (
 	points TEXT, -- a JSON array: for each step, a counter's growth per second or a level's mean
 	PRIMARY KEY (host, metric, instance)
 );
+-- For other SQLite clients. ptsample hides it behind the full series, which it reads from the logs.
+CREATE VIEW node_series (host, metric, instance, time_s, value, interval_s, rank) AS
+	SELECT host, metric, t.instance, from_s + step_s * (p.key + (kind = 'counter')),
+		p.value * CASE kind WHEN 'counter' THEN step_s ELSE 1 END,
+		CASE kind WHEN 'counter' THEN step_s END, NULL
+	FROM node_trends t JOIN metrics USING (metric), json_each(points) p WHERE p.value NOT NULL;
 CREATE TABLE node_figures (
 	host TEXT, figure TEXT, value REAL, median REAL, margin REAL, outlier INTEGER,
 	PRIMARY KEY (host, figure)

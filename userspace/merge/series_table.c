@@ -120,7 +120,7 @@ static void give_column(void *data, int column, sqlite3_context *result)
 int pts_series_table_add(sqlite3 *db, struct pts_events_source *source, struct pts_err *err)
 {
 	static const struct pts_virtual_table table = {
-		.name = "node_series",
+		.name = "_node_series",
 		.columns = "host TEXT, metric TEXT, instance TEXT, time_s REAL, value REAL, "
 			   "interval_s REAL, rank INTEGER",
 		.number_of = number_of_host,
@@ -130,5 +130,12 @@ int pts_series_table_add(sqlite3 *db, struct pts_events_source *source, struct p
 		.close = close_scan,
 	};
 
-	return pts_virtual_table_add(db, &table, source, err);
+	int rc = pts_virtual_table_add(db, &table, source, err);
+
+	/* Only a temporary view can take the name from the coarse one in profile.db. */
+	if (!rc && sqlite3_exec(db, "CREATE TEMP VIEW node_series AS SELECT * FROM _node_series",
+				NULL, NULL, NULL))
+		return pts_fail(err, -EIO, "cannot add the table node_series: %s",
+				sqlite3_errmsg(db));
+	return rc;
 }
