@@ -184,7 +184,7 @@ int pts_debug_info_lookup(struct pts_debug_info *info, uint64_t address,
 	if (!scopes || set_line_at(info, unit, address, place))
 		return -ENOMEM;
 
-	struct pts_scope *scope = pts_scopes_at(scopes, address);
+	struct pts_code_scope *scope = pts_scopes_at(scopes, address);
 
 	for (; scope; scope = pts_scopes_parent(scopes, scope)) {
 		if (set_function(info, &scope->die, place))

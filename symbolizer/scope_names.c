@@ -71,15 +71,15 @@ static const char *mangled_name(Dwarf_Die *die)
 }
 
 /* A lambda is a class without a name that has a call operator. */
-static bool is_lambda(const struct pts_unit_scopes *unit, struct pts_scope *scope)
+static bool is_lambda(const struct pts_unit_scopes *unit, struct pts_code_scope *scope)
 {
-	const struct pts_scope *end = unit->list.items + unit->list.count;
+	const struct pts_code_scope *end = unit->list.items + unit->list.count;
 	uint32_t index = scope - unit->list.items;
 
 	if ((scope->tag != DW_TAG_structure_type && scope->tag != DW_TAG_class_type) ||
 	    text_of(&scope->die, DW_AT_name))
 		return false;
-	for (struct pts_scope *inner = scope + 1;
+	for (struct pts_code_scope *inner = scope + 1;
 	     inner < end && inner->parent != PTS_NO_SCOPE && inner->parent >= index; inner++) {
 		const char *name = text_of(&inner->die, DW_AT_name);
 
@@ -90,14 +90,14 @@ static bool is_lambda(const struct pts_unit_scopes *unit, struct pts_scope *scop
 }
 
 /* Numbers the lambdas of a scope as the mangled names do. */
-static char *name_unnamed(const struct pts_unit_scopes *unit, struct pts_scope *scope)
+static char *name_unnamed(const struct pts_unit_scopes *unit, struct pts_code_scope *scope)
 {
 	if (scope->tag == DW_TAG_namespace)
 		return strdup("(anonymous namespace)");
 	if (!is_lambda(unit, scope))
 		return strdup(scope->tag == DW_TAG_subprogram ? "" : "{unnamed type}");
 
-	struct pts_scope *sibling = pts_scopes_parent(unit, scope);
+	struct pts_code_scope *sibling = pts_scopes_parent(unit, scope);
 	int number = 1;
 	char *name;
 
@@ -124,12 +124,12 @@ static char *qualify(struct pts_scopes *scopes, Dwarf_Die *die, enum pts_languag
 	if (!unit)
 		return NULL;
 
-	struct pts_scope *scope = pts_scopes_find(unit, &declaration);
+	struct pts_code_scope *scope = pts_scopes_find(unit, &declaration);
 
 	if (!scope)
 		return strdup(name ? name : "");
 
-	struct pts_scope *parent = pts_scopes_parent(unit, scope);
+	struct pts_code_scope *parent = pts_scopes_parent(unit, scope);
 	PTS_AUTO(memory) char *own = name ? strdup(name) : name_unnamed(unit, scope);
 
 	if (!own || !own[0] || !parent || depth == MAX_REFERENCES)

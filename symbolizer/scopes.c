@@ -34,11 +34,11 @@ static bool is_block(int tag)
 
 static int add_scope(struct pts_unit_scopes *unit, Dwarf_Die *die, int tag, uint32_t parent)
 {
-	struct pts_scope *scope = PTS_PUSH(&unit->list);
+	struct pts_code_scope *scope = PTS_PUSH(&unit->list);
 
 	if (!scope)
 		return -ENOMEM;
-	*scope = (struct pts_scope){ *die, parent, tag };
+	*scope = (struct pts_code_scope){ *die, parent, tag };
 	/* An inner scope comes later in the file, so it has the higher value. */
 	return is_function(tag) ? pts_scopes_add_ranges(&unit->code, die, unit->list.count - 1) : 0;
 }
@@ -94,7 +94,7 @@ void pts_scopes_clear(struct pts_scopes *scopes)
 		drop_unit(scopes, unit);
 }
 
-struct pts_scope *pts_scopes_at(const struct pts_unit_scopes *unit, uint64_t address)
+struct pts_code_scope *pts_scopes_at(const struct pts_unit_scopes *unit, uint64_t address)
 {
 	const struct pts_range *range = pts_ranges_find(&unit->code, address);
 
@@ -104,20 +104,21 @@ struct pts_scope *pts_scopes_at(const struct pts_unit_scopes *unit, uint64_t add
 static int by_place(const void *key, const void *item)
 {
 	const char *a = ((const Dwarf_Die *)key)->addr;
-	const char *b = ((const struct pts_scope *)item)->die.addr;
+	const char *b = ((const struct pts_code_scope *)item)->die.addr;
 
 	return (a > b) - (a < b);
 }
 
-struct pts_scope *pts_scopes_find(const struct pts_unit_scopes *unit, const Dwarf_Die *die)
+struct pts_code_scope *pts_scopes_find(const struct pts_unit_scopes *unit, const Dwarf_Die *die)
 {
 	if (!unit->list.count)
 		return NULL;
-	return bsearch(die, unit->list.items, unit->list.count, sizeof(struct pts_scope), by_place);
+	return bsearch(die, unit->list.items, unit->list.count, sizeof(struct pts_code_scope),
+		       by_place);
 }
 
-struct pts_scope *pts_scopes_parent(const struct pts_unit_scopes *unit,
-				    const struct pts_scope *scope)
+struct pts_code_scope *pts_scopes_parent(const struct pts_unit_scopes *unit,
+					 const struct pts_code_scope *scope)
 {
 	return scope->parent == PTS_NO_SCOPE ? NULL : &unit->list.items[scope->parent];
 }

@@ -12,14 +12,14 @@
 
 #define PTS_NO_SCOPE UINT32_MAX
 
-struct pts_scope {
+struct pts_code_scope {
 	Dwarf_Die die;
 	uint32_t parent; /* An index into the unit's list, or PTS_NO_SCOPE. */
 	int tag;
 };
 
 struct pts_unit_scopes {
-	PTS_ARRAY(struct pts_scope) list; /* In the order of the file. */
+	PTS_ARRAY(struct pts_code_scope) list; /* In the order of the file. */
 	struct pts_ranges code;
 };
 
@@ -36,9 +36,9 @@ const struct pts_unit_scopes *pts_scopes_of_unit(struct pts_scopes *scopes, Dwar
 void pts_scopes_clear(struct pts_scopes *scopes);
 
 /* These three return NULL if there is none. The first gives the innermost. */
-struct pts_scope *pts_scopes_at(const struct pts_unit_scopes *unit, uint64_t address);
-struct pts_scope *pts_scopes_find(const struct pts_unit_scopes *unit, const Dwarf_Die *die);
-struct pts_scope *pts_scopes_parent(const struct pts_unit_scopes *unit,
-				    const struct pts_scope *scope);
+struct pts_code_scope *pts_scopes_at(const struct pts_unit_scopes *unit, uint64_t address);
+struct pts_code_scope *pts_scopes_find(const struct pts_unit_scopes *unit, const Dwarf_Die *die);
+struct pts_code_scope *pts_scopes_parent(const struct pts_unit_scopes *unit,
+					 const struct pts_code_scope *scope);
 
 #endif

@@ -390,7 +390,7 @@ static void evidence_takes_bounded_memory(void **state)
 		added &= pts_clock_graph_add(&graph, 0, i * FAKE_MS(1), 1, i * FAKE_MS(1) + i * i);
 	assert_true(added && pts_clock_graph_close(&graph));
 	assert_in_range(pts_table_count(&graph.links), count, 20 * count);
-	PTS_TABLE_EACH(struct pts_link, link, &graph.links)
+	PTS_TABLE_EACH(struct pts_clock_link, link, &graph.links)
 		assert_in_range(link->transits.capacity, 1, 4096);
 	for (int i = 0; i < count; i++)
 		assert_int_equal(graph.vertices[i].group, 0);

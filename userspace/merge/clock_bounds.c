@@ -10,7 +10,7 @@
 #define ROUGH_NEIGHBOURS 6
 #define NO_BOUND_NS 1e15
 
-static size_t first_after(const struct pts_link *link, double time)
+static size_t first_after(const struct pts_clock_link *link, double time)
 {
 	size_t low = 0, high = link->transits.count;
 
@@ -34,8 +34,8 @@ static double bound_between(const struct pts_tracks *tracks, const struct pts_tr
 	return (before->delay * b + after->delay * a + tracks->wander * a * b) / (a + b);
 }
 
-static double bound_link(const struct pts_tracks *tracks, const struct pts_link *link, double time,
-			 int neighbours)
+static double bound_link(const struct pts_tracks *tracks, const struct pts_clock_link *link,
+			 double time, int neighbours)
 {
 	const struct pts_transit *all = link->transits.items;
 	const int64_t split = first_after(link, time), from = pts_max(split - neighbours, 0);
@@ -71,7 +71,7 @@ static bool bound_knot(struct pts_tracks *tracks, int knot, double slack, int ne
 	struct pts_clock_graph *graph = tracks->graph;
 	bool consistent = true;
 
-	PTS_TABLE_EACH(struct pts_link, link, &graph->links) {
+	PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links) {
 		double time = pts_track_time(tracks, link->ends[PTS_WAY_OUT], knot);
 
 		link->lead = bound_link(tracks, link, time, neighbours) + slack;

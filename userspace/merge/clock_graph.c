@@ -30,7 +30,7 @@ bool pts_clock_graph_init(struct pts_clock_graph *graph, int count, int referenc
 
 void pts_clock_graph_release(struct pts_clock_graph *graph)
 {
-	PTS_TABLE_EACH(struct pts_link, link, &graph->links)
+	PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links)
 		free(link->transits.items);
 	pts_table_clear(&graph->links);
 	free(graph->vertices);
@@ -47,7 +47,7 @@ static int part_of(struct pts_clock_graph *graph, int clock)
 	return clock;
 }
 
-static struct pts_link *find_link(const struct pts_clock_graph *graph, int from, int to)
+static struct pts_clock_link *find_link(const struct pts_clock_graph *graph, int from, int to)
 {
 	const int ends[] = { from, to };
 
@@ -68,20 +68,22 @@ static bool wants_link(struct pts_clock_graph *graph, int from, int to)
 	    part_of(graph, from) != part_of(graph, to))
 		return true;
 
-	const struct pts_link *reverse = find_link(graph, to, from);
+	const struct pts_clock_link *reverse = find_link(graph, to, from);
 
 	return reverse && reverse->joins;
 }
 
-static struct pts_link *add_link(struct pts_clock_graph *graph, int from, int to)
+static struct pts_clock_link *add_link(struct pts_clock_graph *graph, int from, int to)
 {
 	const int ends[] = { from, to }, a = part_of(graph, from), b = part_of(graph, to);
-	struct pts_link *link =
+	struct pts_clock_link *link =
 		pts_table_obtain(&graph->links, ends, sizeof(ends), sizeof(*link), NULL);
 
 	if (!link)
 		return NULL;
-	*link = (struct pts_link){ { from, to }, .stretch_ns = FIRST_STRETCH_NS, .joins = a != b };
+	*link = (struct pts_clock_link){ { from, to },
+					 .stretch_ns = FIRST_STRETCH_NS,
+					 .joins = a != b };
 	graph->vertices[pts_max(a, b)].part = pts_min(a, b);
 	for (int way = PTS_WAY_OUT; way <= PTS_WAY_IN; way++) {
 		struct pts_vertex *vertex = &graph->vertices[ends[way]];
@@ -94,8 +96,8 @@ static struct pts_link *add_link(struct pts_clock_graph *graph, int from, int to
 }
 
 /* Whether, within one stretch, the middle one of three says nothing that the others do not. */
-static bool is_redundant(const struct pts_link *link, struct pts_transit a, struct pts_transit b,
-			 struct pts_transit c)
+static bool is_redundant(const struct pts_clock_link *link, struct pts_transit a,
+			 struct pts_transit b, struct pts_transit c)
 {
 	return a.time <= b.time && b.time <= c.time &&
 	       (b.delay - a.delay) * (c.time - a.time) >= (c.delay - a.delay) * (b.time - a.time) &&
@@ -103,7 +105,7 @@ static bool is_redundant(const struct pts_link *link, struct pts_transit a, stru
 }
 
 /* Puts a transit after the first count of the link, and returns their new number. */
-static size_t extend_hull(struct pts_link *link, size_t count, struct pts_transit transit)
+static size_t extend_hull(struct pts_clock_link *link, size_t count, struct pts_transit transit)
 {
 	struct pts_transit *kept = link->transits.items;
 
@@ -123,7 +125,7 @@ static int compare_transits(const void *left, const void *right)
 }
 
 /* The ranks of a node do not send in one order of time. */
-static void sort_hull(struct pts_link *link)
+static void sort_hull(struct pts_clock_link *link)
 {
 	size_t count = 0;
 
@@ -135,7 +137,7 @@ static void sort_hull(struct pts_link *link)
 	link->transits.count = count;
 }
 
-static void make_room(struct pts_link *link, size_t most)
+static void make_room(struct pts_clock_link *link, size_t most)
 {
 	struct pts_transit *kept = link->transits.items;
 
@@ -157,7 +159,7 @@ bool pts_clock_graph_add(struct pts_clock_graph *graph, int from, int64_t left_n
 	if (from == to)
 		return true;
 
-	struct pts_link *link = find_link(graph, from, to);
+	struct pts_clock_link *link = find_link(graph, from, to);
 
 	if (!link && !wants_link(graph, from, to))
 		return true;
@@ -178,7 +180,7 @@ struct search {
 	struct pts_clock_graph *graph;
 	struct step {
 		int clock;
-		const struct pts_link *link; /* The next to follow. */
+		const struct pts_clock_link *link; /* The next to follow. */
 	} * path;
 	int *finished; /* The clocks, as the search is done with them. */
 	int finished_count;
@@ -225,7 +227,7 @@ bool pts_clock_graph_close(struct pts_clock_graph *graph)
 
 	if (!path)
 		return false;
-	PTS_TABLE_EACH(struct pts_link, link, &graph->links)
+	PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links)
 		sort_hull(link);
 	for (int i = 0; i < graph->count; i++) {
 		graph->vertices[i].part = part_of(graph, i);

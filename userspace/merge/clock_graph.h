@@ -21,9 +21,9 @@ struct pts_transit {
 };
 
 /* The traffic from one clock to another. It keeps the lower hull of each stretch of time. */
-struct pts_link {
+struct pts_clock_link {
 	int ends[2]; /* By way: the clock that it leaves, and the one that it reaches. */
-	struct pts_link *next[2];		/* By way: in the lists of those clocks. */
+	struct pts_clock_link *next[2];		/* By way: in the lists of those clocks. */
 	PTS_ARRAY(struct pts_transit) transits; /* Ascending, once the graph is closed. */
 	double stretch_ns;
 	bool joins;  /* It was the first to connect two parts of the graph. */
@@ -31,14 +31,14 @@ struct pts_link {
 };
 
 /* Whether two transits are of one stretch, so that others between them may have been dropped. */
-static inline bool pts_link_pools(const struct pts_link *link, struct pts_transit a,
+static inline bool pts_link_pools(const struct pts_clock_link *link, struct pts_transit a,
 				  struct pts_transit b)
 {
 	return floor(a.time / link->stretch_ns) == floor(b.time / link->stretch_ns);
 }
 
 struct pts_vertex {
-	struct pts_link *links[2];
+	struct pts_clock_link *links[2];
 	int degree[2];
 	int part;  /* Once closed: the lowest clock that any traffic connects it to. */
 	int group; /* Once closed: the root of the clocks that it both reaches and is reached by. */
@@ -77,7 +77,7 @@ PTS_MUST_CHECK int pts_clock_graph_add_collectives(struct pts_clock_graph *graph
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): link is a name being declared. */
 #define PTS_EACH_LINK(link, graph, clock, way)                                                     \
-	for (struct pts_link *link = (graph)->vertices[clock].links[way]; link;                    \
+	for (struct pts_clock_link *link = (graph)->vertices[clock].links[way]; link;              \
 	     link = link->next[way])
 /* NOLINTEND(bugprone-macro-parentheses) */
 

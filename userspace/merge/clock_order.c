@@ -58,7 +58,7 @@ static void measure_chord(struct walk *walk, struct pts_transit a, struct pts_tr
 	}
 }
 
-static void measure_link(const struct pts_tracks *tracks, const struct pts_link *link,
+static void measure_link(const struct pts_tracks *tracks, const struct pts_clock_link *link,
 			 double *spare)
 {
 	struct walk walk = {
@@ -90,7 +90,7 @@ static bool order_knot(struct pts_tracks *tracks, const double *spares, int knot
 
 	pts_progress_add(0);
 	spares += knot;
-	PTS_TABLE_EACH(struct pts_link, link, &graph->links) {
+	PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links) {
 		link->lead = *spares;
 		spares += tracks->knots;
 		if (vertices[link->ends[0]].group == vertices[link->ends[1]].group)
@@ -101,7 +101,7 @@ static bool order_knot(struct pts_tracks *tracks, const double *spares, int knot
 	for (int tries = 0; !pts_clock_paths_from_any(graph); tries++) {
 		if (tries == CONCESSIONS)
 			return true;
-		PTS_TABLE_EACH(struct pts_link, link, &graph->links)
+		PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links)
 			link->lead += worst / CONCESSIONS;
 	}
 	for (int i = 0; i < graph->count; i++)
@@ -121,7 +121,7 @@ static bool order_within_groups(struct pts_tracks *tracks)
 	for (int round = 0; moved && round < MAX_ROUNDS; round++) {
 		size_t row = 0;
 
-		PTS_TABLE_EACH(struct pts_link, link, links)
+		PTS_TABLE_EACH(struct pts_clock_link, link, links)
 			measure_link(tracks, link, &spares[row++ * knots]);
 		moved = false;
 		for (int k = 0; k < tracks->knots; k++)

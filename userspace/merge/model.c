@@ -102,7 +102,7 @@ struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id)
 
 int pts_rank_thread(const struct pts_rank *rank, int64_t tid)
 {
-	const struct pts_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+	const struct pts_rank_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
 
 	return thread ? thread->number : -1;
 }

@@ -32,7 +32,7 @@ struct pts_site {
 	const struct pts_function *callee; /* The MPI function. Set with label. */
 };
 
-struct pts_thread {
+struct pts_rank_thread {
 	int number; /* 0 for the main thread; the others count on in order of start. */
 	int64_t tid, start_ns;
 	bool first; /* Its process began with it. */
@@ -58,7 +58,7 @@ struct pts_rank {
 	int64_t silent_ns;	  /* See pts_rank_silence(). */
 	char *library, *library_file;
 	struct pts_table sites;	  /* int64_t id to struct pts_site. */
-	struct pts_table threads; /* int64_t tid to struct pts_thread. */
+	struct pts_table threads; /* int64_t tid to struct pts_rank_thread. */
 };
 
 struct pts_model {

@@ -17,7 +17,7 @@ static const struct pts_window whole_run = { -INFINITY, INFINITY };
 struct pts_profile {
 	struct pts_model *model;
 	struct pts_namer *namer;
-	struct pts_stacks *stacks;
+	struct pts_stack_names *stacks;
 	struct pts_plan plan;
 	sqlite3 *whole;	   /* Of the whole run. Stale or NULL until it has been checked. */
 	sqlite3 *windowed; /* NULL without a window. */

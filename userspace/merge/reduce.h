@@ -10,7 +10,7 @@
 struct pts_reduction {
 	struct pts_model *model;
 	struct pts_namer *namer;
-	struct pts_stacks *stacks;
+	struct pts_stack_names *stacks;
 	sqlite3 *saved; /* For the analyses: an earlier profile of the recording, or NULL. */
 	bool is_window;
 	struct pts_span window;
@@ -46,11 +46,11 @@ struct pts_cpu_totals {
 struct pts_rank_totals {
 	struct pts_reduction *reduction;
 	const struct pts_rank *rank;
-	struct pts_span span;	       /* Of wall_s, within the window. */
-	struct pts_table threads;      /* By int64_t tid. */
-	struct pts_table sites;	       /* By int64_t id. */
-	struct pts_table samples;      /* Since the last pts_profiles_fold(). */
-	struct pts_profiles *profiles; /* Of the earlier ones. May be NULL. */
+	struct pts_span span;		       /* Of wall_s, within the window. */
+	struct pts_table threads;	       /* By int64_t tid. */
+	struct pts_table sites;		       /* By int64_t id. */
+	struct pts_table samples;	       /* Since the last pts_profiles_fold(). */
+	struct pts_profiles *profiles;	       /* Of the earlier ones. May be NULL. */
 	PTS_ARRAY(struct pts_cpu_totals) cpus; /* By number. Also outside the span. */
 	int64_t outside_ns, whole_stacks, guessed_stacks;
 	bool has_untraced_calls;

@@ -122,7 +122,7 @@ static int write_place(struct charges *charges, const struct place *place,
 		       const struct amounts *sum, struct pts_err *err)
 {
 	struct pts_kernel_totals *totals = charges->totals;
-	struct pts_stacks *stacks = totals->rank->reduction->stacks;
+	struct pts_stack_names *stacks = totals->rank->reduction->stacks;
 	const struct pts_rank *rank = totals->rank->rank;
 	struct pts_stack user, kernel = { 0 };
 	int rc = pts_stacks_resolve(stacks, rank, place->ids.stack, place->ids.site, &user, err);

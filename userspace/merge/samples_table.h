@@ -7,7 +7,7 @@
 
 struct pts_samples_source {
 	const struct pts_model *model;
-	struct pts_stacks *stacks;
+	struct pts_stack_names *stacks;
 	struct pts_span window;
 };
 

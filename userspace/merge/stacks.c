@@ -5,7 +5,7 @@
 /* Deeper than any stack that the agent takes. It bounds the work that a bad log can cause. */
 #define MAX_DEPTH 16384
 
-struct pts_stacks {
+struct pts_stack_names {
 	struct pts_namer *namer;
 	struct pts_frame_pages frames;
 	struct pts_table paths;
@@ -15,7 +15,7 @@ struct pts_stacks {
 };
 
 /* NULL without memory, as function may be. */
-static const struct pts_path *extend(struct pts_stacks *stacks, const struct pts_path *caller,
+static const struct pts_path *extend(struct pts_stack_names *stacks, const struct pts_path *caller,
 				     const struct pts_function *function)
 {
 	const void *key[] = { caller, function };
@@ -33,9 +33,9 @@ static const struct pts_function *made_up(struct pts_namer *namer, const char *n
 	return pts_namer_function(namer, (struct pts_function){ name, "" });
 }
 
-struct pts_stacks *pts_stacks_create(struct pts_namer *namer)
+struct pts_stack_names *pts_stacks_create(struct pts_namer *namer)
 {
-	struct pts_stacks *stacks = calloc(1, sizeof(*stacks));
+	struct pts_stack_names *stacks = calloc(1, sizeof(*stacks));
 
 	if (!stacks)
 		return NULL;
@@ -51,7 +51,7 @@ struct pts_stacks *pts_stacks_create(struct pts_namer *namer)
 	return NULL;
 }
 
-void pts_stacks_free(struct pts_stacks *stacks)
+void pts_stacks_free(struct pts_stack_names *stacks)
 {
 	if (!stacks)
 		return;
@@ -62,7 +62,7 @@ void pts_stacks_free(struct pts_stacks *stacks)
 }
 
 /* caller is resolved, or NULL if the log has none. */
-static struct pts_stack stack_above(const struct pts_stacks *stacks,
+static struct pts_stack stack_above(const struct pts_stack_names *stacks,
 				    const struct pts_held_frame *frame,
 				    const struct pts_held_frame *caller)
 {
@@ -73,7 +73,7 @@ static struct pts_stack stack_above(const struct pts_stacks *stacks,
 	return (struct pts_stack){ .whole = true };
 }
 
-static bool add_location(struct pts_stacks *stacks, struct pts_stack *stack,
+static bool add_location(struct pts_stack_names *stacks, struct pts_stack *stack,
 			 const struct pts_location *location)
 {
 	stack->file = location->lines[0].file;
@@ -88,7 +88,7 @@ static bool add_location(struct pts_stacks *stacks, struct pts_stack *stack,
 	return true;
 }
 
-static int resolve_frame(struct pts_stacks *stacks, struct pts_held_frame *frame,
+static int resolve_frame(struct pts_stack_names *stacks, struct pts_held_frame *frame,
 			 const struct pts_held_frame *caller, struct pts_err *err)
 {
 	struct pts_stack stack = stack_above(stacks, frame, caller);
@@ -112,7 +112,7 @@ static int resolve_frame(struct pts_stacks *stacks, struct pts_held_frame *frame
 	return 0;
 }
 
-static int resolve(struct pts_stacks *stacks, const struct pts_node *node, int64_t id,
+static int resolve(struct pts_stack_names *stacks, const struct pts_node *node, int64_t id,
 		   struct pts_stack *out, struct pts_err *err)
 {
 	struct pts_frame_pages *frames = &stacks->frames;
@@ -135,7 +135,7 @@ static int resolve(struct pts_stacks *stacks, const struct pts_node *node, int64
 	return rc;
 }
 
-int pts_stacks_resolve(struct pts_stacks *stacks, const struct pts_rank *rank, int64_t id,
+int pts_stacks_resolve(struct pts_stack_names *stacks, const struct pts_rank *rank, int64_t id,
 		       int64_t site_id, struct pts_stack *out, struct pts_err *err)
 {
 	*out = stacks->system;

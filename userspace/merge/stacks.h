@@ -4,7 +4,7 @@
 
 #include "merge/namer.h"
 
-struct pts_stacks;
+struct pts_stack_names;
 
 /* A function with its callers. There is one copy of each: they compare by address. */
 struct pts_path {
@@ -21,11 +21,11 @@ struct pts_stack {
 };
 
 /* For one thread. namer must outlive it. NULL without memory. */
-struct pts_stacks *pts_stacks_create(struct pts_namer *namer);
-void pts_stacks_free(struct pts_stacks *stacks); /* Accepts NULL. */
+struct pts_stack_names *pts_stacks_create(struct pts_namer *namer);
+void pts_stacks_free(struct pts_stack_names *stacks); /* Accepts NULL. */
 
 /* id and site are those of a sample, whose user or kernel stack this is. Label the sites first. */
-PTS_MUST_CHECK int pts_stacks_resolve(struct pts_stacks *stacks, const struct pts_rank *rank,
+PTS_MUST_CHECK int pts_stacks_resolve(struct pts_stack_names *stacks, const struct pts_rank *rank,
 				      int64_t id, int64_t site, struct pts_stack *out,
 				      struct pts_err *err);
 /* The names, outermost first, joined by ";". The caller frees it. NULL without memory. */
