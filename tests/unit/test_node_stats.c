@@ -165,6 +165,24 @@ static void the_tightest_cgroup_above_the_process_is_watched(void **state)
 		    "cgroup.memory_pressure|job_7|0.5|-\ncgroup.oom_kills|job_7|1|-");
 }
 
+static void the_lowest_cpu_quota_above_the_process_is_watched(void **state)
+{
+	(void)state;
+	put_file("proc/5/cgroup", "0::/pod/box/task\n");
+	put_file("sys/fs/cgroup/pod/cpu.max", "100000 25000\n");
+	put_file("sys/fs/cgroup/pod/box/cpu.max", "200000 100000\n");
+	put_file("sys/fs/cgroup/pod/box/task/cpu.max", "max 100000\n");
+	pts_quota_consider(&source, 5);
+	for (int reading = 0; reading < 2; reading++, two_seconds_pass()) {
+		put_file("sys/fs/cgroup/pod/box/cpu.stat",
+			 reading ? "nr_throttled 9\nthrottled_usec 1750000\n"
+				 : "nr_throttled 1\nthrottled_usec 250000\n");
+		pts_collect_quota(&source);
+	}
+	merge();
+	assert_rows(profile, TOTALS("1"), "cgroup.throttled|box|1.5|-");
+}
+
 static void memory_and_whole_disks_are_read(void **state)
 {
 	(void)state;
@@ -303,6 +321,7 @@ int main(void)
 		TEST(a_node_counts_neither_loopback_nor_a_bond_on_its_interfaces),
 		TEST(infiniband_counts_words_of_four_bytes),
 		TEST(the_tightest_cgroup_above_the_process_is_watched),
+		TEST(the_lowest_cpu_quota_above_the_process_is_watched),
 		TEST(memory_and_whole_disks_are_read),
 		TEST(a_rank_counts_from_its_start_whatever_its_name),
 		TEST(what_cannot_be_read_is_null_with_a_reason),

@@ -12,11 +12,13 @@
 #define READINGS_PER_S 20
 /* What has not changed in so many ticks is read once in so many, until it does. */
 #define IDLE_TICKS 5
+#define FIRST_LOOKS 10
 
 struct watched {
 	struct pts_stats_process process;
 	int64_t resident, placed_at;
 	uint64_t binding_hash;
+	int looks; /* At its binding, up to FIRST_LOOKS. */
 };
 
 struct turn {
@@ -25,6 +27,7 @@ struct turn {
 	int64_t count, unchanged; /* All turns, and the last ones that found no change. */
 };
 
+static void collect_first_bindings(struct pts_stats *stats);
 static void collect_processes(struct pts_stats *stats);
 static void collect_placement(struct pts_stats *stats);
 static void collect_bystanders(struct pts_stats *stats);
@@ -41,11 +44,13 @@ static const struct collector {
 	{ 1, 200, pts_collect_cpu },
 	{ 1, 200, pts_collect_interfaces },
 	{ 1, 200, pts_collect_infiniband },
+	{ 2, 200, .of_job = collect_first_bindings },
 	{ 10, 200, .of_job = collect_processes },
 	{ 20, 1000, pts_collect_tcp },
 	{ 10, 1000, pts_collect_infiniband_details },
 	{ 10, 1000, pts_collect_memory },
 	{ 20, 1000, pts_collect_cgroup },
+	{ 20, 1000, pts_collect_quota },
 	{ 20, 1000, pts_collect_disks },
 	{ 20, 1000, pts_collect_pressure },
 	{ 40, 1000, pts_collect_reclaim },
@@ -67,6 +72,20 @@ struct pts_stats {
 	bool names_other_processes;
 };
 
+/* The counters of a cgroup that is new to us need a starting point at once. */
+static void consider_cgroups(struct pts_stats_source *source, pid_t pid)
+{
+	int64_t limit = source->cgroup_limit;
+	double quota = source->quota_cpus;
+
+	pts_cgroup_consider(source, pid);
+	if (source->cgroup_limit != limit)
+		pts_collect_cgroup(source);
+	pts_quota_consider(source, pid);
+	if (source->quota_cpus != quota)
+		pts_collect_quota(source);
+}
+
 static void look_at(struct pts_stats *stats, const struct pts_process *process)
 {
 	struct watched *watched = pts_table_obtain(&stats->watched, &process->number,
@@ -77,7 +96,7 @@ static void look_at(struct pts_stats *stats, const struct pts_process *process)
 	bool is_first = !watched->process.number, is_rank = process->rank;
 
 	if (is_first || is_rank != watched->process.is_rank)
-		pts_cgroup_consider(&stats->source, process->pid);
+		consider_cgroups(&stats->source, process->pid);
 	watched->process = (struct pts_stats_process){ process->number, process->pid,
 						       process->start, is_rank };
 	watched->resident = pts_collect_process(&stats->source, &watched->process, is_first);
@@ -114,6 +133,20 @@ static void forget_the_departed(struct pts_stats *stats)
 		pts_stats_close(&stats->source, "/proc/%d/", watched->process.pid);
 		pts_series_forget(stats->source.series, watched->process.number);
 		pts_table_remove(&stats->watched, watched);
+	}
+}
+
+/* MPI_Init moves a rank from CPU to CPU to learn about them, so one early look may mislead. */
+static void collect_first_bindings(struct pts_stats *stats)
+{
+	PTS_TABLE_EACH(struct watched, watched, &stats->watched) {
+		const struct pts_process *process = process_of(stats, watched);
+
+		if (process && process->rank && !process->ended && watched->looks < FIRST_LOOKS) {
+			watched->looks++;
+			pts_topology_log_binding(stats->topology, process->number, process->pid,
+						 &watched->binding_hash);
+		}
 	}
 }
 
@@ -267,6 +300,7 @@ struct pts_stats *pts_stats_start(const struct pts_settings *settings,
 	if (settings->stats_rate_hz > PTS_DEFAULT_STATS_RATE_HZ)
 		start_timer(stats, wake_epoll);
 	pts_cgroup_consider(&stats->source, getpid());
+	pts_quota_consider(&stats->source, getpid());
 	take_turns(stats, true);
 	return stats;
 }

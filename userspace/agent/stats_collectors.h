@@ -4,6 +4,8 @@
 
 #include "agent/stats_source.h"
 
+#define PTS_CGROUPS "/sys/fs/cgroup"
+
 void pts_collect_cpu(struct pts_stats_source *source);
 void pts_collect_interfaces(struct pts_stats_source *source);
 void pts_collect_tcp(struct pts_stats_source *source);
@@ -19,6 +21,9 @@ void pts_collect_disks(struct pts_stats_source *source);
 /* Watches this process's memory cgroup from now on, unless one with a lower limit is watched. */
 void pts_cgroup_consider(struct pts_stats_source *source, pid_t pid);
 void pts_collect_cgroup(struct pts_stats_source *source);
+/* The same for the cgroup with the lowest CPU quota. */
+void pts_quota_consider(struct pts_stats_source *source, pid_t pid);
+void pts_collect_quota(struct pts_stats_source *source);
 
 struct pts_stats_process {
 	uint32_t number; /* In the log. */

@@ -1,7 +1,6 @@
 /* The node's memory and the job's cgroup: how full they are, and what that has led to. */
 #include "agent/stats_collectors.h"
 
-#define CGROUPS "/sys/fs/cgroup"
 #define KIB 1024
 #define MIB (1 << 20)
 /* The first version of cgroups gives nearly INT64_MAX for no limit. */
@@ -47,6 +46,10 @@ static int64_t sum_fields(const char *text, const char *const *keys)
 	return sum;
 }
 
+/* Linux 5.9 split the first into the other two. */
+static const char *const refetched[] = { "workingset_refault ", "workingset_refault_anon ",
+					 "workingset_refault_file ", NULL };
+
 void pts_collect_reclaim(struct pts_stats_source *source)
 {
 	static const char *const stolen[] = { "pgsteal_anon ", "pgsteal_file ", NULL };
@@ -58,6 +61,7 @@ void pts_collect_reclaim(struct pts_stats_source *source)
 	pts_stats_put(source, PTS_METRIC_SWAP_IN, "", pts_stats_field(text, "pswpin "), page);
 	pts_stats_put(source, PTS_METRIC_SWAP_OUT, "", pts_stats_field(text, "pswpout "), page);
 	pts_stats_put(source, PTS_METRIC_MEMORY_RECLAIMED, "", sum_fields(text, stolen), page);
+	pts_stats_put(source, PTS_METRIC_MEMORY_REFETCHED, "", sum_fields(text, refetched), page);
 	pts_stats_put(source, PTS_METRIC_MEMORY_STALLS, "", sum_fields(text, stalls), 1);
 	pts_stats_put(source, PTS_METRIC_MEMORY_KILLS, "", pts_stats_field(text, "oom_kill "), 1);
 }
@@ -109,7 +113,7 @@ void pts_cgroup_consider(struct pts_stats_source *source, pid_t pid)
 	if (!old && !unified)
 		return;
 	const char *path = old ? old + strlen(":memory:") : unified + strlen("0::");
-	const char *mount = old ? CGROUPS "/memory" : CGROUPS;
+	const char *mount = old ? PTS_CGROUPS "/memory" : PTS_CGROUPS;
 
 	snprintf(folder, sizeof(folder), "%s%.*s", mount, (int)strcspn(path, "\n"), path);
 	for (; strlen(folder) >= strlen(mount); *strrchr(folder, '/') = '\0') {
@@ -152,11 +156,22 @@ static void collect_unified(struct pts_stats_source *source, const char *name)
 	}
 }
 
+static void collect_refetched(struct pts_stats_source *source, const char *name)
+{
+	static const char *const with_children[] = { "total_workingset_refault_anon ",
+						     "total_workingset_refault_file ", NULL };
+	const char *text = pts_stats_read(source, "%s/memory.stat", source->cgroup);
+
+	pts_stats_put(source, PTS_METRIC_CGROUP_REFETCHED, name,
+		      sum_fields(text, source->cgroup_is_unified ? refetched : with_children),
+		      getpagesize());
+}
+
 void pts_collect_cgroup(struct pts_stats_source *source)
 {
 	if (!*source->cgroup) {
 		pts_series_lack(source->series, "cgroup",
-				"the job has no memory cgroup under " CGROUPS);
+				"the job has no memory cgroup under " PTS_CGROUPS);
 		return;
 	}
 	const char *name = strrchr(source->cgroup, '/') + 1;
@@ -165,6 +180,7 @@ void pts_collect_cgroup(struct pts_stats_source *source)
 	name = *name ? name : "/";
 	put_level(source, PTS_METRIC_CGROUP_MEMORY, name, cgroup_field(source, usage, ""),
 		  source->cgroup_limit < NO_LIMIT ? source->cgroup_limit : 0);
+	collect_refetched(source, name);
 	if (source->cgroup_is_unified) {
 		collect_unified(source, name);
 		return;

@@ -17,6 +17,8 @@ struct pts_stats_source {
 	char cgroup[1024]; /* The folder of the memory cgroup that is watched, or "". */
 	int64_t cgroup_limit;
 	bool cgroup_is_unified;
+	char quota_cgroup[1024]; /* The same for the cgroup with the lowest CPU quota. */
+	double quota_cpus;
 };
 
 void pts_stats_source_release(struct pts_stats_source *source);

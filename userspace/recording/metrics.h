@@ -44,6 +44,8 @@
 	COUNTER(SWAP_IN, "swap.in", "bytes", 1, "", "Read back from swap") \
 	COUNTER(SWAP_OUT, "swap.out", "bytes", 1, "", "Written to swap") \
 	COUNTER(MEMORY_RECLAIMED, "memory.reclaimed", "bytes", 1, "", "Taken back by reclaim") \
+	COUNTER(MEMORY_REFETCHED, "memory.refetched", "bytes", 1, "", \
+		"Needed again after reclaim took them") \
 	COUNTER(MEMORY_STALLS, "memory.stalls", "events", 1, "", \
 		"Allocations that had to reclaim first") \
 	COUNTER(MEMORY_KILLS, "memory.oom_kills", "events", 1, "", "Kills for lack of memory") \
@@ -53,6 +55,10 @@
 	COUNTER(CGROUP_LIMIT_HITS, "cgroup.limit_hits", "events", 1, "cgroup", \
 		"It ran into its memory limit") \
 	COUNTER(CGROUP_RECLAIMED, "cgroup.reclaimed", "bytes", 1, "cgroup", "Taken by reclaim") \
+	COUNTER(CGROUP_REFETCHED, "cgroup.refetched", "bytes", 1, "cgroup", \
+		"Needed again after reclaim took them") \
+	COUNTER(CGROUP_THROTTLED, "cgroup.throttled", "s", 1000, "cgroup", \
+		"Stopped by its CPU quota, summed over CPUs") \
 	COUNTER(CGROUP_KILLS, "cgroup.oom_kills", "events", 1, "cgroup", \
 		"Kills for lack of memory") \
 	COUNTER(CGROUP_CPU_PRESSURE, "cgroup.cpu_pressure", "s", 1000, "cgroup", \
