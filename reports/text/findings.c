@@ -20,7 +20,6 @@ static void show_finding(const struct pts_request *request, int place, sqlite3_s
 		  pts_figure_duration(pts_rows_number(row, 1)).text, pts_rows_number(row, 2));
 	pts_prose(request, "   ", "%s", pts_rows_text(row, 3) ?: "");
 	pts_prose(request, "   ", "%s", pts_rows_text(row, 4) ?: "");
-	pts_prose_gap(request);
 }
 
 int pts_findings_show(const struct pts_scope *scope, struct pts_err *err)
@@ -30,20 +29,22 @@ int pts_findings_show(const struct pts_scope *scope, struct pts_err *err)
 	int rc = pts_scope_first(
 		scope,
 		"SELECT upper(substr(title, 1, 1)) || substr(title, 2), seconds,"
-		" 100 * seconds / (SELECT max(wall_s) FROM ranks), evidence, advice,"
-		" group_concat(title || coalesce(' (' || culprit || ')', ''), ', ')"
+		" percent, evidence, advice,"
+		" group_concat(format('%s (%.0f%%)', title, percent), ', ')"
 		"  OVER (ORDER BY place ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)"
-		" FROM (SELECT *, rowid AS place, " TITLE " AS title FROM " PTS_CHOSEN_FINDINGS ")"
+		" FROM (SELECT *, rowid AS place, " TITLE " AS title,"
+		"  100 * seconds / (SELECT max(wall_s) FROM ranks) AS percent"
+		"  FROM " PTS_CHOSEN_FINDINGS ")"
 		" ORDER BY place",
 		&row, err);
 
 	for (; rc > 0 && shown < MOST_SHOWN; rc = pts_rows_next(row, err))
 		show_finding(scope->request, ++shown, row);
-	if (rc > 0) {
+	if (rc > 0)
 		pts_prose(scope->request, "Smaller   ", "%s: see the table findings",
 			  pts_rows_text(row, 5));
+	if (shown)
 		pts_prose_gap(scope->request);
-	}
 	return rc < 0 ? rc : shown;
 }
 
@@ -53,7 +54,7 @@ int pts_findings_show_checks(const struct pts_scope *scope, struct pts_err *err)
 	int rc = pts_scope_first(
 		scope,
 		"SELECT iif(outcome = 'ruled out', 'Ruled out ', 'Unknown   '),"
-		" group_concat(titles || coalesce(' (' || detail || ')', ''), ', ')"
+		" group_concat(titles || coalesce(' (' || detail || ')', ''), '; ')"
 		" FROM (SELECT outcome, detail, group_concat(" TITLE ", ', ') AS titles FROM checks"
 		"  WHERE outcome != 'found' GROUP BY outcome, detail ORDER BY min(kind))"
 		" GROUP BY outcome ORDER BY outcome DESC",

@@ -171,9 +171,9 @@ static int show_tables(const struct pts_scope *scope, bool is_mpi, int findings,
 		return rc;
 	if (!is_mpi)
 		return show_top(scope, "Function", functions, 10 - 2 * findings, err);
-	return show_top(scope, "Function (CPU time, MPI excluded)", functions, 5 - findings, err)
-		       ?: show_top(scope, "MPI call site (elapsed time)", sites, findings ? 2 : 3,
-				   err);
+	return show_top(scope, "Function (CPU time, MPI excluded)", functions,
+			findings ? 4 - findings : 5, err)
+		       ?: show_top(scope, "MPI call site (elapsed time)", sites, 3 - findings, err);
 }
 
 static void describe_clocks(sqlite3_stmt *figures, char *text, size_t size)

@@ -34,10 +34,9 @@ static const char put_in_order[] =
 /* A window's connection goes on to serve the user's queries. */
 static int drop_temporary_tables(struct pts_db *db, struct pts_err *err)
 {
-	PTS_AUTO(prepared)
-	sqlite3_stmt *row =
-		pts_db_query(db->handle, "SELECT group_concat('DROP TABLE temp.' || name, ';')"
-					 " FROM temp.sqlite_schema WHERE type = 'table'");
+	static const char sql[] = "SELECT group_concat('DROP ' || type || ' temp.' || name, ';')"
+				  " FROM temp.sqlite_schema WHERE type IN ('table', 'view')";
+	PTS_AUTO(prepared) sqlite3_stmt *row = pts_db_query(db->handle, sql);
 
 	if (!row || sqlite3_step(row) != SQLITE_ROW)
 		return pts_fail_memory(err);
@@ -61,7 +60,7 @@ int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err)
 		pts_db_script(db, (const char *)rules[i].sql);
 		PTS_DB_RUN(db, keep_the_worst, pts_db_text(rules[i].kind));
 		PTS_DB_RUN(db, keep_the_verdict, pts_db_text(rules[i].kind));
-		pts_db_script(db, "DELETE FROM suspects; DELETE FROM verdict");
+		pts_db_script(db, "DELETE FROM suspects; DELETE FROM verdict; DELETE FROM losses");
 
 		int rc = pts_db_status(db, err);
 

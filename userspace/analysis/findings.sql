@@ -20,3 +20,53 @@ FROM ranks;
 -- time in MPI beyond that of the rank with the least.
 CREATE TEMP TABLE slack (rank INTEGER PRIMARY KEY, seconds REAL);
 INSERT INTO slack SELECT rank, coalesce(mpi_s - (SELECT min(mpi_s) FROM ranks), 0) FROM ranks;
+
+-- busy_s is a rank's time outside MPI; threads counts those that did a fair part of its work.
+CREATE TEMP TABLE loads (
+	rank INTEGER PRIMARY KEY, host TEXT, busy_s REAL, threads INTEGER, cpu_s REAL,
+	main_cpu_s REAL
+);
+INSERT INTO loads
+SELECT rank, host, wall_s - coalesce(mpi_s, 0), max(1, total(cpu_s > 0.2 * most_s)), total(cpu_s),
+	total(cpu_s) FILTER (WHERE thread = 0)
+FROM ranks LEFT JOIN (SELECT rank, thread, cpu_s, max(cpu_s) OVER (PARTITION BY rank) AS most_s
+	FROM threads) USING (rank)
+GROUP BY rank;
+
+-- A rule that knows what each rank lost may list that here, and then read worst_loss.
+CREATE TEMP TABLE losses (
+	rank INTEGER, cause TEXT, culprit TEXT, seconds REAL,
+	in_mpi_s REAL -- the part of seconds that counts as the rank's time in MPI
+);
+
+-- The busiest rank sets the pace, so gain_s is by how much the busiest would be less busy. What a
+-- rank loses inside MPI counts as being busy, since others may be waiting for it. The one row is
+-- about the rank that holds the job up most, and its largest loss.
+CREATE TEMP VIEW worst_loss AS
+WITH lost AS MATERIALIZED (
+	SELECT rank, total(seconds) AS lost_s, total(in_mpi_s) AS in_mpi_s FROM losses GROUP BY rank
+), paced AS MATERIALIZED (
+	SELECT rank, host, coalesce(lost_s, 0) AS lost_s, busy_s + coalesce(in_mpi_s, 0) AS held_s
+	FROM loads LEFT JOIN lost USING (rank)
+), whole AS (
+	SELECT max(held_s) - max(max(held_s - lost_s), 0) AS gain_s,
+		total(lost_s >= least_s) AS sufferers
+	FROM paced, job
+), worst AS (
+	SELECT * FROM paced WHERE lost_s > 0 ORDER BY held_s + lost_s DESC, rank LIMIT 1
+)
+SELECT rank, host, cause, culprit, lost_s, total(seconds) AS culprit_s, gain_s,
+	format('Rank %d on %s', rank, host) AS who,
+	iif(culprit IS NULL, '', format(', %s in %!.60s', percent(total(seconds) / lost_s), culprit))
+		AS in_function,
+	iif(sufferers > 1, format(' It hits %s ranks.', number(sufferers)), '') AS how_many
+FROM worst JOIN losses USING (rank), whole
+GROUP BY cause, culprit ORDER BY culprit_s DESC, culprit LIMIT 1;
+
+-- A verdict's detail, from losses.
+CREATE TEMP VIEW largest_loss AS
+SELECT CASE WHEN lost_s < 0.01 * run_s THEN 'under 1%'
+	WHEN lost_s < least_s THEN percent(lost_s / run_s)
+	ELSE percent(min(1, lost_s / run_s)) || ' of a rank with slack' END AS detail
+FROM job, (SELECT coalesce(max(lost_s), 0) AS lost_s
+	FROM (SELECT total(seconds) AS lost_s FROM losses GROUP BY rank));

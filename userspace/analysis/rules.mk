@@ -9,9 +9,10 @@ $(BUILD)/generated/rules.inc: $(FINDING_RULES) userspace/analysis/rules
 		echo '0 } },'; \
 	done > $@
 
-$(BUILD)/generated/findings.inc: userspace/analysis/findings.sql
+$(BUILD)/generated/findings.inc: $(addprefix userspace/analysis/,findings.sql cpu_waits.sql \
+		evictions.sql)
 	@mkdir -p $(@D)
-	$(call as_bytes,$<) > $@
+	$(call as_bytes,$^) > $@
 
 $(BUILD)/obj/userspace/analysis/findings.o $(BUILD)/sanitized/userspace/analysis/findings.o: \
 	$(BUILD)/generated/rules.inc $(BUILD)/generated/findings.inc

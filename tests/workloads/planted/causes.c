@@ -107,6 +107,45 @@ STEP fill_cache(long mib)
 	close(fd);
 }
 
+/* Reads every page of the file causes.RANK, which the caller has made, again and again. */
+STEP sweep_file(long times)
+{
+	int fd = open_own_file(O_RDONLY);
+	long size = lseek(fd, 0, SEEK_END);
+	volatile char *memory = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+
+	check(memory != MAP_FAILED, "mmap");
+	for (long i = 0; i < times * size; i += PAGE)
+		(void)memory[i % size];
+	munmap((void *)memory, size);
+	close(fd);
+}
+
+/* A log of small records, each of which is on the disk before the next. */
+STEP append_synced(long records)
+{
+	int fd = open_own_file(O_WRONLY | O_CREAT | O_TRUNC | O_SYNC);
+
+	for (long i = 0; i < records; i++)
+		check(write(fd, block, 16 * PAGE) == 16 * PAGE, "write");
+	close(fd);
+}
+
+static void *compute_in_thread(void *ms)
+{
+	compute(*(long *)ms);
+	return NULL;
+}
+
+STEP compute_in_two_threads(long ms)
+{
+	pthread_t thread;
+
+	check(!pthread_create(&thread, NULL, compute_in_thread, &ms), "thread");
+	compute(ms);
+	pthread_join(thread, NULL);
+}
+
 STEP nap(long ms)
 {
 	check(!usleep(ms * 1000), "usleep");
@@ -180,10 +219,19 @@ static void take_step(const char *name, long amount)
 		const char *name;
 		void (*take)(long amount);
 	} steps[] = {
-		{ "compute", compute },	  { "touch", touch_pages },   { "write", write_synced },
-		{ "map", map_uncached },  { "cache", fill_cache },    { "nap", nap },
-		{ "naps", nap_often },	  { "pipe", read_slow_pipe }, { "join", join_slow_thread },
+		{ "compute", compute },
+		{ "touch", touch_pages },
+		{ "write", write_synced },
+		{ "map", map_uncached },
+		{ "cache", fill_cache },
+		{ "nap", nap },
+		{ "naps", nap_often },
+		{ "pipe", read_slow_pipe },
+		{ "join", join_slow_thread },
 		{ "send", send_to_next },
+		{ "sweep", sweep_file },
+		{ "append", append_synced },
+		{ "threads", compute_in_two_threads },
 	};
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++)

@@ -1,0 +1,183 @@
+"""One planted cause at a time: the first finding must be that cause, with its culprit."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import WORKLOADS, Recording, build, mpirun, needs_ebpf, require
+
+CPUS = sorted(os.sched_getaffinity(0))[-2:]
+pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
+EBPF = pytest.param("ebpf", marks=needs_ebpf)
+MIB = 1 << 20
+HOG = "hog'\x1b[2J%s\"--"  # Text that a terminal, SQL or printf would act on.
+KINDS = {"cpu-contention", "binding", "page-faults", "memory-pressure", "io"}
+
+
+def go_first():
+    """Where permitted, lets the process win the CPU from whatever else the machine runs."""
+    os.setsid()
+    with contextlib.suppress(OSError):
+        os.nice(-20)
+        Path("/proc/self/autogroup").write_text("-20")
+
+
+def on_cpu(cpu):
+    return [require("taskset"), "-c", str(cpu)]
+
+
+@pytest.fixture(scope="module")
+def causes(tmp_path_factory):
+    return build("planted/causes.c", tmp_path_factory.mktemp("causes"), mpi="openmpi")
+
+
+def record(folder, sampler, *commands, cpus=CPUS):
+    """Runs each command as one rank, on its own CPU unless cpus says otherwise."""
+    words = [*mpirun(1), "--oversubscribe", "--bind-to", "none", *on_cpu(cpus[0]), *commands[0]]
+    for cpu, command in zip(cpus[1:], commands[1:]):
+        words += [":", "-n", "1", *on_cpu(cpu), *command]
+    return Recording(folder / "out", *words, flags=("--sampler", sampler), cwd=folder,
+                     preexec_fn=go_first)
+
+
+def findings(recording, planted=()):
+    """Without contention that the test did not cause: the machine may well be busy."""
+    return [row for row in recording.query("SELECT * FROM findings")
+            if row["kind"] != "cpu-contention" or row["culprit"] in planted]
+
+
+def assert_first(recording, kind, rank, culprit):
+    found = findings(recording, planted=[culprit] if culprit else [])
+    summary = recording.result.stderr
+    assert [(row["kind"], row["rank"], row["host"], row["culprit"]) for row in found[:1]] == [
+        (kind, rank, socket.gethostname(), culprit)], summary
+    assert found[0]["evidence"].startswith(f"Rank {rank} on ") and found[0]["advice"]
+    return found[0]
+
+
+@contextlib.contextmanager
+def running(*words):
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, preexec_fn=go_first) as process:
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def cgroup(controller, old_setting, new_setting):
+    """Makes a cgroup below our own, and gives the words that start a command in it."""
+    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    old = [path for names, path in own.items() if controller in names.split(",")]
+    parent = f"/sys/fs/cgroup/{controller}{old[0]}" if old else f"/sys/fs/cgroup{own['']}"
+    folder = Path(parent) / f"planted{os.getpid()}"
+    file, value = old_setting if old else new_setting
+    with contextlib.ExitStack() as made:
+        try:
+            folder.mkdir()
+            made.callback(folder.rmdir)
+            (folder / file).write_text(str(value))
+        except OSError as error:
+            pytest.skip(f"cannot make a {controller} cgroup: {error}")
+        yield ["sh", "-c", 'echo $$ >"$0" && exec "$@"', folder / "cgroup.procs"]
+
+
+@pytest.fixture
+def on_disk(tmp_path):
+    if not os.major(tmp_path.stat().st_dev):
+        pytest.skip("the temporary folder is not on a disk")
+    return tmp_path
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "timer"])
+def test_a_hog_on_one_ranks_core_is_named(causes, tmp_path, sampler):
+    work = [causes, "compute", 300]
+    with running(*on_cpu(CPUS[1]), shutil.copy(require("yes"), tmp_path / HOG)):
+        recording = record(tmp_path, sampler, work, work)
+    finding = assert_first(recording, "cpu-contention", 1, HOG)
+    assert finding["seconds"] <= recording.value("SELECT wall_s FROM ranks WHERE rank = 1") - 0.25
+    summary = recording.report()
+    assert "1. CPU contention" in summary and '%s"--' in summary and "\x1b" not in summary
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf"])
+def test_a_cpu_quota_is_named(causes, tmp_path, sampler):
+    work = [causes, "compute", 150]
+    with cgroup("cpu", ("cpu.cfs_quota_us", 20000), ("cpu.max", 20000)) as limited:
+        recording = record(tmp_path, sampler, work, [*limited, *work])
+    assert_first(recording, "cpu-contention", 1, "CPU quota")
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf"])
+def test_two_ranks_on_one_core_are_poor_binding(causes, tmp_path, sampler):
+    work = [causes, "compute", 250]
+    recording = record(tmp_path, sampler, work, work, cpus=[CPUS[1]] * 2)
+    rank = recording.value("SELECT max(rank) FROM findings WHERE kind = 'binding'") or 0
+    finding = assert_first(recording, "binding", rank, f"rank {1 - rank}")
+    assert f"CPU {CPUS[1]}," in finding["evidence"] and "--bind-to core" in finding["advice"]
+    assert finding["seconds"] == pytest.approx(0.25, rel=0.3)
+
+
+@needs_ebpf
+def test_threads_on_one_cpu_are_poor_binding(causes, tmp_path):
+    recording = record(tmp_path, "ebpf", [causes, "threads", 200])
+    assert "PE=2" in assert_first(recording, "binding", 0, "rank 0")["advice"]
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf", "timer"])
+def test_mmap_churn_is_page_faults(causes, tmp_path, sampler):
+    work = [causes, "compute", 50]
+    recording = record(tmp_path, sampler, work, [*work, "touch", 150000])
+    assert_first(recording, "page-faults", 1, None if sampler == "timer" else "touch_pages")
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf"])
+def test_a_tight_cgroup_comes_before_the_faults_and_reads_that_it_causes(causes, on_disk, sampler):
+    with open(on_disk / "causes.1", "wb") as file:
+        file.write(bytes(64 * MIB))
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    work = [causes, "compute", 50]
+    with cgroup("memory", ("memory.limit_in_bytes", 48 * MIB), ("memory.max", 48 * MIB)) as tight:
+        recording = record(on_disk, sampler, work, [*tight, *work, "sweep", 10])
+    (on_disk / "causes.1").unlink()
+    finding = assert_first(recording, "memory-pressure", 1, f"cgroup planted{os.getpid()}")
+    assert "48 MiB" in finding["evidence"]
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf"])
+def test_synchronous_writes_are_io(causes, on_disk, sampler):
+    work = [causes, "compute", 50]
+    recording = record(on_disk, sampler, work, [*work, "append", 400])
+    (on_disk / "causes.1").unlink()
+    assert_first(recording, "io", 1, "append_synced" if sampler == "ebpf" else None)
+
+
+def assert_healthy(recording, planted=()):
+    assert findings(recording, planted) == [], recording.result.stderr
+    ruled_out = recording.rows("SELECT kind FROM checks WHERE outcome = 'ruled out'")
+    assert KINDS - {"cpu-contention"} <= {kind for [kind] in ruled_out}
+    summary = " ".join(recording.report().split()).partition("Ruled out")[2]
+    assert "page faults" in summary and "file I/O" in summary
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf"])
+def test_balanced_work_beside_a_little_noise_is_healthy(causes, tmp_path, sampler):
+    noise = ("import time\nopen('/proc/self/comm', 'w').write('noise')\nwhile True:\n"
+             "  end = time.thread_time() + 0.001\n  while time.thread_time() < end: pass\n"
+             "  time.sleep(0.05)")
+    work = [causes, "compute", 600]
+    with running(*on_cpu(CPUS[1]), sys.executable, "-Sc", noise):
+        recording = record(tmp_path, sampler, work, work)
+    assert_healthy(recording, planted=["noise"])
+
+
+@needs_ebpf
+def test_lammps_is_healthy(tmp_path):
+    work = [require("lmp"), "-in", WORKLOADS / "liquid.lmp", "-var", "steps", 100, "-log", "none"]
+    assert_healthy(record(tmp_path, "ebpf", work, work))
