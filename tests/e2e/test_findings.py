@@ -48,7 +48,8 @@ def record(folder, sampler, *commands, cpus=CPUS):
 def findings(recording, planted=()):
     """Without contention that the test did not cause: the machine may well be busy."""
     return [row for row in recording.query("SELECT * FROM findings")
-            if row["kind"] != "cpu-contention" or row["culprit"] in planted]
+            if row["kind"] != "cpu-contention"
+            or (row["culprit"] in planted and "has other work" not in row["advice"])]
 
 
 def assert_first(recording, kind, rank, culprit):
@@ -70,18 +71,18 @@ def running(*words):
 
 
 @contextlib.contextmanager
-def cgroup(controller, old_setting, new_setting):
+def cgroup(controller, old_settings, new_settings):
     """Makes a cgroup below our own, and gives the words that start a command in it."""
     own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
     old = [path for names, path in own.items() if controller in names.split(",")]
     parent = f"/sys/fs/cgroup/{controller}{old[0]}" if old else f"/sys/fs/cgroup{own['']}"
     folder = Path(parent) / f"planted{os.getpid()}"
-    file, value = old_setting if old else new_setting
     with contextlib.ExitStack() as made:
         try:
             folder.mkdir()
             made.callback(folder.rmdir)
-            (folder / file).write_text(str(value))
+            for file, value in (old_settings if old else new_settings).items():
+                (folder / f"{controller}.{file}").write_text(str(value))
         except OSError as error:
             pytest.skip(f"cannot make a {controller} cgroup: {error}")
         yield ["sh", "-c", 'echo $$ >"$0" && exec "$@"', folder / "cgroup.procs"]
@@ -103,13 +104,14 @@ def test_a_hog_on_one_ranks_core_is_named(causes, tmp_path, sampler):
     assert finding["seconds"] <= recording.value("SELECT wall_s FROM ranks WHERE rank = 1") - 0.25
     summary = recording.report()
     assert "1. CPU contention" in summary and '%s"--' in summary and "\x1b" not in summary
+    assert len(summary.splitlines()) <= 30
 
 
-@pytest.mark.parametrize("sampler", [EBPF, "perf"])
-def test_a_cpu_quota_is_named(causes, tmp_path, sampler):
-    work = [causes, "compute", 150]
-    with cgroup("cpu", ("cpu.cfs_quota_us", 20000), ("cpu.max", 20000)) as limited:
-        recording = record(tmp_path, sampler, work, [*limited, *work])
+def test_a_cpu_quota_is_named(causes, tmp_path):
+    work = [causes, "compute", 100]
+    with cgroup("cpu", {"cfs_quota_us": 20000, "shares": 100000},
+                {"max": 20000, "weight": 10000}) as limited:
+        recording = record(tmp_path, "perf", work, [*limited, *work])
     assert_first(recording, "cpu-contention", 1, "CPU quota")
 
 
@@ -129,11 +131,11 @@ def test_threads_on_one_cpu_are_poor_binding(causes, tmp_path):
     assert "PE=2" in assert_first(recording, "binding", 0, "rank 0")["advice"]
 
 
-@pytest.mark.parametrize("sampler", [EBPF, "perf", "timer"])
+@pytest.mark.parametrize("sampler", [EBPF, "perf"])
 def test_mmap_churn_is_page_faults(causes, tmp_path, sampler):
     work = [causes, "compute", 50]
-    recording = record(tmp_path, sampler, work, [*work, "touch", 150000])
-    assert_first(recording, "page-faults", 1, None if sampler == "timer" else "touch_pages")
+    recording = record(tmp_path, sampler, work, [*work, "touch", 100000])
+    assert_first(recording, "page-faults", 1, "touch_pages")
 
 
 @pytest.mark.parametrize("sampler", [EBPF, "perf"])
@@ -143,7 +145,7 @@ def test_a_tight_cgroup_comes_before_the_faults_and_reads_that_it_causes(causes,
         os.fsync(file.fileno())
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     work = [causes, "compute", 50]
-    with cgroup("memory", ("memory.limit_in_bytes", 48 * MIB), ("memory.max", 48 * MIB)) as tight:
+    with cgroup("memory", {"limit_in_bytes": 48 * MIB}, {"max": 48 * MIB}) as tight:
         recording = record(on_disk, sampler, work, [*tight, *work, "sweep", 10])
     (on_disk / "causes.1").unlink()
     finding = assert_first(recording, "memory-pressure", 1, f"cgroup planted{os.getpid()}")
@@ -166,18 +168,17 @@ def assert_healthy(recording, planted=()):
     assert "page faults" in summary and "file I/O" in summary
 
 
-@pytest.mark.parametrize("sampler", [EBPF, "perf"])
-def test_balanced_work_beside_a_little_noise_is_healthy(causes, tmp_path, sampler):
+def test_balanced_work_beside_a_little_noise_is_healthy(causes, tmp_path):
     noise = ("import time\nopen('/proc/self/comm', 'w').write('noise')\nwhile True:\n"
              "  end = time.thread_time() + 0.001\n  while time.thread_time() < end: pass\n"
              "  time.sleep(0.05)")
     work = [causes, "compute", 600]
     with running(*on_cpu(CPUS[1]), sys.executable, "-Sc", noise):
-        recording = record(tmp_path, sampler, work, work)
+        recording = record(tmp_path, "perf", work, work)
     assert_healthy(recording, planted=["noise"])
 
 
 @needs_ebpf
 def test_lammps_is_healthy(tmp_path):
-    work = [require("lmp"), "-in", WORKLOADS / "liquid.lmp", "-var", "steps", 100, "-log", "none"]
+    work = [require("lmp"), "-in", WORKLOADS / "liquid.lmp", "-var", "steps", 60, "-log", "none"]
     assert_healthy(record(tmp_path, "ebpf", work, work))

@@ -24,10 +24,9 @@ static void print_row(FILE *out, sqlite3_stmt *row)
 	}
 }
 
-const char *rows_of(const struct pts_profile *profile, const char *sql)
+const char *rows_in(sqlite3 *db, const char *sql)
 {
 	static char text[4096];
-	sqlite3 *db = pts_profile_db(profile);
 	PTS_AUTO(prepared) sqlite3_stmt *query = pts_db_query(db, sql);
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
@@ -41,4 +40,9 @@ const char *rows_of(const struct pts_profile *profile, const char *sql)
 		fprintf(out, "error: %s", sqlite3_errmsg(db));
 	assert_int_equal(fclose(out), 0);
 	return text;
+}
+
+const char *rows_of(const struct pts_profile *profile, const char *sql)
+{
+	return rows_in(pts_profile_db(profile), sql);
 }

@@ -18,6 +18,7 @@ struct pts_profile *open_profile(const struct fake_recording *recording,
 
 /* The rows as "a|b\nc|d", with NULL as "-" and reals, which are mostly seconds, times 1000. */
 const char *rows_of(const struct pts_profile *profile, const char *sql);
+const char *rows_in(sqlite3 *db, const char *sql);
 #define assert_rows(profile, sql, expected) assert_string_equal(rows_of(profile, sql), expected)
 #define assert_note(profile, pattern)                                                              \
 	assert_rows(profile, "SELECT count(*) FROM notes WHERE text LIKE '%" pattern "%'", "1")

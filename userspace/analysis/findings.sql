@@ -48,18 +48,19 @@ WITH lost AS MATERIALIZED (
 ), paced AS MATERIALIZED (
 	SELECT rank, host, coalesce(lost_s, 0) AS lost_s, busy_s + coalesce(in_mpi_s, 0) AS held_s
 	FROM loads LEFT JOIN lost USING (rank)
+), worst AS MATERIALIZED (
+	SELECT * FROM paced WHERE lost_s > 0 ORDER BY held_s + lost_s DESC, rank LIMIT 1
 ), whole AS (
 	SELECT max(held_s) - max(max(held_s - lost_s), 0) AS gain_s,
-		total(lost_s >= least_s) AS sufferers
-	FROM paced, job
-), worst AS (
-	SELECT * FROM paced WHERE lost_s > 0 ORDER BY held_s + lost_s DESC, rank LIMIT 1
+		sum(lost_s >= (SELECT lost_s / 2 FROM worst)) - 1 AS alike
+	FROM paced
 )
 SELECT rank, host, cause, culprit, lost_s, total(seconds) AS culprit_s, gain_s,
 	format('Rank %d on %s', rank, host) AS who,
 	iif(culprit IS NULL, '', format(', %s in %!.60s', percent(total(seconds) / lost_s), culprit))
 		AS in_function,
-	iif(sufferers > 1, format(' It hits %s ranks.', number(sufferers)), '') AS how_many
+	iif(alike, format(' Likewise %s more rank%s.', number(alike), iif(alike > 1, 's', '')), '')
+		AS how_many
 FROM worst JOIN losses USING (rank), whole
 GROUP BY cause, culprit ORDER BY culprit_s DESC, culprit LIMIT 1;
 

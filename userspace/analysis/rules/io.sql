@@ -2,24 +2,26 @@
 INSERT INTO losses
 SELECT rank, 'traced', function, seconds * (1 - evicted), seconds * (1 - evicted) * in_mpi FROM file_times;
 
--- Without eBPF: a rank that uses storage slept for as long as a disk was busy, at most. On a disk
--- that mostly serves others, that says nothing.
+-- Without eBPF: the sleep of a rank that uses storage, as far as a busy disk or the node's stalls
+-- explain it. Those are a mean over its busy CPUs. A disk that mostly serves others says nothing.
 WITH disks AS MATERIALIZED (
-	SELECT host, max(value) FILTER (WHERE metric NOT GLOB '*_bytes') AS disk_s,
+	SELECT host, coalesce(max(value) FILTER (WHERE metric = 'disk.busy'), 0) AS disk_s,
+		total(value) FILTER (WHERE metric = 'pressure') AS io_stalls_s,
 		total(value) FILTER (WHERE metric GLOB '*_bytes') AS disk_bytes
 	FROM node_totals WHERE metric GLOB 'disk.*' OR (metric = 'pressure' AND instance = 'io')
 	GROUP BY host
 ), users AS (
 	SELECT rank, asleep_s, disk_s, disk_bytes,
+		io_stalls_s * asleep_s / avg(asleep_s) OVER node AS own_stalls_s,
 		coalesce(refetched, 0) * read_bytes / (read_bytes + written_bytes) AS evicted,
-		total(read_bytes + written_bytes) OVER (PARTITION BY host) AS job_bytes
+		total(read_bytes + written_bytes) OVER node AS job_bytes
 	FROM queues JOIN usage USING (rank) JOIN loads USING (rank) JOIN disks USING (host)
 		LEFT JOIN shortages USING (host)
-	WHERE NOT is_traced AND read_bytes + written_bytes > 0
+	WHERE NOT is_traced WINDOW node AS (PARTITION BY host)
 )
 INSERT INTO losses
-SELECT rank, 'inferred', NULL, min(asleep_s, disk_s) * (1 - evicted), 0 FROM users
-WHERE job_bytes >= 0.1 * disk_bytes;
+SELECT rank, 'inferred', NULL, min(asleep_s, max(disk_s, own_stalls_s)) * (1 - evicted) AS seconds, 0
+FROM users WHERE seconds > 0 AND job_bytes >= 0.1 * disk_bytes;
 
 INSERT INTO losses
 SELECT rank, 'MPI', function, time_s, time_s FROM queues CROSS JOIN mpi_calls USING (rank)
@@ -40,5 +42,6 @@ FROM worst_loss LEFT JOIN usage USING (rank);
 
 -- A network file system keeps no local disk busy, so a long sleep may still be I/O.
 INSERT INTO verdict
-SELECT is_known, iif(is_known, (SELECT detail FROM largest_loss), 'needs eBPF')
-FROM (SELECT coalesce(min(is_traced OR coalesce(asleep_s < least_s, 0)), 0) AS is_known FROM queues, job);
+SELECT is_known, CASE is_known WHEN 1 THEN (SELECT detail FROM largest_loss)
+	WHEN 0 THEN 'needs eBPF' ELSE 'no node statistics' END
+FROM (SELECT min(is_traced OR coalesce(asleep_s < least_s, 0)) AS is_known FROM queues, job);
