@@ -18,6 +18,7 @@ PRIVATE := $(BUILD)/lib/ptsample
 # A command that prints a file as the items of a C array.
 as_bytes = od -An -v -tu1 $(1) | sed 's/[0-9][0-9]*/&,/g'
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+objects_of_every_build = $(foreach build,obj sanitized fuzz,$(BUILD)/$(build)/$(1:.c=.o))
 
 # Everything but the programs' main files goes in one archive; each program takes what it uses.
 CORE_SOURCES := $(filter-out %/main.c,$(wildcard symbolizer/*.c userspace/*/*.c reports/*.c \

@@ -30,9 +30,11 @@ DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_
 	-pthread
 ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ -cz
 
-# Links anew each time: make does not know the static libraries, which may have changed.
-dist:
-	rm -rf $(DIST_TREE) $(DIST_BUILD)/bin $(DIST_BUILD)/lib
+# Links the usual objects anew each time: make does not know the static libraries, which may change.
+dist: all
+	rm -rf $(DIST_BUILD)
+	mkdir -p $(DIST_BUILD)
+	cp -a $(addprefix $(BUILD)/,generated obj shim) $(DIST_BUILD)
 	$(MAKE) install BUILD=$(DIST_BUILD) LIBRARIES='$(DIST_LIBRARIES)' DESTDIR= PREFIX=$(DIST_TREE)
 	scripts/notices $(DIST_TREE)/share/doc/ptsample/licences $(DIST_STATIC)
 	$(ARCHIVE) -f $(DIST_TREE)/share/doc/ptsample/source.tar.gz \

@@ -12,7 +12,6 @@ $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(PTS_CFLAGS) -w $(CPPFLAGS) $(SANITIZE) -O0 -fsanitize=fuzzer-no-link -MMD -MP \
 		-c $< -o $@
-$(FUZZ)/userspace/merge/build.o: $(BUILD)/generated/schema.inc
 
 $(FUZZ)/core.a: $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
 	@rm -f $@

@@ -14,5 +14,5 @@ $(BUILD)/generated/findings.inc: $(addprefix userspace/analysis/,findings.sql cp
 	@mkdir -p $(@D)
 	$(call as_bytes,$^) > $@
 
-$(BUILD)/obj/userspace/analysis/findings.o $(BUILD)/sanitized/userspace/analysis/findings.o: \
+$(call objects_of_every_build,userspace/analysis/findings.c): \
 	$(BUILD)/generated/rules.inc $(BUILD)/generated/findings.inc

@@ -3,5 +3,4 @@ $(BUILD)/generated/schema.inc: userspace/merge/schema.sql
 	@mkdir -p $(@D)
 	$(call as_bytes,$<) > $@
 
-$(BUILD)/obj/userspace/merge/build.o $(BUILD)/sanitized/userspace/merge/build.o: \
-	$(BUILD)/generated/schema.inc
+$(call objects_of_every_build,userspace/merge/build.c): $(BUILD)/generated/schema.inc
