@@ -1,12 +1,17 @@
 """mpirun ptsample merge: the same tables, whatever starts it, and no hang or litter."""
 
+import fcntl
+import os
 import shutil
+import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
 from cluster import mpirun_on
 from generated import Generated, paced
-from harness import BUILD, PTSAMPLE, mpirun, ptsample, run
+from harness import BUILD, PTSAMPLE, build, mpirun, ptsample, run
 from mpi_jobs import each_mpi
 
 RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"
@@ -61,7 +66,7 @@ def test_a_failure_in_one_process_is_told_once(job, tmp_path, mpi):
 def test_each_process_may_have_a_recording_of_its_own(job, tmp_path):
     for name in "01":
         shutil.copytree(job.folder, tmp_path / name)
-    result = run(*mpirun(2, "mpich"), "sh", "-c", f'"$0" merge {RANK}', PTSAMPLE, cwd=tmp_path)
+    result = run(*mpirun(2, "mpich"), "sh", "-c", f'exec "$0" merge {RANK}', PTSAMPLE, cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
     assert len(list(tmp_path.glob("*/profile.db"))) == 2
 
@@ -80,11 +85,29 @@ def test_nodes_share_the_work_and_one_that_lacks_the_folder_is_named(cluster, jo
     ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "offers no MPI"),
     ("PMI_RANK", "PMI_SIZE", "do not form one world"),
 ])
-def test_without_a_world_only_the_first_process_merges(job, variable, size, why):
-    second = ptsample("merge", job.folder, env={variable: "1", size: "2"})
-    assert (second.returncode, second.stderr) == (0, "")
-    assert not (job.folder / "profile.db").exists()
+def test_without_a_world_any_process_merges_and_the_first_says_why(job, variable, size, why):
+    assert_merged(job, ptsample("merge", job.folder, env={variable: "1", size: "2"}))
     assert_merged(job, ptsample("merge", job.folder, env={variable: "0", size: "2"}), why)
+
+
+def test_without_a_world_a_process_waits_for_one_that_merges_already(job):
+    folder = os.open(job.folder, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    with subprocess.Popen([PTSAMPLE, "merge", job.folder], stdin=subprocess.DEVNULL,
+                          env={"SLURM_PROCID": "1", "SLURM_STEP_NUM_TASKS": "2"}) as second:
+        while second.poll() is None and f"READ {second.pid} " not in " ".join(
+                Path("/proc/locks").read_text().split()):
+            time.sleep(0.01)
+        waited = second.returncode is None
+        os.close(folder)
+    assert waited and second.returncode == 0 and not (job.folder / "profile.db").exists()
+
+
+@each_mpi
+def test_a_script_may_merge_in_any_one_process_and_start_mpi_afterwards(job, tmp_path, mpi):
+    program = build("init_finalize.c", tmp_path, mpi=mpi)
+    assert_merged(job, run(*mpirun(2, mpi), "sh", "-c", f'[ {RANK} = 0 ] || "$@"; {program}', "sh",
+                           PTSAMPLE, "merge", job.folder))
 
 
 def test_without_a_relay_one_process_merges(job, tmp_path):
@@ -94,7 +117,7 @@ def test_without_a_relay_one_process_merges(job, tmp_path):
 
 
 def test_a_process_that_waits_in_vain_merges_alone(job, tmp_path):
-    result = run(*mpirun(2, "mpich"), "sh", "-c", f'[ {RANK} = 1 ] || "$@"', "sh",
+    result = run(*mpirun(2, "mpich"), "sh", "-c", f'[ {RANK} = 1 ] || exec "$@"', "sh",
                  *paced(tmp_path, 10_000), PTSAMPLE, "merge", job.folder)
     assert own_lines(result) == [ALONE + "the others did not join within 20 s; run it in all"]
     assert job.take_tables() == job.plain

@@ -121,6 +121,14 @@ static int greet(struct pts_crew *crew, const struct pts_identity *identity, con
 	return 0;
 }
 
+static bool is_within_script(const struct pts_identity *identity)
+{
+	struct pts_identity parent;
+
+	return pts_identity_of(getppid(), &parent) == PTS_IDENTITY_FOUND &&
+	       parent.world == identity->world && parent.rank == identity->rank;
+}
+
 int pts_crew_join(struct pts_crew *crew, const struct pts_identity *identity, struct pts_err *err)
 {
 	const char *mpi = suitable_mpi();
@@ -128,6 +136,10 @@ int pts_crew_join(struct pts_crew *crew, const struct pts_identity *identity, st
 	if (!mpi)
 		return pts_fail(err, -ENOTSUP,
 				"the launcher offers no MPI; give srun --mpi=pmix or --mpi=pmi2");
+	/* A launcher's process can start MPI only once, and only if all the others do. */
+	if (is_within_script(identity))
+		return pts_fail(err, -ENOTSUP,
+				"a script runs it, and may need MPI itself; start it with exec");
 	return start_relay(crew, mpi, err) ?: greet(crew, identity, mpi, err);
 }
 

@@ -1,6 +1,8 @@
 #include "cli/merge_together.h"
 
+#include <fcntl.h>
 #include <limits.h>
+#include <sys/file.h>
 
 #include "base/progress.h"
 #include "cli/crew.h"
@@ -62,6 +64,19 @@ static int reduce_and_join(struct pts_crew *crew, const char *dir, struct pts_mo
 	return rc || crew->rank ? rc : pts_merge_join(merge, err);
 }
 
+/*
+ * Without a crew, nobody knows who else has this recording. The lock only saves work: where it
+ * fails, or holds for one node alone, several processes merge, and the last one's file stays.
+ */
+static int merge_unless_another_does(const char *dir, struct pts_err *err)
+{
+	PTS_AUTO(fd) int folder = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && !flock(folder, LOCK_SH))
+		return 0;
+	return pts_profile_merge(dir, err);
+}
+
 /* A script may give each process a recording of its own. */
 static int merge_as_crew(struct pts_crew *crew, const char *dir, struct pts_err *err)
 {
@@ -79,7 +94,7 @@ static int merge_as_crew(struct pts_crew *crew, const char *dir, struct pts_err 
 
 	if (pts_crew_agree(crew, is_other, err)) {
 		err->text[0] = '\0';
-		return is_other || !crew->rank ? pts_profile_merge(dir, err) : 0;
+		return is_other || !crew->rank ? merge_unless_another_does(dir, err) : 0;
 	}
 	return load(crew, dir, &model, err) ?: reduce_and_join(crew, dir, model, err);
 }
@@ -95,8 +110,7 @@ int pts_merge_together(const char *dir, const struct pts_identity *identity, str
 		pts_progress_line_enable();
 	if (!pts_crew_join(&crew, identity, &why))
 		return merge_as_crew(&crew, dir, err);
-	if (identity->rank)
-		return 0;
-	fprintf(stderr, "ptsample: merging in one process: %s\n", why.text);
-	return pts_profile_merge(dir, err);
+	if (!identity->rank)
+		fprintf(stderr, "ptsample: merging in one process: %s\n", why.text);
+	return merge_unless_another_does(dir, err);
 }
