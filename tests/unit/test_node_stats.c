@@ -122,6 +122,40 @@ static void a_node_counts_neither_loopback_nor_a_bond_on_its_interfaces(void **s
 		    "net.tx_packets|eth0|7|-\ntcp.sent||8|-");
 }
 
+static void only_a_real_device_is_believed_to_run_at_ten_gigabits(void **state)
+{
+	(void)state;
+	put_file("sys/class/net/eth0/speed", "10000\n");
+	put_file("sys/class/net/eth0/device", "");
+	put_file("sys/class/net/veth0/speed", "10000\n");
+	put_file("proc/net/dev", "eth0: 0 0 0 0 0 0 0 0 0 0 0 0\nveth0: 0 0 0 0 0 0 0 0 0 0 0 0\n");
+	pts_collect_interfaces(&source);
+	two_seconds_pass();
+	put_file("proc/net/dev", "eth0: 0 0 0 0 0 0 0 0 5 0 0 0\nveth0: 0 0 0 0 0 0 0 0 7 0 0 0\n");
+	pts_collect_interfaces(&source);
+	merge();
+	assert_rows(profile,
+		    "SELECT instance, CAST(capacity AS INTEGER) FROM node_totals"
+		    " WHERE metric = 'net.tx_bytes'",
+		    "eth0|1250000000\nveth0|-");
+}
+
+static void tcp_repairs_are_found_by_their_names(void **state)
+{
+#define NAMES                                                                                      \
+	"TcpExt: TCPRenoRecovery TCPSackRecoveryFail TCPSackRecovery TCPLossProbes TCPTimeouts\n"
+	(void)state;
+	put_file("proc/net/snmp", "Tcp: A\nTcp: 1 2 3 -1 5 6 7 8 9 10 20 30 0\n");
+	put_file("proc/net/netstat", NAMES "TcpExt: 1 1 1 1 1\nIpExt: A\nIpExt: 9\n");
+	pts_collect_tcp(&source);
+	two_seconds_pass();
+	put_file("proc/net/netstat", NAMES "TcpExt: 2 500 31 8 4\nIpExt: A\nIpExt: 9\n");
+	pts_collect_tcp(&source);
+	merge();
+	assert_rows(profile, TOTALS("value > 0"),
+		    "tcp.probes||7|-\ntcp.recoveries||31|-\ntcp.timeouts||3|-");
+}
+
 static void infiniband_counts_words_of_four_bytes(void **state)
 {
 #define PORT "sys/class/infiniband/mlx5_0/ports/1/"
@@ -319,6 +353,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_cpus_time_is_divided_between_the_job_and_the_rest),
 		TEST(a_node_counts_neither_loopback_nor_a_bond_on_its_interfaces),
+		TEST(only_a_real_device_is_believed_to_run_at_ten_gigabits),
+		TEST(tcp_repairs_are_found_by_their_names),
 		TEST(infiniband_counts_words_of_four_bytes),
 		TEST(the_tightest_cgroup_above_the_process_is_watched),
 		TEST(the_lowest_cpu_quota_above_the_process_is_watched),

@@ -7,6 +7,7 @@
 #include "agent/stats_collectors.h"
 
 #define BYTES_PER_MEGABIT 125000
+#define NOMINAL_MEGABITS 10000 /* What veth and tun report, whatever lies behind them. */
 
 enum field {
 	RX_BYTES,
@@ -27,10 +28,10 @@ struct interface {
 	int64_t sent, received;
 };
 
-static bool is_stacked(struct pts_stats_source *source, const char *name)
+static bool has_entry(struct pts_stats_source *source, const char *name, const char *prefix)
 {
 	PTS_EACH_NAME(entry, pts_stats_list(source, "/sys/class/net/%s", name))
-		if (!strncmp(entry, "lower_", strlen("lower_")))
+		if (!strncmp(entry, prefix, strlen(prefix)))
 			return true;
 	return false;
 }
@@ -40,9 +41,12 @@ static void get_to_know(struct pts_stats_source *source, const char *name,
 			struct interface *interface)
 {
 	int megabits = atoi(pts_stats_read_once(source, "/sys/class/net/%s/speed", name));
+	bool is_stacked = has_entry(source, name, "lower_");
 
+	if (megabits == NOMINAL_MEGABITS && !is_stacked && !has_entry(source, name, "device"))
+		megabits = 0;
 	interface->is_known = true;
-	interface->is_outlet = strcmp(name, "lo") != 0 && !is_stacked(source, name);
+	interface->is_outlet = strcmp(name, "lo") != 0 && !is_stacked;
 	interface->link_rate = megabits > 0 ? (int64_t)megabits * BYTES_PER_MEGABIT : 0;
 	pts_stats_limit(source, PTS_METRIC_NET_TX_BYTES, name, interface->link_rate);
 	pts_stats_limit(source, PTS_METRIC_NET_RX_BYTES, name, interface->link_rate);
@@ -99,6 +103,32 @@ void pts_collect_interfaces(struct pts_stats_source *source)
 	pts_stats_put(source, PTS_METRIC_NODE_RX_BYTES, "", source->received, 1);
 }
 
+/* In /proc/net/netstat a line of names precedes a line of values. -1 if name is not there. */
+static int64_t netstat_field(const char *names, const char *name)
+{
+	const char *value = pts_next_line(names);
+
+	for (size_t length; (length = strcspn(names, " \n")) && *value;) {
+		if (length == strlen(name) && !memcmp(names, name, length))
+			return strtoll(value, NULL, 10);
+		names += length + (names[length] == ' ');
+		value += strcspn(value, " ");
+		value += *value == ' ';
+	}
+	return -1;
+}
+
+static void collect_tcp_repairs(struct pts_stats_source *source)
+{
+	const char *names = strstr(pts_stats_read(source, "/proc/net/netstat"), "TcpExt:") ?: "";
+	int64_t recoveries =
+		netstat_field(names, "TCPSackRecovery") + netstat_field(names, "TCPRenoRecovery");
+
+	pts_stats_put(source, PTS_METRIC_TCP_TIMEOUTS, "", netstat_field(names, "TCPTimeouts"), 1);
+	pts_stats_put(source, PTS_METRIC_TCP_PROBES, "", netstat_field(names, "TCPLossProbes"), 1);
+	pts_stats_put(source, PTS_METRIC_TCP_RECOVERIES, "", recoveries, 1);
+}
+
 void pts_collect_tcp(struct pts_stats_source *source)
 {
 	enum {
@@ -118,6 +148,7 @@ void pts_collect_tcp(struct pts_stats_source *source)
 	pts_stats_put(source, PTS_METRIC_TCP_RECEIVED, "", fields[IN_SEGMENTS], 1);
 	pts_stats_put(source, PTS_METRIC_TCP_SENT, "", fields[OUT_SEGMENTS], 1);
 	pts_stats_put(source, PTS_METRIC_TCP_RETRANSMITS, "", fields[RETRANSMITS], 1);
+	collect_tcp_repairs(source);
 }
 
 /* NULL unless it is there, with at least that size. */

@@ -32,6 +32,10 @@
 	COUNTER(TCP_SENT, "tcp.sent", "segments", 1, "", "Sent, without retransmits") \
 	COUNTER(TCP_RECEIVED, "tcp.received", "segments", 1, "", "Received") \
 	COUNTER(TCP_RETRANSMITS, "tcp.retransmits", "segments", 1, "", "Sent again") \
+	COUNTER(TCP_TIMEOUTS, "tcp.timeouts", "events", 1, "", "No answer came in 200 ms or more") \
+	COUNTER(TCP_PROBES, "tcp.probes", "events", 1, "", "Probes for a lost last segment") \
+	COUNTER(TCP_RECOVERIES, "tcp.recoveries", "events", 1, "", \
+		"Losses that were mended without a timeout") \
 	COUNTER(IB_TX_BYTES, "ib.tx_bytes", "bytes", 1, "port", "Sent") \
 	COUNTER(IB_RX_BYTES, "ib.rx_bytes", "bytes", 1, "port", "Received") \
 	COUNTER(IB_TX_PACKETS, "ib.tx_packets", "packets", 1, "port", "Sent") \
