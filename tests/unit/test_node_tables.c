@@ -112,17 +112,17 @@ static void begin_node(struct fake_recording *recording, const char *host, int r
 	FAKE_ROW(recording, COMM, comm, 1, .id = 1, .key = 1, .size = 3);
 }
 
-/* In flight from 100 to 300 ms and, posted late, from 200 to 400. Two more were not traced. */
-static void bandwidth_counts_the_time_with_any_message_in_flight(void **state)
+/* In flight from 100 to 300 ms and, posted late, from 200 to 400. The second has untraced fellows.
+ */
+static void write_two_messages(struct fake_recording *recording, int messages, int bytes)
 {
-	struct fake_recording *recording = *state;
-
 	fake_job(recording, "auto");
 	begin_node(recording, "a", 0);
 	message_end(recording, PTS_OP_SEND, 1, 100, 110);
 	message_end(recording, PTS_OP_SEND, 2, 110, 120);
 	FAKE_ROW(recording, PAIR, pair, 1, FAKE_MS(900), .peer = 1, .messages = 1, .bytes = 3000);
-	FAKE_ROW(recording, PAIR, pair, 1, FAKE_MS(900), .peer = 2, .messages = 3, .bytes = 9000);
+	FAKE_ROW(recording, PAIR, pair, 1, FAKE_MS(900), .peer = 2, .messages = messages,
+		 .bytes = bytes);
 	fake_tick(recording, FAKE_MS(1000), true);
 	begin_node(recording, "b", 1);
 	message_end(recording, PTS_OP_RECEIVE, 0, 10, 300);
@@ -130,12 +130,36 @@ static void bandwidth_counts_the_time_with_any_message_in_flight(void **state)
 	begin_node(recording, "c", 2);
 	message_end(recording, PTS_OP_RECEIVE, 0, 200, 400);
 	fake_end(recording, FAKE_MS(1000));
-	PROFILE *profile = open_profile(recording, NULL);
+}
 
-	assert_rows(profile,
-		    "SELECT host, route, bytes, moving_s, bytes_per_s / 1000, estimated"
-		    " FROM node_traffic ORDER BY 1",
+#define SPEEDS                                                                                     \
+	"SELECT host, route, bytes, moving_s, bytes_per_s / 1000, estimated FROM node_traffic"     \
+	" ORDER BY 1"
+
+static void bandwidth_counts_the_time_with_any_message_in_flight(void **state)
+{
+	write_two_messages(*state, 3, 9000);
+	PROFILE *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, SPEEDS,
 		    "a|out|12000|600|20000|1\nb|in|3000|200|15000|0\nc|in|9000|600|15000|1");
+}
+
+static void messages_are_in_flight_no_longer_than_the_ranks_ran(void **state)
+{
+	write_two_messages(*state, 99, 297000);
+	PROFILE *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, SPEEDS " LIMIT 1", "a|out|300000|1000|300000|1");
+}
+
+static void small_messages_do_not_stand_for_large_ones(void **state)
+{
+	write_two_messages(*state, 3, 900000);
+	PROFILE *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, SPEEDS " LIMIT 2", "a|out|903000|-|-|-\nb|in|3000|200|15000|0");
+	assert_rows(profile, "SELECT host FROM unmeasured WHERE subject LIKE 'bandwidth%'", "a\nc");
 }
 
 int main(void)
@@ -146,6 +170,8 @@ int main(void)
 		FAKE_TEST(two_logs_of_a_host_count_the_time_that_they_share_once),
 		FAKE_TEST(the_node_unlike_the_others_stands_out_but_not_the_launchers),
 		FAKE_TEST(bandwidth_counts_the_time_with_any_message_in_flight),
+		FAKE_TEST(messages_are_in_flight_no_longer_than_the_ranks_ran),
+		FAKE_TEST(small_messages_do_not_stand_for_large_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,8 +38,19 @@ static const char counts_sql[] =
 
 static const char untimed_sql[] =
 	"INSERT OR IGNORE INTO unmeasured SELECT host, 'bandwidth of messages',"
-	" 'none with data was traced at both ends, among the first messages of the first 1,024"
-	" ranks' FROM node_traffic WHERE bytes > 0 AND bytes_per_s IS NULL";
+	" 'too few typical ones were traced at both ends, among the first messages of the first"
+	" 1,024 ranks' FROM node_traffic WHERE bytes > 0 AND bytes_per_s IS NULL";
+
+/*
+ * The timed messages stand for the rest only if they are of a like size. Those that were left out
+ * may have been in flight beside them, so scaling up stops at the time that the host's ranks ran.
+ */
+static const char speed_sql[] =
+	"UPDATE node_traffic SET estimated = messages != ?2,"
+	" (moving_s, bytes_per_s) = (SELECT seconds, bytes / seconds FROM"
+	"  (SELECT min(?1 * bytes / ?3, max(?1, max(end_s) - min(start_s))) AS seconds"
+	"   FROM ranks WHERE host = ?4))"
+	" WHERE host = ?4 AND route = ?5 AND 1.0 * bytes * ?2 / messages / ?3 BETWEEN 0.25 AND 4";
 
 static void release_hosts(struct pts_table *hosts)
 {
@@ -123,12 +134,9 @@ static void write_flow(struct pts_db *db, const char *host, enum route route, st
 	int64_t moving_ns = flow->bytes ? union_ns(flow) : 0;
 
 	if (moving_ns)
-		PTS_DB_RUN(db,
-			   "UPDATE node_traffic SET bytes_per_s = ?1, moving_s = bytes / ?1,"
-			   " estimated = messages != ?2 WHERE host = ?3 AND route = ?4",
-			   pts_db_real((double)flow->bytes / pts_seconds(moving_ns)),
-			   pts_db_int((int64_t)flow->flights.count), pts_db_text(host),
-			   pts_db_text(route_names[route]));
+		PTS_DB_RUN(db, speed_sql, pts_db_seconds(moving_ns),
+			   pts_db_int((int64_t)flow->flights.count), pts_db_int(flow->bytes),
+			   pts_db_text(host), pts_db_text(route_names[route]));
 }
 
 int pts_reduce_traffic(struct pts_reduction *reduction, struct pts_err *err)
