@@ -15,12 +15,15 @@ static const char traffic_sql[] =
 	"SELECT CASE route WHEN 'within' THEN 'within the node' WHEN 'out' THEN 'to other nodes'"
 	"  ELSE 'from other nodes' END, messages, bytes,"
 	" iif(estimated, '~', '') || amount(moving_s, 's'),"
-	" iif(estimated, '~', '') || amount(bytes_per_s, 'bytes') || '/s'"
+	" iif(bytes < 1024 * messages, 'too small to tell',"
+	"  iif(estimated, '~', '') || amount(bytes_per_s, 'bytes') || '/s')"
 	" FROM node_traffic WHERE host = this_host() ORDER BY route DESC";
 
+/* Every launcher causes a few refused connections and sockets that are closed unread. */
 static const char losses_sql[] =
 	"SELECT kind, reason, interface, packets, stalled_s FROM net_losses"
-	" WHERE host = this_host() ORDER BY packets DESC, 1, 2, 3";
+	" WHERE host = this_host() AND reason NOT IN ('NO_SOCKET', 'QUEUE_PURGE')"
+	" ORDER BY packets DESC, 1, 2, 3";
 
 static const char sockets_sql[] =
 	"SELECT rank, net_tx_bytes, net_tx_packets, net_rx_bytes, net_rx_packets, retransmits,"
