@@ -7,6 +7,7 @@ import os
 import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -57,6 +58,46 @@ def test_a_cpus_time_covers_the_job_and_no_more(job):
     assert sum(parts) == approx(measured, rel=0.02, abs=0.1)
 
 
+def test_the_nodes_cpu_time_is_the_kernels_over_the_same_span(tmp_path):
+    program = build("cpu_counters.c", tmp_path, mpi="openmpi")
+    job = Recording(tmp_path / "out", *mpirun(1), program,
+                    flags=["--sampler", "timer", "--node-rate", "100"])
+    before, after = ([int(n) / 100 for n in line.split()[1:8]]
+                     for line in job.result.stdout.splitlines())
+    user, nice, system, _, _, hard, soft = (a - b for a, b in zip(after, before))
+    [[start, end]] = job.rows("SELECT start_s, end_s FROM ranks")
+    [node] = json.loads(job.report("nodes", "--format", "json", "--from", start, "--to", end))
+    busy = sum(row["value"] for row in node["node_totals"]
+               if row["metric"] in ("cpu.user", "cpu.kernel", "cpu.interrupts"))
+    # Each of the counters moves in steps of 10 ms.
+    assert busy == approx(user + nice + system + hard + soft, rel=0.02, abs=0.05)
+
+
+def disk_bytes(diskstats):
+    """Read and written, over whole disks."""
+    disks = [words for words in map(str.split, diskstats.splitlines())
+             if Path("/sys/block", words[2]).exists()]
+    return [512 * sum(int(words[column]) for words in disks) for column in (5, 9)]
+
+
+def test_disk_bytes_lie_between_the_kernels_counts_inside_and_around_the_job(tmp_path):
+    """The two counts differ only by what others did as the job started and ended."""
+    stats = Path("/proc/diskstats")
+    first = stats.read_text()
+    job = Recording(tmp_path / "out", "sh", "-c",
+                    f"cat {stats} >before; dd if=/dev/zero of=data bs=1M count=64 conv=fsync;"
+                    f" dd if=data of=/dev/null bs=1M iflag=direct; cat {stats} >after; rm data",
+                    flags=["--sampler", "timer"], cwd=tmp_path)
+    counts = [first, (tmp_path / "before").read_text(), (tmp_path / "after").read_text(),
+              stats.read_text()]
+    for metric, start, before, after, end in zip(["read", "written"], *map(disk_bytes, counts)):
+        if after - before < 64 * MIB:
+            pytest.skip("the temporary folder is not on a local disk")
+        assert after - before <= job.value(
+            f"SELECT sum(value) FROM node_totals WHERE metric = 'disk.{metric}_bytes'"
+        ) <= end - start
+
+
 def test_bindings_and_the_cpus_used_are_those_asked_for(job):
     assert job.rows("SELECT cpus, cpu_count FROM bindings") == [[str(CPU), 1]] * 2
     assert job.rows("SELECT cpu, max(compute_s + mpi_s) FROM rank_cpus")[0][0] == CPU
@@ -95,10 +136,10 @@ def test_statistics_can_be_turned_off_but_not_too_far_up(tmp_path):
     assert ptsample("--node-rate", "101", "--", "true").returncode == 125
 
 
-def bytes_counted(cluster, node):
-    """Received and sent."""
+def traffic_counted(cluster, node):
+    """Bytes received and sent, then packets received and sent."""
     fields = cluster.control("rsh", node, "grep eth0: /proc/net/dev").split(":")[1].split()
-    return int(fields[0]), int(fields[8])
+    return [int(fields[column]) for column in (0, 8, 1, 9)]
 
 
 def test_each_node_has_its_own_traffic_and_a_slow_links_capacity(cluster, tmp_path, load):
@@ -106,13 +147,16 @@ def test_each_node_has_its_own_traffic_and_a_slow_links_capacity(cluster, tmp_pa
     cluster.control("rsh", "node1",
                     f"{require('tc')} qdisc add dev eth0 root tbf rate {rate}bps burst 64k"
                     " latency 50ms")
-    before = [bytes_counted(cluster, node) for node in ("node1", "node2")]
+    before = [traffic_counted(cluster, node) for node in ("node1", "node2")]
     job = cluster.record(tmp_path / "out", *mpirun_on(["node1", "node2"]), load)
-    after = [bytes_counted(cluster, node) for node in ("node1", "node2")]
+    after = [traffic_counted(cluster, node) for node in ("node1", "node2")]
     [[sent, _], [_, received]] = job.rows(
         "SELECT net_tx_bytes, net_rx_bytes FROM nodes ORDER BY host")
     assert sent == approx(after[0][1] - before[0][1], rel=0.02) and sent > 16 * MIB
     assert received == approx(after[1][0] - before[1][0], rel=0.02)
+    assert job.rows("SELECT value FROM node_totals WHERE host = 'node1' AND instance = 'eth0'"
+                    " AND metric GLOB 'net.?x_packets' ORDER BY metric") == [
+        [approx(after[0][column] - before[0][column], rel=0.02)] for column in (2, 3)]
     assert job.value("SELECT capacity FROM node_totals WHERE host = 'node1'"
                      " AND metric = 'net.tx_bytes' AND instance = 'eth0'") == rate
     assert job.rows("SELECT host, route, bytes, bytes_per_s < 1.1 * 25e6 FROM node_traffic"
