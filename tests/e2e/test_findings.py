@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, Recording, build, mpirun, needs_ebpf, require
+from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require
 
 CPUS = sorted(os.sched_getaffinity(0))[-2:]
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
@@ -17,14 +17,6 @@ EBPF = pytest.param("ebpf", marks=needs_ebpf)
 MIB = 1 << 20
 HOG = "hog'\x1b[2J%s\"--"  # Text that a terminal, SQL or printf would act on.
 KINDS = {"cpu-contention", "binding", "page-faults", "memory-pressure", "io"}
-
-
-def go_first():
-    """Where permitted, lets the process win the CPU from whatever else the machine runs."""
-    os.setsid()
-    with contextlib.suppress(OSError):
-        os.nice(-20)
-        Path("/proc/self/autogroup").write_text("-20")
 
 
 def on_cpu(cpu):

@@ -3,7 +3,7 @@
 import pytest
 
 from cluster import mpirun_on
-from harness import WORKLOADS, Recording, build, mpirun, needs_ebpf, require, run
+from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require, run
 
 KINDS = ("network-bandwidth", "network-loss", "small-messages")
 TWO_NODES = ["node1", "node2"]
@@ -21,8 +21,14 @@ def across(cluster, tmp_path):
     """Records a command with one rank on each of two nodes."""
     def record(*command, sampler="auto"):
         return cluster.record(tmp_path / "out", *mpirun_on(TWO_NODES), *command,
-                              flags=["--sampler", sampler], cwd=tmp_path)
+                              flags=["--sampler", sampler], cwd=tmp_path, preexec_fn=go_first)
     return record
+
+
+def within(folder, *command, sampler="auto"):
+    """Records a command with two ranks on this node."""
+    return Recording(folder / "out", *mpirun(2), *command, flags=["--sampler", sampler],
+                     preexec_fn=go_first)
 
 
 def first_finding(job):
@@ -87,8 +93,7 @@ def test_without_ebpf_a_lossy_link_is_found_on_the_node_that_resends(cluster, ac
 @pytest.mark.parametrize("pattern, sampler", [
     pytest.param("deliver", "ebpf", marks=needs_ebpf), ("swap", "perf")])
 def test_a_flood_through_shared_memory_names_its_function(tmp_path, traffic, pattern, sampler):
-    job = Recording(tmp_path / "out", *mpirun(2), traffic, pattern, 700_000, 8, 0, 0,
-                    flags=["--sampler", sampler])
+    job = within(tmp_path, traffic, pattern, 700_000, 8, 0, 0, sampler=sampler)
     assert job.value("SELECT traced_fraction FROM run") < 0.5
     assert_first(job, "small-messages", job.value("SELECT host FROM nodes"), pattern)
 
@@ -99,13 +104,12 @@ def test_a_flood_between_nodes_names_its_function(across, traffic):
 
 
 def test_the_floods_bytes_in_few_messages_draw_nothing(tmp_path, traffic):
-    assert_healthy(Recording(tmp_path / "out", *mpirun(2), traffic, "deliver", 20, 280_000,
-                             10_000, 10_000))
+    assert_healthy(within(tmp_path, traffic, "deliver", 20, 280_000, 10_000, 10_000))
 
 
 @pytest.mark.parametrize("pattern, work", [("deliver", (0, 200)), ("take_turns", (100, 100))])
 def test_many_small_waits_for_a_late_peer_draw_nothing(tmp_path, traffic, pattern, work):
-    job = Recording(tmp_path / "out", *mpirun(2), traffic, pattern, 2000, 8, *work)
+    job = within(tmp_path, traffic, pattern, 2000, 8, *work)
     assert job.value("SELECT max(mpi_s) FROM ranks") > 0.1
     assert_healthy(job)
 

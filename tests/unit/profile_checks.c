@@ -1,6 +1,7 @@
 #include "profile_checks.h"
 
-#include "merge/database.h"
+#include "merge/build.h"
+#include "merge/reducers.h"
 
 struct pts_profile *open_profile(const struct fake_recording *recording,
 				 const struct pts_window *window)
@@ -11,6 +12,23 @@ struct pts_profile *open_profile(const struct fake_recording *recording,
 	if (pts_profile_open(recording->dir, window, &profile, &err))
 		fail_msg("%s", err.text);
 	return profile;
+}
+
+sqlite3 *analyse_tables(const char *job, const char *const *changes)
+{
+	struct pts_model model = { .ranks.count = 2 };
+	struct pts_reduction reduction = { &model };
+	struct pts_err err;
+
+	assert_int_equal(sqlite3_open(":memory:", &reduction.db.handle), SQLITE_OK);
+	pts_build_begin(&reduction.db, &model);
+	pts_db_script(&reduction.db, job);
+	for (; *changes; changes++)
+		pts_db_script(&reduction.db, *changes);
+	if (pts_db_status(&reduction.db, &err) || pts_analyse_findings(&reduction, &err))
+		fail_msg("%s", err.text);
+	pts_db_release(&reduction.db);
+	return reduction.db.handle;
 }
 
 static void print_row(FILE *out, sqlite3_stmt *row)

@@ -15,6 +15,8 @@
 /* window may be NULL. */
 struct pts_profile *open_profile(const struct fake_recording *recording,
 				 const struct pts_window *window);
+/* A profile of two ranks that SQL fills, and then its findings. changes ends with NULL. */
+sqlite3 *analyse_tables(const char *job, const char *const *changes);
 
 /* The rows as "a|b\nc|d", with NULL as "-" and reals, which are mostly seconds, times 1000. */
 const char *rows_of(const struct pts_profile *profile, const char *sql);

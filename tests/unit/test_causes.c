@@ -1,6 +1,4 @@
 /* The rules for CPUs, memory and files, on made-up tables whose answers are worked out by hand. */
-#include "merge/build.h"
-#include "merge/reducers.h"
 #include "profile_checks.h"
 
 /* Two ranks that compute for all of 10 s, each on its own CPU of a node with four. */
@@ -39,14 +37,13 @@ static const char healthy_job[] =
 #define RANK_1_LATE SPLIT(0, 6, 4, 0), SPLIT(1, 6, 0, 4)
 #define ONE_CPU SPLIT(0, 5, 0, 5), SPLIT(1, 5, 0, 5), "UPDATE bindings SET cpus = '0';"
 
-static struct pts_reduction reduction;
+static sqlite3 *db;
 
 static int release(void **state)
 {
 	(void)state;
-	pts_db_release(&reduction.db);
-	sqlite3_close(reduction.db.handle);
-	reduction = (struct pts_reduction){ 0 };
+	sqlite3_close(db);
+	db = NULL;
 	return 0;
 }
 
@@ -54,22 +51,11 @@ static int release(void **state)
 
 static void analyse_with(const char *const *changes)
 {
-	static struct pts_model model = { .ranks.count = 2 };
-	struct pts_err err;
-
 	release(NULL);
-	reduction.model = &model;
-	assert_int_equal(sqlite3_open(":memory:", &reduction.db.handle), SQLITE_OK);
-	pts_build_begin(&reduction.db, &model);
-	pts_db_script(&reduction.db, healthy_job);
-	for (; *changes; changes++)
-		pts_db_script(&reduction.db, *changes);
-	if (pts_db_status(&reduction.db, &err) || pts_analyse_findings(&reduction, &err))
-		fail_msg("%s", err.text);
+	db = analyse_tables(healthy_job, changes);
 }
 
-#define assert_answer(sql, expected)                                                               \
-	assert_string_equal(rows_in(reduction.db.handle, sql), expected)
+#define assert_answer(sql, expected) assert_string_equal(rows_in(db, sql), expected)
 /* Seconds are shown as milliseconds. */
 #define assert_findings(expected)                                                                  \
 	assert_answer("SELECT kind, rank, culprit, seconds FROM findings", expected)

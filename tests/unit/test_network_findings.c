@@ -1,7 +1,6 @@
 /* The rules about links and small messages, on tables whose right answers are worked out by hand.
  */
-#include "merge/build.h"
-#include "merge/reducers.h"
+#include "merge/database.h"
 #include "profile_checks.h"
 
 /* Ranks 0 and 1, on the hosts a and b, run for 10 s and spend 8 and 9 s of it in MPI. */
@@ -36,34 +35,17 @@
 #define ONE_HOST "UPDATE ranks SET host = 'a';"
 
 #define OURS " WHERE (kind GLOB 'network-*' OR kind = 'small-messages')"
-#define FINDINGS                                                                                   \
-	"SELECT format('%s %s %s %.3f', kind, host, culprit, seconds) AS line FROM findings"
-#define CHECKS "SELECT format('%s: %s', outcome, detail) AS line FROM checks"
+#define FINDINGS "SELECT format('%s %s %s %.3f', kind, host, culprit, seconds) FROM findings"
+#define CHECKS "SELECT format('%s: %s', outcome, detail) FROM checks"
 
 static void assert_lines(const char **scripts, const char *lines, const char *expected)
 {
-	struct pts_model model = { .ranks.count = 2 };
-	struct pts_reduction reduction = { &model };
-	struct pts_err err;
+	PTS_AUTO(connection) sqlite3 *db = analyse_tables(JOB, scripts);
 
-	assert_int_equal(sqlite3_open(":memory:", &reduction.db.handle), SQLITE_OK);
-	PTS_AUTO(connection) sqlite3 *db = reduction.db.handle;
-	PTS_AUTO(memory) char *sql = NULL;
-
-	pts_build_begin(&reduction.db, &model);
-	while (*scripts)
-		pts_db_script(&reduction.db, *scripts++);
-	if (pts_analyse_findings(&reduction, &err))
-		fail_msg("%s", err.text);
-	pts_db_release(&reduction.db);
-	assert_true(asprintf(&sql, "SELECT group_concat(line, '; ') FROM (%s)", lines) > 0);
-	PTS_AUTO(prepared) sqlite3_stmt *row = pts_db_query(db, sql);
-
-	assert_int_equal(sqlite3_step(row), SQLITE_ROW);
-	assert_string_equal(pts_db_column_text(row, 0) ?: "", expected);
+	assert_string_equal(rows_in(db, lines), expected);
 }
 
-#define SCRIPTS(...) ((const char *[]){ JOB, __VA_ARGS__, NULL })
+#define SCRIPTS(...) ((const char *[]){ __VA_ARGS__, NULL })
 #define assert_findings(expected, ...) assert_lines(SCRIPTS(__VA_ARGS__), FINDINGS OURS, expected)
 #define assert_checks(expected, ...) assert_lines(SCRIPTS(__VA_ARGS__), CHECKS OURS, expected)
 
@@ -162,14 +144,14 @@ static void what_cannot_be_measured_is_not_ruled_out(void **state)
 {
 #define QUIET_LINK LINK("net", "eth0", 1e7, 1e8) MESSAGES(100, 1e7, 0.1) RESENT(0)
 	(void)state;
-	assert_checks("ruled out: 1.0%; ruled out: 0%; ruled out: 0%", QUIET_LINK);
+	assert_checks("ruled out: 1.0%\nruled out: 0%\nruled out: 0%", QUIET_LINK);
 	assert_checks("ruled out: 0%", ONE_HOST);
-	assert_checks("not measured: no node statistics; not measured: no node statistics; "
+	assert_checks("not measured: no node statistics\nnot measured: no node statistics\n"
 		      "ruled out: 0%",
 		      "");
-	assert_checks("not measured: link speed unknown; ruled out: 0%; ruled out: 0%",
+	assert_checks("not measured: link speed unknown\nruled out: 0%\nruled out: 0%",
 		      LINK("net", "eth0", 6e8, null), MESSAGES(100, 6e8, 2), RESENT(0));
-	assert_checks("not measured: MPI not timed; not measured: MPI not timed; "
+	assert_checks("not measured: MPI not timed\nnot measured: MPI not timed\n"
 		      "not measured: MPI not timed",
 		      QUIET_LINK, SITE(0, "MPI_Send", "halo", 1e6, 8, null),
 		      "UPDATE ranks SET mpi_s = NULL");
