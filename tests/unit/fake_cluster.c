@@ -57,6 +57,45 @@ int64_t fake_cluster_clock(const struct fake_cluster *cluster, int node, int64_t
 	return cluster->hosts[node].start_clock + elapsed(cluster, node, time);
 }
 
+static void add_row(struct fake_host *host, struct pts_event_row row)
+{
+	struct pts_event_row *slot = PTS_PUSH(&host->events);
+
+	if (!slot)
+		abort();
+	*slot = row;
+}
+
+/* False for a call between windows. Before one within, adds the gap and anchor that are due. */
+static bool admit(const struct fake_cluster *cluster, struct fake_host *host, int64_t entry,
+		  struct pts_event_row row)
+{
+	const int64_t window = entry / cluster->window_period;
+	struct fake_total *total = &host->collectives;
+	struct pts_event_row anchor = row;
+
+	anchor.op = PTS_OP_COLLECTIVES_BEFORE;
+	if (row.op != PTS_OP_COLLECTIVE) {
+		total = row.op == PTS_OP_SEND ? &host->sent[row.peer] : &host->received[row.peer];
+		anchor.op = row.op == PTS_OP_SEND ? PTS_OP_SENT_BEFORE : PTS_OP_RECEIVED_BEFORE;
+		anchor.bytes_in = (uint32_t)(total->count * pts_channel_hash(1, 0));
+	}
+	anchor.bytes = total->count++;
+	if (entry % cluster->window_period >= host->window_length) {
+		host->skipped++;
+		return false;
+	}
+	if (host->skipped)
+		add_row(host, (struct pts_event_row){ row.time, .op = PTS_OP_GAP,
+						      .flags = PTS_EVENT_BY_BUDGET,
+						      .bytes = host->skipped });
+	if (total->told_in != window)
+		add_row(host, anchor);
+	total->told_in = window;
+	host->skipped = 0;
+	return true;
+}
+
 static void add_call(struct fake_cluster *cluster, int node, int64_t entry, int64_t exit,
 		     struct pts_event_row row)
 {
@@ -66,18 +105,14 @@ static void add_call(struct fake_cluster *cluster, int node, int64_t entry, int6
 	if (is_lost && host->events.count &&
 	    host->events.items[host->events.count - 1].op == PTS_OP_GAP)
 		return;
-
-	struct pts_event_row *slot = PTS_PUSH(&host->events);
-
-	if (!slot)
-		abort();
 	row.comm = 1;
 	row.time = elapsed(cluster, node, entry);
 	row.duration_ns = elapsed(cluster, node, exit) - row.time;
 	if (is_lost)
 		row = (struct pts_event_row){ elapsed(cluster, node, host->gap_to),
 					      .op = PTS_OP_GAP, .bytes = 1 };
-	*slot = row;
+	if (!cluster->window_period || admit(cluster, host, entry, row))
+		add_row(host, row);
 }
 
 void fake_cluster_send(struct fake_cluster *cluster, int src, int dst, int64_t time)

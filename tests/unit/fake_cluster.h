@@ -14,15 +14,25 @@
 #define FAKE_INIT FAKE_MS(300)
 #define FAKE_LATENCY FAKE_US(5)
 
+/* A running total, as the shim keeps it. */
+struct fake_total {
+	int64_t count;
+	int64_t told_in; /* The window that has had its anchor, counted from 0. */
+};
+
 struct fake_host {
 	double drift, later_drift; /* The second is added to the first from mid-run on. */
 	int64_t jump;		   /* Of the monotonic clock, at mid-run. */
 	int64_t wall_error, wall_step;
 	double wall_drift;
 	int64_t gap_from, gap_to; /* Calls between these are lost. */
+	int64_t window_length;	  /* If the cluster has windows: for how long this rank is traced in
+				     each. */
 	bool killed;
 	int64_t start_clock; /* Set by fake_cluster_write(). */
 	PTS_ARRAY(struct pts_event_row) events;
+	int64_t skipped; /* Calls in the present gap between windows. */
+	struct fake_total sent[FAKE_MAX_NODES], received[FAKE_MAX_NODES], collectives;
 };
 
 struct fake_message {
@@ -34,7 +44,8 @@ struct fake_cluster {
 	int count;
 	int64_t length;
 	uint64_t random;
-	bool is_inter; /* Of its one communicator. */
+	int64_t window_period; /* A tracing window opens at each multiple. 0 traces all. */
+	bool is_inter;	       /* Of its one communicator. */
 	struct fake_host hosts[FAKE_MAX_NODES];
 	PTS_ARRAY(struct fake_message) messages;
 };

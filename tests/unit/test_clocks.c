@@ -231,6 +231,42 @@ static void a_killed_job_with_lost_events_is_aligned(void **state)
 	assert_table_in_order(profile);
 }
 
+/* One in each minute, and each rank's ends at another time. The drift turns long after the first.
+ */
+static struct fake_cluster *traced_in_windows(uint64_t seed)
+{
+	struct fake_cluster *cluster = fake_cluster_create(3, HOUR, seed);
+
+	cluster->window_period = FAKE_S(60);
+	cluster->hosts[1].later_drift = 2e-6;
+	for (int n = 0; n < cluster->count; n++)
+		cluster->hosts[n].window_length = FAKE_S(2 + n);
+	return cluster;
+}
+
+static void messages_in_windows_align_across_the_gaps(void **state)
+{
+	PTS_AUTO(cluster) struct fake_cluster *cluster = traced_in_windows(24);
+
+	throughout(cluster, at_random, FAKE_MS(250));
+
+	PTS_AUTO(profile) struct pts_profile *profile = merge_cluster(cluster, *state);
+
+	assert_errors(cluster, profile, FAKE_US(200), FAKE_MS(2));
+	assert_rows(
+		profile,
+		"SELECT max(send_s) > 3540, max(recv_s - send_s) < 1e-4 FROM messages WHERE recv_s",
+		"1|1");
+}
+
+static void collectives_in_windows_align_across_the_gaps(void **state)
+{
+	PTS_AUTO(cluster) struct fake_cluster *cluster = traced_in_windows(25);
+
+	throughout(cluster, allreduce, FAKE_MS(250));
+	assert_aligned(cluster, *state, FAKE_US(200), FAKE_MS(2));
+}
+
 static void one_way_traffic_is_put_in_order_but_has_no_bound(void **state)
 {
 	PTS_AUTO(cluster) struct fake_cluster *cluster = fake_cluster_create(5, HOUR, 17);
@@ -414,6 +450,8 @@ int main(void)
 		FAKE_TEST(a_drift_that_changes_more_than_assumed_widens_the_bound),
 		FAKE_TEST(a_long_silence_is_bridged),
 		FAKE_TEST(a_killed_job_with_lost_events_is_aligned),
+		FAKE_TEST(messages_in_windows_align_across_the_gaps),
+		FAKE_TEST(collectives_in_windows_align_across_the_gaps),
 		FAKE_TEST(one_way_traffic_is_put_in_order_but_has_no_bound),
 		FAKE_TEST(a_group_apart_is_aligned_within_itself),
 		FAKE_TEST(without_traffic_wall_clocks_serve_and_are_marked),
