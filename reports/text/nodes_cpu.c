@@ -13,12 +13,13 @@ static const char cpus_sql[] =
 	"WITH times AS (SELECT *, compute_s + mpi_s + kernel_s + interrupts_s + others_s + steal_s"
 	"  + idle_s AS s FROM cpu_times WHERE host = this_host()"
 	"), residents AS MATERIALIZED ("
-	"  SELECT cpu, rank, c.compute_s + c.mpi_s + kernel_s AS ran FROM ranks"
+	"  SELECT cpu, rank, c.compute_s + c.mpi_s + kernel_s AS ran,"
+	"  sum(c.compute_s + c.mpi_s + kernel_s) OVER (PARTITION BY rank) AS anywhere FROM ranks"
 	"  JOIN rank_cpus c USING (rank) WHERE host = this_host() ORDER BY ran DESC"
 	") SELECT 'all'," SHARES " '', -1000, -1 FROM times GROUP BY host"
 	" UNION ALL SELECT CAST(cpu AS TEXT)," SHARES
 	"  (SELECT coalesce(group_concat(rank), '') FROM residents r"
-	"   WHERE r.cpu = times.cpu AND ran > s / 10),"
+	"   WHERE r.cpu = times.cpu AND ran > min(s / 10, anywhere / 2)),"
 	"  iif(count(*) OVER () > 16, -round(20 * (interrupts_s + others_s + steal_s) / s), 0), cpu"
 	" FROM times GROUP BY cpu ORDER BY 10, 11";
 

@@ -16,10 +16,11 @@ static const char preemptions_sql[] =
 	"SELECT culprit, kind, rank, seconds, main_s FROM preemptions WHERE chosen(rank)"
 	" ORDER BY main_s DESC, seconds DESC, rank, culprit";
 
+/* MPI's helper threads poll all the time, which is no news. */
 static const char blocking_sql[] =
 	"SELECT function, reason, kernel_function, rank, sum(seconds) AS total, sum(main_s) AS main"
-	" FROM blocking WHERE chosen(rank) GROUP BY 1, 2, 3, 4 ORDER BY main DESC, total DESC, "
-	"rank";
+	" FROM blocking WHERE chosen(rank) AND (main_s > 0 OR reason != 'poll')"
+	" GROUP BY 1, 2, 3, 4 ORDER BY main DESC, total DESC, rank";
 
 static int show_ranks(const struct pts_scope *scope, struct pts_err *err)
 {

@@ -94,6 +94,8 @@ def test_a_hog_on_one_ranks_core_is_named(causes, tmp_path, sampler):
         recording = record(tmp_path, sampler, work, work)
     finding = assert_first(recording, "cpu-contention", 1, HOG)
     assert finding["seconds"] <= recording.value("SELECT wall_s FROM ranks WHERE rank = 1") - 0.25
+    assert recording.value("SELECT in_span FROM rank_totals WHERE rank = 1 AND "
+                           "metric = 'rank.run_delay'") > 0.8 * finding["seconds"]
     summary = recording.report()
     assert "1. CPU contention" in summary and '%s"--' in summary and "\x1b" not in summary
     assert len(summary.splitlines()) <= 30

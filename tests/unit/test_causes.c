@@ -151,6 +151,14 @@ static void ranks_on_one_cpu_are_binding_and_not_contention(void **state)
 	assert_first("evidence GLOB '*2 ranks on 1 CPU.*', advice GLOB '*mpiexec -ppn 1*'", "1|1");
 }
 
+static void turns_spent_spinning_for_the_other_rank_are_lost_too(void **state)
+{
+	(void)state;
+	analyse(SPLIT(0, 2, 6, 2), SPLIT(1, 2, 6, 2), EBPF, PREEMPTED(0, "rank", "rank 1", 5),
+		PREEMPTED(1, "rank", "rank 0", 5));
+	assert_findings("binding|0|rank 1|8000");
+}
+
 static void crowded_threads_gain_as_far_as_cpus_are_spare(void **state)
 {
 #define FOUR_THREADS                                                                               \
@@ -256,6 +264,7 @@ int main(void)
 		cmocka_unit_test(without_ebpf_the_busiest_process_on_the_ranks_cpu_is_named),
 		cmocka_unit_test(steal_and_quotas_have_their_own_names),
 		cmocka_unit_test(ranks_on_one_cpu_are_binding_and_not_contention),
+		cmocka_unit_test(turns_spent_spinning_for_the_other_rank_are_lost_too),
 		cmocka_unit_test(crowded_threads_gain_as_far_as_cpus_are_spare),
 		cmocka_unit_test(hardware_threads_of_one_core_count_only_while_a_core_is_free),
 		cmocka_unit_test(only_faults_beyond_the_resident_size_count),

@@ -14,7 +14,6 @@ FROM bindings JOIN loads USING (rank) WHERE cpu_count > 0 GROUP BY host, cpus;
 CREATE INDEX temp.crowds_by_place ON crowds (host, cpus);
 
 -- queued_s is the main thread's wait, and asleep_s the rest of its time off the CPU outside MPI.
--- Without eBPF the wait is read once a second, and the time off the CPU places it at the span's ends.
 -- The kernel sums a quota's stops over CPUs; they are shared out among the ranks that waited.
 CREATE TEMP TABLE queues (
 	rank INTEGER PRIMARY KEY, is_traced INTEGER, queued_s REAL, in_mpi REAL, asleep_s REAL,
@@ -22,8 +21,7 @@ CREATE TEMP TABLE queues (
 );
 WITH queued AS (
 	SELECT rank, host, off_cpu_s, k.rank IS NOT NULL AS is_traced, min(wall_s, iif(k.rank IS NULL,
-		(SELECT max(in_span, min(value, in_span + 1, coalesce(off_cpu_s, 0))) FROM rank_totals t
-			WHERE t.rank = r.rank AND metric = 'rank.run_delay'),
+		(SELECT in_span FROM rank_totals t WHERE t.rank = r.rank AND metric = 'rank.run_delay'),
 		(SELECT total(main_s) FROM preemptions p WHERE p.rank = r.rank))) AS queued_s,
 		(SELECT total(main_s) FROM blocking b WHERE b.rank = r.rank AND site = '') AS blocked_s
 	FROM ranks r LEFT JOIN rank_kernel k USING (rank)

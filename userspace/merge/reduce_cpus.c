@@ -64,6 +64,17 @@ static const char others_sql[] =
 	" FROM (SELECT *, substr(instance, instr(instance, ' ') + 1) AS name FROM node_totals"
 	"  WHERE metric = 'cpu.other' AND value > 0)";
 
+/*
+ * A rank's wait for a CPU is read once a second, which blurs the ends of its span. eBPF has timed
+ * it; otherwise the time off the CPU tells how much of the doubtful part lies within.
+ */
+static const char delays_sql[] =
+	"UPDATE rank_totals AS t SET in_span = coalesce("
+	"  (SELECT sum(main_s) FROM preemptions p WHERE p.rank = t.rank),"
+	"  (SELECT max(in_span, min(value, in_span + 1, off_cpu_s)) FROM ranks r"
+	"   WHERE r.rank = t.rank), in_span)"
+	" WHERE metric = 'rank.run_delay'";
+
 #define TOTAL(metric)                                                                              \
 	"(SELECT CAST(round(value) AS INTEGER) FROM node_totals t"                                 \
 	" WHERE t.host = nodes.host AND metric = '" metric "')"
@@ -80,6 +91,7 @@ int pts_reduce_cpus(struct pts_reduction *reduction, struct pts_err *err)
 {
 	pts_db_script(&reduction->db, split_sql);
 	pts_db_script(&reduction->db, others_sql);
+	pts_db_script(&reduction->db, delays_sql);
 	pts_db_script(&reduction->db, nodes_sql);
 	return pts_db_status(&reduction->db, err);
 }

@@ -143,7 +143,7 @@ int pts_reduce_topology(struct pts_reduction *reduction, const struct pts_node *
 			&reduction->db, "INSERT OR IGNORE INTO unmeasured VALUES (?, ?, ?)",
 			pts_db_text(node->host),
 			pts_db_text("kernel functions, who preempted a rank, why it blocked, its "
-				    "sockets, and faults and disk I/O by function"),
+				    "sockets, and the time of faults and disk I/O"),
 			pts_db_text("these need the ebpf sampler; see ptsample doctor"));
 	if (!scan.readings.series.count)
 		PTS_DB_RUN(&reduction->db,

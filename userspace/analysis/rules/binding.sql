@@ -14,6 +14,13 @@ SELECT rank, cause, culprit, seconds, seconds * in_mpi FROM (
 	WHERE cause IN ('rank', 'self'))
 WHERE seconds > 0;
 
+-- A rank also wastes its own turns, spinning in MPI for a rank that it keeps from the CPU.
+INSERT INTO losses
+SELECT rank, cause, culprit, spun_s, spun_s FROM (
+	SELECT rank, cause, culprit, min(in_mpi_s, (mpi_s - queued_s * in_mpi) * seconds / queued_s) AS spun_s
+	FROM losses JOIN queues USING (rank) JOIN ranks USING (rank) WHERE cause = 'rank')
+WHERE spun_s > 0;
+
 -- Ranks on the hardware threads of one core wait for nobody, but each runs at about two thirds of
 -- its speed. That is a fault only while other cores have no rank.
 WITH pinned AS MATERIALIZED (
@@ -41,14 +48,14 @@ FROM worst_loss w JOIN loads USING (rank) JOIN room ON room.host = w.host
 
 INSERT INTO suspects
 SELECT rank, host, rival, gain_s,
-	iif(cause = 'core', 'a third of the time outside MPI, assumed', 'time in the run queue'),
+	iif(cause = 'core', 'a third of the time outside MPI, assumed', 'time in the run queue, and spinning in MPI'),
 	CASE WHEN cause = 'core' THEN format('%s shares a core with %s, on two hardware threads, '
 		|| 'though the node has a core for each rank.', who, rival)
 	WHEN cause = 'self' THEN format('%s has %d busy threads on %s, while the job leaves %.0f of '
 		|| 'the node''s %d CPUs unused.', who, threads, place, spare, cpus)
-	WHEN ranks > cpus THEN format('%s waited %s for a CPU: the node has %d ranks on %d CPU%s.',
+	WHEN ranks > cpus THEN format('%s lost %s taking turns: the node has %d ranks on %d CPU%s.',
 		who, duration(lost_s), ranks, cpus, iif(cpus = 1, '', 's'))
-	ELSE format('%s waited %s for %s, which it shares with %s.', who, duration(lost_s),
+	ELSE format('%s lost %s on %s, which it shares with %s.', who, duration(lost_s),
 		iif(bound, place, 'a CPU'), rival) END || how_many,
 	CASE WHEN cause = 'self' THEN format(iif(is_open_mpi,
 		'Give each thread a core: mpirun --map-by slot:PE=%d, or srun -c %d.',
