@@ -1,4 +1,5 @@
 /* Samples the job's threads: registers, stacks and MPI state. The agent does the unwinding. */
+#include "bpf/counts.h"
 #include "bpf/ticks.h"
 
 #define MAX_THREADS_WITH_WANTS 1024
@@ -10,6 +11,7 @@ struct scratch {
 	__u64 previous_tick;
 	__u64 kernel_addresses[PTS_BPF_KERNEL_DEPTH];
 	__u64 stack_size;
+	struct pts_bpf_counts counts;
 	struct pts_bpf_sample sample;
 	__u8 stack[STACK_ROOM];
 };
@@ -194,6 +196,7 @@ int pts_on_tick(struct bpf_perf_event_data *context)
 	sample->cpu = cpu;
 	scratch->stack_size = 0;
 	if (access == READABLE) {
+		report_counts(&scratch->counts, &sample->head);
 		look_inside(scratch, task, context);
 	} else if (access == FORBIDDEN) {
 		sample->withheld = true;

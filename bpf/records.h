@@ -9,6 +9,8 @@
 #define PTS_BPF_PAGE 4096
 #define PTS_BPF_NEAR_PAGES 17 /* Of stack from the stack pointer up: 64 KiB at any alignment. */
 #define PTS_BPF_WANTED_PAGES 48
+#define PTS_BPF_MAX_EVENTS 16
+#define PTS_BPF_COUNTED_THREADS 4096
 #define PTS_BPF_MAX_PIECES (PTS_BPF_NEAR_PAGES + PTS_BPF_WANTED_PAGES)
 
 /* What is turned off because the kernel lacks a tracepoint or a helper. */
@@ -40,6 +42,7 @@ struct pts_bpf_settings {
 	__u32 net_namespace;  /* The inode of the agent's. */
 	__u32 sees_all_names; /* /proc shows the caller every process of the node. */
 	__u64 jiffy_ns;
+	__u64 counters; /* Of each counted thread. */
 };
 
 struct pts_bpf_pace {
@@ -68,7 +71,8 @@ enum pts_bpf_kind {
 	PTS_BPF_KERNEL_SYMBOL,
 	PTS_BPF_DELAY,
 	PTS_BPF_USAGE,
-	PTS_BPF_CHARGE
+	PTS_BPF_CHARGE,
+	PTS_BPF_COUNTS
 };
 
 /* Starts the records that are about a thread. */
@@ -97,6 +101,14 @@ struct pts_bpf_sample {
 	 */
 	__u64 withheld;
 	char name[16];
+};
+
+/* The totals of a thread's perf events, just before its sample. One that failed is all 0. */
+struct pts_bpf_counts {
+	struct pts_bpf_head head;
+	struct {
+		__u64 value, enabled_ns, running_ns;
+	} events[PTS_BPF_MAX_EVENTS];
 };
 
 struct pts_bpf_off_cpu {

@@ -17,6 +17,7 @@
 #define PTS_ENV_JOB "PTSAMPLE_JOB"
 #define PTS_ENV_FOLDER "PTSAMPLE_DIR"
 #define PTS_ENV_OPTIONS "PTSAMPLE_OPTIONS"
+#define PTS_ENV_EVENTS "PTSAMPLE_EVENTS" /* Set only by -e. */
 #define PTS_AGENT_FILE "ptsample-agent"
 #define PTS_SHIM_FILE_PREFIX "libptsample-"
 #define PTS_SHIM_FRONT_FILE PTS_SHIM_FILE_PREFIX "mpi.so"

@@ -4,15 +4,17 @@
 #include <stdbool.h>
 
 #include "reports/rows.h"
+#include "reports/text/counters.h"
 #include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
-static const char *const unmeasured[] = { "counters", "waits", "critical_path", "supersteps" };
+static const char *const unmeasured[] = { "waits", "critical_path", "supersteps" };
 
 static const char *const of_events[] = { "calls", "messages" };
 
 struct tables_read {
 	bool unmeasured[PTS_COUNT(unmeasured)], of_events[PTS_COUNT(of_events)];
+	bool counters;
 };
 
 #define PUBLIC_TABLES                                                                              \
@@ -30,6 +32,7 @@ static int notice_tables(void *context, int action, const char *table, const cha
 		was_read->unmeasured[i] |= !strcasecmp(table, unmeasured[i]);
 	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(of_events); i++)
 		was_read->of_events[i] |= !strcasecmp(table, of_events[i]);
+	was_read->counters |= action == SQLITE_READ && !strcasecmp(table, "counters");
 	return SQLITE_OK;
 }
 
@@ -149,6 +152,15 @@ static void remark_on_windows(sqlite3 *db, const char *table, FILE *remarks)
 			table, pts_traced_percent(fraction).text);
 }
 
+static void remark_on_counters(sqlite3 *db, FILE *remarks)
+{
+	struct pts_err reason;
+
+	if (pts_counters_are_missing(db, &reason))
+		fprintf(remarks, "Note: table counters is empty because it is not measured: %s\n",
+			reason.text);
+}
+
 int pts_query_run(sqlite3 *db, const char *sql, enum pts_format format, FILE *out, FILE *remarks,
 		  struct pts_err *err)
 {
@@ -168,6 +180,8 @@ int pts_query_run(sqlite3 *db, const char *sql, enum pts_format format, FILE *ou
 		if (was_read.unmeasured[i])
 			fprintf(remarks, "Note: table %s is empty because it is not measured\n",
 				unmeasured[i]);
+	if (!rc && was_read.counters)
+		remark_on_counters(db, remarks);
 	for (size_t i = 0; !rc && i < PTS_COUNT(of_events); i++)
 		if (was_read.of_events[i])
 			remark_on_windows(db, of_events[i], remarks);

@@ -11,6 +11,7 @@ install: all
 	install -D -t "$$TARGET/bin" $(BUILD)/bin/ptsample
 	install -D -t "$$TARGET/lib/ptsample" $(PRIVATE)/ptsample-*
 	install -D -m 644 -t "$$TARGET/lib/ptsample" $(PRIVATE)/*.so
+	install -D -m 644 -t "$$TARGET/lib/ptsample/groups" $(PRIVATE)/groups/*.ini
 	install -D -m 644 -t "$$TARGET/share/man/man1" docs/ptsample.1
 	install -D -m 644 -t "$$TARGET/share/doc/ptsample" README.md LICENSE
 	install -D -m 644 -t "$$TARGET/share/doc/ptsample/docs" docs/*.md
@@ -22,7 +23,7 @@ DIST_TREE = $(DIST_BUILD)/$(DIST_NAME)
 DIST_SOURCES := Makefile README.md LICENSE bpf docs mpi-shim reports scripts symbolizer tests \
 	userspace
 # In link order. libdw reads compressed files, hence lzma and bz2.
-DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -lhwloc -liberty -lzstd -llzma -lbz2 -lz
+DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -lhwloc -lpfm -linih -liberty -lzstd -llzma -lbz2 -lz
 # hwloc calls libudev, which has no static form, only to find devices. We never ask it to.
 DIST_UNUSED := $(foreach name,new unref device_unref device_get_property_value \
 	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=0)

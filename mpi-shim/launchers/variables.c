@@ -6,7 +6,8 @@
 #include "mpi-shim/objects.h"
 
 const char *const pts_job_variables[] = {
-	PTS_PRELOAD, PTS_ENV_JOB, PTS_ENV_FOLDER, PTS_ENV_OPTIONS, "ASAN_OPTIONS", NULL,
+	PTS_PRELOAD,	PTS_ENV_JOB,	PTS_ENV_FOLDER, PTS_ENV_OPTIONS,
+	PTS_ENV_EVENTS, "ASAN_OPTIONS", NULL,
 };
 
 const char *pts_shim_path(void)

@@ -1,5 +1,6 @@
 /* gprof's flat profile. */
 #include "reports/prose.h"
+#include "reports/text/counters.h"
 
 /* MPI functions that no sample hit are listed too, since their calls were counted. */
 static const struct pts_grouping flat = {
@@ -9,23 +10,47 @@ static const struct pts_grouping flat = {
 	" UNION ALL SELECT rank, function, 1, NULL, NULL, NULL, 0.0, 0.0 FROM mpi_calls ORDER BY 1"
 };
 
+/* SQL for a metric's mean over the ranks, by their time in the function. */
+#define MEAN(metric)                                                                               \
+	"sum(value * seconds) FILTER (WHERE metric = '" metric "') /"                              \
+	" sum(seconds) FILTER (WHERE metric = '" metric "') AS " metric
+#define SHOWN(metric) PTS_METRIC_TEXT(metric, "scaled")
+
+/* clang-format off */
 static const char sql[] =
 	"WITH counted AS ("
 	"  SELECT function, 1 AS is_mpi, sum(calls) AS calls FROM mpi_calls WHERE chosen(rank)"
 	"  GROUP BY function"
+	"), rates AS MATERIALIZED ("
+	"  SELECT function, max(scaled) AS scaled, " MEAN("ipc") ", " MEAN("cache_mpki") ","
+	"  " MEAN("branch_mpki") " FROM function_metrics"
+	"  WHERE chosen(rank) AND metric IN ('ipc', 'cache_mpki', 'branch_mpki') GROUP BY function"
 	") SELECT function, object, named_caller, is_mpi, 100 * self_sum / sum(self_sum) OVER (),"
 	"  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, function, object),"
 	"  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
 	"  total_mean, total_min, total_min_rank, total_max, total_max_rank,"
-	"  calls, nullif(self_sum, 0) / calls, " PTS_FUNCTION_LABEL " ||"
+	"  calls, nullif(self_sum, 0) / calls, ipc, cache_mpki, branch_mpki, scaled,"
+	"  " SHOWN("ipc") ", " SHOWN("cache_mpki") ", " SHOWN("branch_mpki") ","
+	"  " PTS_FUNCTION_LABEL " ||"
 	"  iif(count(*) OVER (PARTITION BY function) > 1, coalesce(' in ' || object, ''), '')"
-	" FROM flat LEFT JOIN counted USING (function, is_mpi)"
+	" FROM flat LEFT JOIN counted USING (function, is_mpi) LEFT JOIN rates USING (function)"
 	" ORDER BY self_mean DESC, total_mean DESC, function, object";
+/* clang-format on */
+
+static bool has_rates(const struct pts_scope *scope)
+{
+	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
+	struct pts_err ignored; /* The listing will meet it too. */
+
+	return pts_scope_first(scope, "SELECT 1 FROM node_metrics WHERE metric = 'ipc'", &row,
+			       &ignored) > 0;
+}
 
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {
 	const struct pts_request *request = scope->request;
 	bool several = scope->several, has_total = !several || request->width >= 100;
+	bool rates = has_rates(scope), misses = rates && request->width >= (several ? 120 : 100);
 	const struct pts_field fields[] = {
 		{ "function" },
 		{ "object" },
@@ -37,6 +62,13 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		PTS_SPREAD_FIELDS("total", has_total ? "total" : NULL, PTS_STYLE_SECONDS, false),
 		{ "calls", "calls", PTS_STYLE_COUNT },
 		{ "self_per_call_s", several ? NULL : "self/call", PTS_STYLE_DURATION },
+		{ "ipc" },
+		{ "cache_mpki" },
+		{ "branch_mpki" },
+		{ "counters_scaled" },
+		{ NULL, rates ? "IPC" : NULL, PTS_STYLE_COUNT },
+		{ NULL, misses ? "cache" : NULL, PTS_STYLE_COUNT },
+		{ NULL, misses ? "branch" : NULL, PTS_STYLE_COUNT },
 		{ NULL, "name" },
 	};
 	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), 25, "functions" };
@@ -53,6 +85,9 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 			  : "self is the time in the function itself",
 		  has_total ? "; total includes what it calls." : ".",
 		  several ? ", all ranks together" : "");
+	if (rates)
+		pts_prose(request, "", "IPC is instructions a cycle%s. ~ marks a scaled count.",
+			  misses ? "; cache and branch are misses in 1,000 instructions" : "");
 	return pts_prose_samples(scope, err);
 }
 

@@ -6,8 +6,8 @@
 #define USUAL_DESCRIBED 3
 
 static const struct pts_node_section *const sections[] = {
-	&pts_nodes_resources, &pts_nodes_cpu,  &pts_nodes_scheduler,  &pts_nodes_network,
-	&pts_nodes_memory,    &pts_nodes_disk, &pts_nodes_unmeasured,
+	&pts_nodes_resources, &pts_nodes_cpu,  &pts_nodes_scheduler, &pts_nodes_network,
+	&pts_nodes_memory,    &pts_nodes_disk, &pts_nodes_counters,  &pts_nodes_unmeasured,
 };
 
 static int describe_nodes(const struct pts_scope *scope, struct pts_nodes_context *context,

@@ -17,7 +17,8 @@ struct pts_node_section {
 };
 
 extern const struct pts_node_section pts_nodes_resources, pts_nodes_cpu, pts_nodes_scheduler,
-	pts_nodes_network, pts_nodes_memory, pts_nodes_disk, pts_nodes_unmeasured;
+	pts_nodes_network, pts_nodes_memory, pts_nodes_disk, pts_nodes_counters,
+	pts_nodes_unmeasured;
 
 #define PTS_NODES_USUAL_ROWS 8
 

@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "agent/bpf_ring.h"
+#include "agent/counting.h"
 #include "agent/ebpf_limits.h"
 #include "agent/node_tallies.h"
 #include "agent/observations.h"
@@ -140,6 +141,24 @@ static void take_off_cpu(const struct pts_process *process, const struct pts_del
 				record->preempted);
 }
 
+static void take_counts(const struct pts_ebpf *ebpf, struct pts_process *process,
+			const struct pts_bpf_counts *record)
+{
+	pts_counting_take(ebpf->stacks->counting, process, (pid_t)record->head.tid,
+			  (const void *)record->events);
+}
+
+static int hand_over_counter(void *self, struct pts_loader_count place, int fd, struct pts_err *err)
+{
+	const struct pts_loader_request request = { fd < 0 ? PTS_LOADER_STOP_COUNT
+							   : PTS_LOADER_COUNT,
+						    .count = place };
+	struct pts_loader_reply reply;
+	int rc = ask_loader(self, &request, fd, &reply);
+
+	return rc ? pts_fail(err, rc, "%s", reply.err.text) : 0;
+}
+
 static void take_observation(const struct pts_ebpf *ebpf, struct pts_process *process,
 			     const struct pts_delivery *delivery)
 {
@@ -214,6 +233,8 @@ static void drain(void *self, struct pts_process *process, int64_t now, bool tho
 			take_sample(self, process, delivery);
 		else if (kind == PTS_BPF_OFF_CPU)
 			take_off_cpu(process, delivery);
+		else if (kind == PTS_BPF_COUNTS)
+			take_counts(self, process, delivery->record);
 		else
 			take_observation(self, process, delivery);
 	}
@@ -232,7 +253,8 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	struct pts_ebpf *ebpf = *self = malloc(sizeof(*ebpf));
 	struct pts_loader_request request = {
 		.verb = PTS_LOADER_START,
-		.start = { context->rate_hz, PTS_STATE_SITE_MASK, PTS_STATE_TIMED },
+		.start = { context->rate_hz, PTS_STATE_SITE_MASK, PTS_STATE_TIMED,
+			   pts_counting_per_thread(context->stacks->counting) },
 	};
 	struct pts_loader_reply reply;
 	pid_t loader;
@@ -259,6 +281,9 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	ebpf->gaps = reply.gaps;
 	ebpf->tallies.since = pts_clock_ns(CLOCK_MONOTONIC);
 	context->stacks->log->lacks_off_cpu = !rc && reply.gaps & PTS_BPF_NO_OFF_CPU;
+	if (!rc)
+		pts_counting_read_by(context->stacks->counting,
+				     (struct pts_counting_reader){ hand_over_counter, ebpf });
 	return rc;
 }
 

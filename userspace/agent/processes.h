@@ -67,6 +67,7 @@ struct pts_process {
 	bool asks_for_drain;
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
 	struct pts_bill bill;
+	struct pts_table counted; /* The threads of counting.c, by tid. */
 };
 
 struct pts_processes {

@@ -1,5 +1,6 @@
 #include "agent/recorder.h"
 
+#include "agent/counting.h"
 #include "agent/launched.h"
 #include "agent/process_polling.h"
 #include "agent/procfs.h"
@@ -24,6 +25,7 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	recorder->tasks.processes = &recorder->processes;
 	pts_timebase_init(&recorder->timebase);
 	pts_costs_init(&recorder->costs, settings);
+	recorder->stacks.counting = pts_counting_plan(settings, recorder->costs.interrupt_ns);
 	sched_getaffinity(0, sizeof(recorder->own_cpus), &recorder->own_cpus);
 	recorder->workers = pts_workers_new(drain_process, recorder);
 	if (!recorder->workers)
@@ -51,6 +53,8 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 				  pts_sampler_names[settings->sampler], refusal.text);
 	recorder->processes.objects.writer = recorder->log.writer;
 	recorder->series.writer = recorder->log.writer;
+	pts_counting_begin(&recorder->stacks.counting, recorder->sampler.kind != &pts_timer_sampler,
+			   &recorder->log, &recorder->series);
 	recorder->stats =
 		pts_stats_start(settings, &recorder->series, &recorder->processes,
 				strcmp(recorder->sampler.kind->name, "ebpf") != 0, wake_epoll);
@@ -64,6 +68,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 		return;
 	pts_workers_free(recorder->workers);
 	free(recorder->chores.items);
+	pts_counting_free(recorder->stacks.counting, &recorder->processes);
 	pts_sampler_stop(&recorder->sampler);
 	pts_task_events_release(&recorder->tasks);
 	pts_stacks_release(&recorder->stacks);
@@ -100,6 +105,8 @@ int pts_recorder_follow(struct pts_recorder *recorder, pid_t pid, int pidfd, str
 	int rc = obtain_process(recorder, pid, &followed, err);
 
 	pts_launched_identify(&recorder->processes);
+	if (!rc)
+		pts_counting_follow(recorder->stacks.counting, followed.process);
 	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }
 
@@ -160,6 +167,7 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 		process->rank_context.calls = &process->calls;
 	followed.process = process;
 	pts_costs_add_rank(process);
+	pts_counting_follow(recorder->stacks.counting, process);
 	rc = pts_rank_reader_open(memory_fd, &process->rank_context, &process->rank, err);
 	pts_stats_look_at(recorder->stats, process);
 	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
@@ -212,6 +220,7 @@ static void drain_process(void *context, void *subject)
 		pts_polling_look_closely(process);
 	recorder->sampler.kind->drain(recorder->sampler.self, process, start,
 				      recorder->round.is_thorough);
+	pts_counting_tidy(recorder->stacks.counting, process, start - IN_FLIGHT_NS);
 	pts_costs_log(&recorder->costs, process);
 	process->inbox.count = 0;
 	process->asks_for_drain = false;
@@ -313,6 +322,7 @@ int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err 
 	run_thorough_round(recorder, true);
 	if (recorder->sampler.kind->flush)
 		recorder->sampler.kind->flush(recorder->sampler.self);
+	pts_counting_flush(recorder->stacks.counting);
 
 	int rc = pts_node_log_flush(&recorder->log, last, err);
 

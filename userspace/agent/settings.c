@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 /* The fields that travel in PTS_ENV_OPTIONS, as ",NAME=VALUE" each. */
-#define PASSED_NUMBERS(X) \
-	X(sampler)        \
-	X(trace)          \
-	X(stats_rate_hz)  \
-	X(rate_hz)        \
-	X(budget_ppm)     \
-	X(pace.start)     \
+#define PASSED_NUMBERS(X)                                                                          \
+	X(sampler)                                                                                 \
+	X(trace)                                                                                   \
+	X(stats_rate_hz)                                                                           \
+	X(rate_hz)                                                                                 \
+	X(budget_ppm)                                                                              \
+	X(pace.start)                                                                              \
 	X(pace.thin_after_ns)
 
 const char *const pts_sampler_names[] = { "auto", "ebpf", "perf", "timer", NULL };
@@ -24,7 +24,9 @@ int pts_settings_export(const struct pts_settings *settings, struct pts_err *err
 
 	snprintf(options, sizeof(options), PASSED_NUMBERS(FORMAT) PASSED_NUMBERS(ARGUMENT));
 	if (setenv(PTS_ENV_JOB, settings->job, 1) || setenv(PTS_ENV_FOLDER, settings->folder, 1) ||
-	    setenv(PTS_ENV_OPTIONS, options, 1))
+	    setenv(PTS_ENV_OPTIONS, options, 1) ||
+	    (settings->events ? setenv(PTS_ENV_EVENTS, settings->events, 1)
+			      : unsetenv(PTS_ENV_EVENTS)))
 		return pts_fail_memory(err);
 	return 0;
 }
@@ -39,7 +41,7 @@ static int64_t number_after(const char *options, const char *key, bool *is_missi
 
 int pts_settings_import(struct pts_settings *settings, struct pts_err *err)
 {
-#define READ(field) \
+#define READ(field)                                                                                \
 	settings->field = (typeof(settings->field))number_after(options, "," #field "=", &lacks);
 	const char *options = getenv(PTS_ENV_OPTIONS) ?: "";
 	bool lacks = false;
@@ -47,6 +49,7 @@ int pts_settings_import(struct pts_settings *settings, struct pts_err *err)
 	PASSED_NUMBERS(READ)
 	settings->job = getenv(PTS_ENV_JOB);
 	settings->folder = getenv(PTS_ENV_FOLDER);
+	settings->events = getenv(PTS_ENV_EVENTS);
 	if (!settings->job || !settings->folder || lacks)
 		return pts_fail(err, -EINVAL, "ptsample starts this program; run ptsample");
 	return 0;

@@ -33,8 +33,9 @@ struct pts_settings {
 	enum pts_trace_mode trace;
 	int rate_hz;
 	int stats_rate_hz; /* 0 takes no node statistics. */
-	int budget_ppm; /* Millionths of a rank's time that we may take. */
+	int budget_ppm;	   /* Millionths of a rank's time that we may take. */
 	struct pts_pace pace;
+	const char *events;  /* A request of counters/client.h, PTS_NO_EVENTS, or NULL. */
 	bool job_is_running; /* A rank started this agent. Not passed on. */
 };
 

@@ -1,5 +1,6 @@
 #include "agent/stacks.h"
 
+#include "agent/counting.h"
 #include "mpi-shim/state.h"
 
 struct frame_key {
@@ -150,6 +151,7 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 	sample->process->bill.sampled_ns += sample->weight_ns;
 	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);
+	pts_counting_charge(stacks->counting, sample->process, &row);
 	return missing;
 }
 

@@ -9,6 +9,7 @@
 struct pts_stacks {
 	struct pts_node_log *log;
 	struct pts_frames frames;
+	struct pts_counting *counting; /* NULL if no event is counted. */
 };
 
 /* The one kind of sample that any sampler gives. */

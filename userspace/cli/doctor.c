@@ -185,7 +185,8 @@ static void check_counters(void)
 	int rc = pts_perf_event_try(event, 0, &ignored);
 
 	if (!rc) {
-		finding("Hardware counters", true, "instructions can be counted");
+		finding("Hardware counters", true,
+			"IPC and misses are counted; see ptsample events");
 	} else if (rc == -ENOENT || rc == -EOPNOTSUPP || rc == -ENODEV) {
 		finding("Hardware counters", false, "the kernel sees none");
 		cure("in a virtual machine, have the host turn on its virtual PMU");

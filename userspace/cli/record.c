@@ -10,6 +10,7 @@
 #include "base/programs.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/record_events.h"
 #include "cli/recording.h"
 #include "launch/preload.h"
 #include "launch/program_name.h"
@@ -46,6 +47,8 @@ static int take_option(void *context, int key, const char *value, struct pts_err
 	case 'o':
 		recording->output = value;
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a folder's name");
+	case 'e':
+		return pts_record_events_add(recording, value, err);
 	case OPTION_SAMPLER:
 		settings->sampler = rc =
 			pts_options_choice("--sampler", value, pts_sampler_names, err);
@@ -94,6 +97,8 @@ static const struct argp_option options[] = {
 	  "Record half as much after this time, and again whenever it doubles (default: 300)" },
 	{ "trace", OPTION_TRACE, "MODE", 0,
 	  "Timed MPI events: auto (default; as many as the budget allows), all or off" },
+	{ "events", 'e', "LIST", 0,
+	  "Count these events or groups (default: basic; none for no counters)" },
 	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
 	{ 0 },
 };
@@ -108,6 +113,7 @@ static const struct pts_syntax syntax = {
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
 	"  ptsample query DIR SQL       the same figures as tables\n"
 	"  ptsample merge DIR           build DIR/profile.db again\n"
+	"  ptsample events [WORD]       the groups and events that -e takes\n"
 	"  ptsample doctor              what this machine allows, and how to get more\n"
 	"  ptsample --version",
 	take_option,
@@ -251,7 +257,12 @@ int pts_command_record(int argc, char **argv, struct pts_err *err)
 	if (rc)
 		return rc == PTS_OPTIONS_HELPED ? 0 : PTS_EXIT_OWN_FAILURE;
 	occupy_standard_streams();
-	if (is_one_of_several_ranks(recording.command, &identity))
+
+	bool is_rank = is_one_of_several_ranks(recording.command, &identity);
+
+	if (pts_record_events_resolve(&recording, !is_rank || !identity.rank, err))
+		return PTS_EXIT_OWN_FAILURE;
+	if (is_rank)
 		return pts_record_as_rank(&recording, &identity, err);
 	if (pts_folder_create(&recording.folder, recording.output,
 			      pts_program_name(recording.command), err))

@@ -10,6 +10,7 @@
 struct recording {
 	char **command;
 	const char *output;
+	char *events; /* All of -e, joined by commas; or NULL. */
 	bool merge;
 	char job[32];
 	struct pts_settings settings;

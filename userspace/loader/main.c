@@ -28,6 +28,10 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 					&reply->err);
 	if (started && request->verb == PTS_LOADER_TAKE_CENSUS)
 		return pts_programs_take_census(programs, &reply->err);
+	if (started && request->verb == PTS_LOADER_COUNT)
+		return pts_counts_add(&programs->counts, &request->count, fd, &reply->err);
+	if (started && request->verb == PTS_LOADER_STOP_COUNT)
+		return pts_counts_remove(&programs->counts, &request->count, &reply->err);
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 

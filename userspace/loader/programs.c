@@ -144,6 +144,9 @@ static int choose_settings(const struct pts_loader_request *request, struct pts_
 		return pts_fail(err, -EINVAL, "the rate must be from 1 to %d Hz", PTS_MAX_RATE_HZ);
 	if (!site_mask || !timed_mask || site_mask & timed_mask)
 		return pts_fail(err, -EINVAL, "the masks of the MPI state are empty or overlap");
+	if (request->start.counters > PTS_BPF_MAX_EVENTS)
+		return pts_fail(err, -EINVAL, "at most %d events can be counted",
+				PTS_BPF_MAX_EVENTS);
 	if (stat("/proc/self/ns/pid", &pid_namespace))
 		return pts_fail(err, -errno, "cannot read /proc: %m; mount it");
 	int rc = pts_kernel_features_probe(&kernel, err);
@@ -163,6 +166,7 @@ static int choose_settings(const struct pts_loader_request *request, struct pts_
 		.gid = getgid(),
 		.unrestricted = caller_is_root(),
 		.gaps = kernel.gaps,
+		.counters = request->start.counters,
 	};
 	*drop_reasons = kernel.drop_reasons;
 	pts_surroundings_describe(out);
@@ -198,6 +202,7 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_records"), ring_size(cpus, rate_hz));
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_scratch"), cpus);
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_histories"), cpus);
+	rc = rc ?: pts_counts_make_room(object, request->start.counters);
 	rc = rc ?: bpf_object__load(object);
 	if (rc) /* EACCES is the verifier's refusal here, which no privilege cures. */
 		return refuse(err, rc == -EACCES ? -EOPNOTSUPP : rc, "load the BPF programs");
@@ -214,6 +219,8 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 			     .sheet_fds = { bpf_map__fd(map(object, "pts_tallies_0")),
 					    bpf_map__fd(map(object, "pts_tallies_1")) },
 			     .drop_reasons = drop_reasons },
+		.counts = { bpf_map__fd(map(object, "pts_events")),
+			    bpf_map__fd(map(object, "pts_event_slots")), request->start.counters },
 	};
 	return attach(object, cpus, out, err);
 }

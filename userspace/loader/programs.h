@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "loader/counts.h"
 #include "loader/tallies.h"
 #include "loader/tickers.h"
 
@@ -14,6 +15,7 @@ struct pts_programs {
 	size_t thread_size;
 	uint32_t gaps; /* Of enum pts_bpf_gap. */
 	struct pts_tallies tallies;
+	struct pts_counts counts;
 };
 
 PTS_MUST_CHECK int pts_programs_start(const struct pts_loader_request *request,

@@ -21,13 +21,21 @@ enum pts_loader_verb {
 	PTS_LOADER_THIN,	 /* Sample more seldom. The rate can never be raised again. */
 	PTS_LOADER_TAKE_TALLIES, /* Repeat it, without is_first, while the reply has more. */
 	PTS_LOADER_TAKE_CENSUS,
+	PTS_LOADER_COUNT,      /* Carries a perf event of a thread: read it at each sample. */
+	PTS_LOADER_STOP_COUNT, /* Lets go of all events in the slot. */
+};
+
+/* The agent chooses a slot for each counted thread. */
+struct pts_loader_count {
+	uint32_t tid, slot;
+	uint32_t event; /* Its place in struct pts_bpf_counts. */
 };
 
 struct pts_loader_request {
 	uint32_t verb;
 	union {
 		struct {
-			uint32_t rate_hz, site_mask, timed_mask;
+			uint32_t rate_hz, site_mask, timed_mask, counters;
 		} start;
 		struct pts_bpf_process follow;
 		struct pts_bpf_pace pace;
@@ -35,6 +43,7 @@ struct pts_loader_request {
 			uint32_t tid;
 			struct pts_bpf_wanted wanted;
 		} want;
+		struct pts_loader_count count;
 		uint32_t is_first; /* Of the requests for one batch of tallies. */
 	};
 };

@@ -92,6 +92,13 @@ PTS_MUST_CHECK int pts_reduce_node(struct pts_reduction *reduction, const struct
 PTS_MUST_CHECK int pts_reduce_run(struct pts_reduction *reduction, struct pts_err *err);
 /* costs, once totals has the threads' time. */
 PTS_MUST_CHECK int pts_reduce_costs(struct pts_rank_totals *totals, struct pts_err *err);
+/* counters, rank_counters, function_metrics and rank_metrics. */
+PTS_MUST_CHECK int pts_reduce_counters(struct pts_rank_totals *totals, struct pts_err *err);
+/* formulas, and node_counters for the events of the whole node. */
+PTS_MUST_CHECK int pts_reduce_node_counters(struct pts_reduction *reduction,
+					    const struct pts_node *node, struct pts_err *err);
+/* The rest of node_counters, and node_metrics, once all ranks are done. */
+PTS_MUST_CHECK int pts_reduce_node_metrics(struct pts_reduction *reduction, struct pts_err *err);
 /* source, once lines and mpi_sites are filled. */
 PTS_MUST_CHECK int pts_reduce_source(struct pts_reduction *reduction, struct pts_err *err);
 

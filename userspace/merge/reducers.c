@@ -16,22 +16,23 @@ static rank_reducer *const rank_reducers[] = {
 	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
 	pts_reduce_costs,  /* costs */
 	pts_reduce_kernel, /* rank_kernel, preemptions, blocking, faults, disk_io */
-	pts_reduce_rank_cpus,
+	pts_reduce_rank_cpus, pts_reduce_counters,
 };
 
 static node_reducer *const node_reducers[] = {
 	pts_reduce_node,    /* The host's row in nodes, which the others may update. */
 	pts_reduce_tallies, /* cpu_others, kernel_functions, net_losses */
 	pts_damage_check,   /* Of what no reducer reads. */
-	pts_reduce_series,  pts_reduce_topology,
+	pts_reduce_series,  pts_reduce_topology, pts_reduce_node_counters,
 };
 
 static analysis *const analyses[] = {
-	pts_damage_note,   /* Before run, which tells whether the recording is complete. */
-	pts_reduce_source, /* source */
-	pts_reduce_run,	   /* The row of run, which the others may update. */
-	pts_reduce_metrics,  pts_reduce_cpus,	   pts_reduce_traffic,
-	pts_reduce_outliers, pts_analyse_findings, /* findings, checks */
+	pts_damage_note,	 /* Before run, which tells whether the recording is complete. */
+	pts_reduce_source,	 /* source */
+	pts_reduce_run,		 /* The row of run, which the others may update. */
+	pts_reduce_node_metrics, /* node_counters, node_metrics */
+	pts_reduce_metrics,	 pts_reduce_cpus,      pts_reduce_traffic,
+	pts_reduce_outliers,	 pts_analyse_findings, /* findings, checks */
 };
 
 int pts_run_rank_reducers(struct pts_rank_totals *totals, struct pts_err *err)

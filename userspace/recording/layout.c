@@ -208,6 +208,33 @@ static const struct pts_column tally_columns[] = {
 	BYTES(tally, name),
 	BYTES(tally, reason),
 };
+static const struct pts_column counter_columns[] = {
+	DELTA(counter, time),
+	PLAIN(counter, index),
+	PLAIN(counter, of_node),
+	BYTES(counter, name),
+};
+static const struct pts_column formula_columns[] = {
+	DELTA(formula, time),
+	BYTES(formula, metric),
+	BYTES(formula, formula),
+};
+#define FOUR_VALUES(first)                                                                         \
+	PLAIN(counted, values[first]), PLAIN(counted, values[(first) + 1]),                        \
+		PLAIN(counted, values[(first) + 2]), PLAIN(counted, values[(first) + 3])
+static const struct pts_column counted_columns[] = {
+	COLUMN(counted, time, PTS_CODING_DELTA, 1000),
+	COLUMN(counted, duration_ns, PTS_CODING_DELTA, 1000),
+	PLAIN(counted, stack),
+	PLAIN(counted, site),
+	PLAIN(counted, missed),
+	PLAIN(counted, known),
+	PLAIN(counted, scaled),
+	FOUR_VALUES(0),
+	FOUR_VALUES(4),
+	FOUR_VALUES(8),
+	FOUR_VALUES(12),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -240,6 +267,9 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_USAGE] = LAYOUT(usage),
 	[PTS_KIND_CHARGE] = LAYOUT(charge),
 	[PTS_KIND_TALLY] = LAYOUT(tally),
+	[PTS_KIND_COUNTER] = LAYOUT(counter),
+	[PTS_KIND_FORMULA] = LAYOUT(formula),
+	[PTS_KIND_COUNTED] = LAYOUT(counted),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

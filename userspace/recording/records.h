@@ -52,6 +52,10 @@ enum pts_kind {
 	PTS_KIND_USAGE,
 	PTS_KIND_CHARGE,
 	PTS_KIND_TALLY,
+	/* Counted events and their formulas, for the node; counts, for a process or the node. */
+	PTS_KIND_COUNTER,
+	PTS_KIND_FORMULA,
+	PTS_KIND_COUNTED,
 	PTS_KIND_LIMIT
 };
 
@@ -451,6 +455,32 @@ struct pts_tally_row {
 	int64_t what, id, detail;
 	int64_t count, sum_ns;
 	struct pts_bytes name, reason;
+};
+
+#define PTS_MAX_COUNTERS 16
+
+/* An event that this node counts. */
+struct pts_counter_row {
+	int64_t time;
+	int64_t index;	 /* In the values of pts_counted_row. */
+	int64_t of_node; /* 1 if it is counted for the whole node, and not for each thread. */
+	struct pts_bytes name;
+};
+
+/* How a metric follows from the names of counters, and "seconds". */
+struct pts_formula_row {
+	int64_t time;
+	struct pts_bytes metric, formula;
+};
+
+/* What a thread has counted up to one of its samples; or the node, in the stream of process 0. */
+struct pts_counted_row {
+	int64_t time;
+	int64_t duration_ns; /* Since the row before: a thread's on the CPU, the node's elapsed. */
+	int64_t stack, site; /* Of the sample. */
+	int64_t missed;	     /* 1 if the thread's counters were not open yet. */
+	int64_t known, scaled; /* Sets of indexes, as bits. */
+	int64_t values[PTS_MAX_COUNTERS];
 };
 
 #endif
