@@ -2,12 +2,13 @@
  * Speaks to the loader as an agent would, and prints what it gets as lines of JSON.
  *
  * loader_client LOADER ask REQUEST...: start=HZ,SITE,TIMED follow=PID,OFFSET want=TID,PAGE verb=N
- *   thin=FACTOR and wait, which holds on until stdin closes.
+ *   thin=FACTOR count=SLOT,EVENT,IS_PERF_EVENT and wait, which holds on until stdin closes.
  * loader_client LOADER watch|meddle HOLDER WORD...: records a secret_holder, and tells what is in
  *   the ring. meddle also moves the consumer's position about.
  */
 #include <bpf/bpf.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,11 +78,24 @@ static int ask(struct pts_loader_request request, int fd)
 	return passed;
 }
 
+#define COUNTERS 2
+
+static int count(uint32_t slot, uint32_t event, bool is_perf_event)
+{
+	const struct perf_event_attr clock = { PERF_TYPE_SOFTWARE, sizeof(clock),
+					       PERF_COUNT_SW_TASK_CLOCK, .exclude_kernel = 1 };
+
+	return ask(
+		(struct pts_loader_request){ PTS_LOADER_COUNT, .count = { gettid(), slot, event } },
+		is_perf_event ? (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0)
+			      : STDOUT_FILENO);
+}
+
 static int start(uint32_t rate_hz, uint32_t site, uint32_t timed)
 {
-	return ask(
-		(struct pts_loader_request){ PTS_LOADER_START, .start = { rate_hz, site, timed } },
-		-1);
+	return ask((struct pts_loader_request){ PTS_LOADER_START,
+						.start = { rate_hz, site, timed, COUNTERS } },
+		   -1);
 }
 
 static int follow(pid_t pid, int64_t offset)
@@ -124,6 +138,8 @@ static void ask_in_words(char *words)
 		passed = follow((pid_t)value[0] ?: getpid(), value[1]);
 	else if (strstr(words, "want="))
 		passed = want(value[0], value[1], 0);
+	else if (strstr(words, "count="))
+		passed = count(value[0], value[1], value[2]);
 	else if (strstr(words, "thin="))
 		passed = ask((struct pts_loader_request){ PTS_LOADER_THIN, .pace = { value[0] } },
 			     -1);

@@ -178,6 +178,8 @@ def test_requests_are_checked_and_only_the_ring_is_handed_out(site):
         (START, 0), ("verb=99", errno.EPROTO),
         ("follow=0,-64", 0), ("follow=0,-63", errno.EINVAL), (f"follow=0,{1 << 50}", errno.EINVAL),
         ("verb=1", errno.EBADF), ("want=1,4096", 0), ("want=1,4097", errno.EINVAL), ("verb=3", 0),
+        ("count=0,1,1", 0), ("count=0,2,1", errno.EINVAL), ("count=4096,0,1", errno.EINVAL),
+        ("count=0,0,0", errno.EBADF),
         ("thin=0", errno.EINVAL), ("thin=4", 0), ("thin=2", errno.EINVAL),
         (f"thin={1 << 40}", errno.EINVAL), (START, errno.EPROTO),
     ]

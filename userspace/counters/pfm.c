@@ -240,8 +240,10 @@ int pts_pfm_encode(const char *event, struct pts_planned_event *out, struct pts_
 				pts_perf_events_lack_pmu() ? PTS_NO_PMU : "this CPU lacks that");
 	if (pmu.type == PFM_PMU_TYPE_UNCORE) {
 		/* Such a unit cannot tell who runs, and refuses an event that excludes anyone. */
-		out->attr = (struct perf_event_attr){ .type = out->attr.type, .config = out->attr.config,
-						      .config1 = out->attr.config1, .config2 = out->attr.config2 };
+		out->attr = (struct perf_event_attr){ .type = out->attr.type,
+						      .config = out->attr.config,
+						      .config1 = out->attr.config1,
+						      .config2 = out->attr.config2 };
 		out->of_node = true;
 	}
 	snprintf(out->name, sizeof(out->name), "%s", event);
