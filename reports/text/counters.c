@@ -2,6 +2,12 @@
 
 #include "reports/prose.h"
 
+const struct pts_grouping pts_metric_sums = {
+	"metric_sums", "kk++>",
+	"SELECT rank, function, metric, value * seconds AS weighted, seconds, scaled"
+	" FROM function_metrics ORDER BY 1"
+};
+
 bool pts_counters_are_missing(sqlite3 *db, struct pts_err *reason)
 {
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;

@@ -4,6 +4,12 @@
 
 #include "reports/scope.h"
 
+/*
+ * The table metric_sums: function, metric, weighted, seconds, scaled. weighted / seconds is the
+ * mean over the ranks, by their time in the function.
+ */
+extern const struct pts_grouping pts_metric_sums;
+
 /* Gives false if the table counters has rows; else true, and why it has none. */
 bool pts_counters_are_missing(sqlite3 *db, struct pts_err *reason);
 /* The summary's line: the ranks' metrics, or why there are none. */

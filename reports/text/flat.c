@@ -10,10 +10,7 @@ static const struct pts_grouping flat = {
 	" UNION ALL SELECT rank, function, 1, NULL, NULL, NULL, 0.0, 0.0 FROM mpi_calls ORDER BY 1"
 };
 
-/* SQL for a metric's mean over the ranks, by their time in the function. */
-#define MEAN(metric)                                                                               \
-	"sum(value * seconds) FILTER (WHERE metric = '" metric "') /"                              \
-	" sum(seconds) FILTER (WHERE metric = '" metric "') AS " metric
+#define MEAN(metric) "max(weighted / seconds) FILTER (WHERE metric = '" metric "') AS " metric
 #define SHOWN(metric) PTS_METRIC_TEXT(metric, "scaled")
 
 /* clang-format off */
@@ -23,8 +20,8 @@ static const char sql[] =
 	"  GROUP BY function"
 	"), rates AS MATERIALIZED ("
 	"  SELECT function, max(scaled) AS scaled, " MEAN("ipc") ", " MEAN("cache_mpki") ","
-	"  " MEAN("branch_mpki") " FROM function_metrics"
-	"  WHERE chosen(rank) AND metric IN ('ipc', 'cache_mpki', 'branch_mpki') GROUP BY function"
+	"  " MEAN("branch_mpki") " FROM metric_sums"
+	"  WHERE metric IN ('ipc', 'cache_mpki', 'branch_mpki') GROUP BY function"
 	") SELECT function, object, named_caller, is_mpi, 100 * self_sum / sum(self_sum) OVER (),"
 	"  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, function, object),"
 	"  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
@@ -74,7 +71,7 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), 25, "functions" };
 
 	pts_prose_heading(scope, "Flat profile");
-	int rc = pts_scope_group(scope, &flat, err) ?: pts_scope_list(scope, &listing, err);
+	int rc = pts_scope_group(scope, &flat, err) ?: pts_scope_group(scope, &pts_metric_sums, err) ?: pts_scope_list(scope, &listing, err);
 
 	if (rc || !scope->is_text)
 		return rc;

@@ -26,8 +26,7 @@ static const struct level {
 	{ "Counters of rank", "ranks",
 	  "SELECT rank, rank, metric, value, scaled FROM rank_metrics WHERE chosen(rank)" },
 	{ "Counters in", "functions",
-	  "SELECT function, -sum(seconds), metric, sum(value * seconds) / sum(seconds), max(scaled)"
-	  " FROM function_metrics WHERE chosen(rank) GROUP BY function, metric" },
+	  "SELECT function, -seconds, metric, weighted / seconds, scaled FROM metric_sums" },
 };
 
 static int show_events(const struct pts_scope *scope, struct pts_err *err)
@@ -75,12 +74,12 @@ static int show_metrics(const struct pts_scope *scope, struct pts_err *err)
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
 	char metrics[METRICS_PER_TABLE][METRIC_NAME_SIZE];
 	size_t count = 0;
-	int more = pts_scope_first(
-		    scope,
-		    "SELECT metric FROM formulas JOIN node_metrics USING (host, metric)"
-		    " GROUP BY 1 ORDER BY min(place), 1",
-		    &row, err),
-	    rc = 0;
+	int more =
+		pts_scope_first(scope,
+				"SELECT metric FROM formulas JOIN node_metrics USING (host, metric)"
+				" GROUP BY 1 ORDER BY min(place), 1",
+				&row, err);
+	int rc = more > 0 ? pts_scope_group(scope, &pts_metric_sums, err) : 0;
 
 	while (!rc && more > 0) {
 		snprintf(metrics[count++], sizeof(metrics[0]), "%s", pts_rows_text(row, 0) ?: "");
