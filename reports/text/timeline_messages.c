@@ -1,6 +1,7 @@
 /* The messages under the picture: all of them if they are few, else the slowest. */
 #include "base/progress.h"
 #include "merge/matching.h"
+#include "merge/partners.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
 #include "reports/traced.h"
@@ -15,11 +16,13 @@ struct selection {
 	struct pts_message cutoff;
 	double count, bytes, unmatched;
 	bool is_windowed;
+	struct pts_model partners; /* The ranks that have to be read. */
 };
 
 static void release_selection(struct selection *selection)
 {
 	free(selection->kept.items);
+	free(selection->partners.ranks.items);
 }
 
 static int64_t delay_of(const struct pts_message *message)
@@ -61,13 +64,20 @@ static bool is_shown(const struct pts_request *request, struct pts_span span,
 			     message->matched ? message->receive.end_ns : message->send.start_ns));
 }
 
+static bool is_listed(const void *ranks, int rank)
+{
+	return pts_rank_list_has(ranks, rank);
+}
+
 static int select_messages(const struct pts_request *request, struct pts_span span,
 			   struct selection *selection, struct pts_err *err)
 {
 	PTS_TASK("matching messages", 0);
 	PTS_AUTO(matching) struct pts_matching *matching = NULL;
 	const struct pts_message *message;
-	int rc = pts_matching_open(pts_profile_model(request->profile), &matching, err);
+	int rc = pts_model_with_partners(pts_profile_model(request->profile), is_listed,
+					 &request->ranks, &selection->partners, err)
+			 ?: pts_matching_open(&selection->partners, &matching, err);
 
 	if (rc)
 		return rc;

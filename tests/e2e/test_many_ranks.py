@@ -34,3 +34,9 @@ def test_the_clocks_agree_within_their_bound(job):
         FROM calls WHERE function = 'MPI_Allreduce' GROUP BY rank)""")
     assert method == "messages"
     assert spread - EXIT_SPREAD_S <= bound < 500e-6  # Wall clocks alone are 4 ms apart.
+
+
+def test_a_ranks_timeline_has_its_messages_in_both_directions(job):
+    sent = job.value("SELECT sum(messages) FROM pairs WHERE 700 IN (src, dst)")
+    text = job.report("timeline", "--rank", "700")
+    assert f"\n{sent:,} messages, " in text and "No receive is known" not in text

@@ -167,8 +167,7 @@ int pts_clocks_choose_witnesses(const struct pts_model *model, int reference, st
 		model, .is_chosen = calloc(model->ranks.count + 1, sizeof(bool))
 	};
 
-	*few = *model;
-	memset(&few->ranks, 0, sizeof(few->ranks));
+	*few = (struct pts_model){ 0 };
 	if (!choice.is_chosen ||
 	    !pts_clock_graph_init(&choice.links, model->nodes.count, reference))
 		return pts_fail_memory(err);
@@ -180,14 +179,5 @@ int pts_clocks_choose_witnesses(const struct pts_model *model, int reference, st
 		return rc;
 	if (!choose_members(&choice))
 		return pts_fail_memory(err);
-	PTS_EACH(rank, &model->ranks) {
-		if (!*chosen(&choice, rank))
-			continue;
-		struct pts_rank *copy = PTS_PUSH(&few->ranks);
-
-		if (!copy)
-			return pts_fail_memory(err);
-		*copy = *rank;
-	}
-	return 0;
+	return pts_model_narrow(model, choice.is_chosen, few, err);
 }

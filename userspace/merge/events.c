@@ -206,7 +206,7 @@ static int add_threads(struct pts_events *events, const struct pts_rank *rank,
 	for (size_t i = 0; i < count; i++)
 		if (!add_thread(events, rank, process, streams[i].tid))
 			return pts_fail_memory(err);
-	PTS_TABLE_EACH(struct pts_rank_thread, listed, &rank->threads)
+	PTS_TABLE_EACH(struct pts_listed_thread, listed, &rank->threads)
 		if (listed->open_call.site && !has_stream(streams, count, listed->tid) &&
 		    !add_thread(events, rank, process, listed->tid))
 			return pts_fail_memory(err);

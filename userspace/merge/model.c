@@ -95,6 +95,23 @@ struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank)
 		       compare_with_rank);
 }
 
+int pts_model_narrow(const struct pts_model *model, const bool *is_kept, struct pts_model *few,
+		     struct pts_err *err)
+{
+	*few = *model;
+	memset(&few->ranks, 0, sizeof(few->ranks));
+	for (size_t i = 0; i < model->ranks.count; i++) {
+		if (is_kept && !is_kept[i])
+			continue;
+		struct pts_rank *copy = PTS_PUSH(&few->ranks);
+
+		if (!copy)
+			return pts_fail_memory(err);
+		*copy = model->ranks.items[i];
+	}
+	return 0;
+}
+
 struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id)
 {
 	return pts_table_find(&rank->sites, &id, sizeof(id));
@@ -102,7 +119,7 @@ struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id)
 
 int pts_rank_thread(const struct pts_rank *rank, int64_t tid)
 {
-	const struct pts_rank_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+	const struct pts_listed_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
 
 	return thread ? thread->number : -1;
 }

@@ -32,7 +32,7 @@ struct pts_site {
 	const struct pts_function *callee; /* The MPI function. Set with label. */
 };
 
-struct pts_rank_thread {
+struct pts_listed_thread {
 	int number; /* 0 for the main thread; the others count on in order of start. */
 	int64_t tid, start_ns;
 	bool first; /* Its process began with it. */
@@ -58,7 +58,7 @@ struct pts_rank {
 	int64_t silent_ns;	  /* See pts_rank_silence(). */
 	char *library, *library_file;
 	struct pts_table sites;	  /* int64_t id to struct pts_site. */
-	struct pts_table threads; /* int64_t tid to struct pts_rank_thread. */
+	struct pts_table threads; /* int64_t tid to struct pts_listed_thread. */
 };
 
 struct pts_model {
@@ -86,6 +86,12 @@ PTS_DEFINE_DROP(model, struct pts_model, pts_model_free)
 
 /* Both give NULL for a number that the recording does not have. */
 struct pts_rank *pts_model_rank(const struct pts_model *model, int64_t rank);
+/*
+ * Makes few a view of model with some of its ranks. is_kept is parallel to them, or NULL for all.
+ * Free few->ranks.items, after a failure too, and nothing else.
+ */
+PTS_MUST_CHECK int pts_model_narrow(const struct pts_model *model, const bool *is_kept,
+				    struct pts_model *few, struct pts_err *err);
 struct pts_site *pts_rank_site(const struct pts_rank *rank, int64_t id);
 /* 0 for the main thread, then by order of start. -1 for a thread that the log does not list. */
 int pts_rank_thread(const struct pts_rank *rank, int64_t tid);

@@ -24,7 +24,7 @@ static int on_open_call(void *context, const void *data, struct pts_err *err)
 
 static void leave_in_call(struct pts_rank *rank, const struct pts_open_call_row *row)
 {
-	struct pts_rank_thread *thread =
+	struct pts_listed_thread *thread =
 		pts_table_find(&rank->threads, &row->tid, sizeof(row->tid));
 	int64_t duration_ns = pts_duration(row->duration_ns);
 
@@ -53,7 +53,7 @@ int pts_rank_read_open_calls(struct pts_rank *rank, struct pts_err *err)
 const struct pts_event_row *pts_rank_open_call(const struct pts_rank *rank, int64_t tid,
 					       int64_t logged_ns)
 {
-	const struct pts_rank_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+	const struct pts_listed_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
 
 	if (!thread || !thread->open_call.site ||
 	    logged_ns > pts_node_time(rank->node, thread->open_call.time))

@@ -20,18 +20,18 @@ static int64_t seen_at(struct pts_node *node, int64_t time)
 	return ns;
 }
 
-static struct pts_rank_thread *obtain_thread(struct pts_rank *rank, int64_t tid, int64_t start_ns)
+static struct pts_listed_thread *obtain_thread(struct pts_rank *rank, int64_t tid, int64_t start_ns)
 {
 	bool created;
-	struct pts_rank_thread *thread =
+	struct pts_listed_thread *thread =
 		pts_table_obtain(&rank->threads, &tid, sizeof(tid), sizeof(*thread), &created);
 
 	if (thread && created)
-		*thread = (struct pts_rank_thread){ .tid = tid, .start_ns = start_ns };
+		*thread = (struct pts_listed_thread){ .tid = tid, .start_ns = start_ns };
 	return thread;
 }
 
-static void name_thread(struct pts_rank_thread *thread, struct pts_bytes name)
+static void name_thread(struct pts_listed_thread *thread, struct pts_bytes name)
 {
 	if (name.size)
 		snprintf(thread->name, sizeof(thread->name), "%s", name.data);
@@ -42,7 +42,7 @@ static int on_process(void *context, const void *data, struct pts_err *err)
 	struct process *process = context;
 	const struct pts_process_row *row = data;
 	int64_t ns = seen_at(process->rank->node, row->time);
-	struct pts_rank_thread *thread = obtain_thread(process->rank, row->pid, ns);
+	struct pts_listed_thread *thread = obtain_thread(process->rank, row->pid, ns);
 
 	if (!thread)
 		return pts_fail_memory(err);
@@ -58,7 +58,7 @@ static int on_thread(void *context, const void *data, struct pts_err *err)
 	struct process *process = context;
 	const struct pts_thread_row *row = data;
 	int64_t ns = seen_at(process->rank->node, row->time);
-	struct pts_rank_thread *thread = obtain_thread(process->rank, row->tid, ns);
+	struct pts_listed_thread *thread = obtain_thread(process->rank, row->tid, ns);
 
 	if (!thread)
 		return pts_fail_memory(err);
@@ -153,7 +153,7 @@ static int read_process(struct pts_rank *rank, uint32_t number, struct process *
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct pts_rank_thread *a = *(void *const *)left, *b = *(void *const *)right;
+	const struct pts_listed_thread *a = *(void *const *)left, *b = *(void *const *)right;
 
 	return pts_compare(a->start_ns, b->start_ns) ?: pts_compare(a->tid, b->tid);
 }
@@ -161,13 +161,13 @@ static int compare_starts(const void *left, const void *right)
 static int number_threads(struct pts_rank *rank, struct pts_err *err)
 {
 	PTS_AUTO(memory)
-	struct pts_rank_thread **others =
+	struct pts_listed_thread **others =
 		calloc(pts_table_count(&rank->threads) + 1, sizeof(*others));
 	size_t count = 0;
 
 	if (!others)
 		return pts_fail_memory(err);
-	PTS_TABLE_EACH(struct pts_rank_thread, thread, &rank->threads)
+	PTS_TABLE_EACH(struct pts_listed_thread, thread, &rank->threads)
 		if (thread->tid != rank->main_tid)
 			others[count++] = thread;
 	qsort(others, count, sizeof(*others), compare_starts);
@@ -307,7 +307,7 @@ static int add_launched_ranks(struct pts_model *model, struct pts_err *err)
 static int note_idle_launcher(struct pts_model *model, const struct pts_rank *rank,
 			      struct pts_err *err)
 {
-	PTS_TABLE_EACH(struct pts_rank_thread, thread, &rank->threads)
+	PTS_TABLE_EACH(struct pts_listed_thread, thread, &rank->threads)
 		if (thread->first && pts_is_launcher(thread->name))
 			return pts_model_note_missing(model, "A launcher ran, but its ranks", err);
 	return 0;

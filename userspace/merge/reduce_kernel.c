@@ -22,7 +22,7 @@ int64_t pts_thread_time_add(struct pts_thread_time *sum, const struct pts_rank_t
 			    int64_t tid, int64_t time, int64_t duration_ns)
 {
 	const struct pts_rank *rank = totals->rank;
-	const struct pts_rank_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+	const struct pts_listed_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
 	int64_t ns =
 		pts_span_overlap(pts_node_span_until(rank->node, time, duration_ns), totals->span);
 

@@ -10,8 +10,8 @@ static void release_totals(struct pts_rank_totals *totals)
 	pts_profiles_free(totals->profiles);
 }
 
-static const struct pts_rank_thread *listed_thread(const struct pts_rank_totals *totals,
-						   const struct pts_thread_totals *thread)
+static const struct pts_listed_thread *listed_thread(const struct pts_rank_totals *totals,
+						     const struct pts_thread_totals *thread)
 {
 	return pts_table_find(&totals->rank->threads, pts_table_key(thread), sizeof(int64_t));
 }
@@ -50,7 +50,7 @@ static int64_t off_cpu_ns(const struct pts_rank_totals *totals,
 				pts_span_overlap(pts_rank_silence(totals->rank), totals->span)),
 			wall_ns(totals) - mpi_ns(totals, main_thread));
 	PTS_TABLE_EACH(struct pts_thread_totals, thread, &totals->threads) {
-		const struct pts_rank_thread *listed = listed_thread(totals, thread);
+		const struct pts_listed_thread *listed = listed_thread(totals, thread);
 
 		if (listed && listed->first)
 			pts_accumulate(&busy, thread->cpu_ns);
@@ -65,7 +65,7 @@ static int64_t write_threads(const struct pts_rank_totals *totals)
 	int64_t samples = 0;
 
 	PTS_TABLE_EACH(struct pts_thread_totals, thread, &totals->threads) {
-		const struct pts_rank_thread *listed = listed_thread(totals, thread);
+		const struct pts_listed_thread *listed = listed_thread(totals, thread);
 
 		samples += thread->samples;
 		PTS_DB_RUN(&totals->reduction->db,
@@ -127,7 +127,7 @@ int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank
 		.span = pts_rank_span(rank, reduction->window),
 	};
 
-	PTS_TABLE_EACH(struct pts_rank_thread, thread, &rank->threads)
+	PTS_TABLE_EACH(struct pts_listed_thread, thread, &rank->threads)
 		if (!pts_totals_thread(&totals, thread->tid))
 			return pts_fail_memory(err);
 

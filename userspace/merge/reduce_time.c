@@ -192,7 +192,7 @@ static int reduce_events(struct pts_rank_totals *totals, struct pts_stream strea
 }
 
 /* Later events may have been logged already, but the rank's figures stop at that flush. */
-static int reduce_open_call(struct pts_rank_totals *totals, const struct pts_rank_thread *listed,
+static int reduce_open_call(struct pts_rank_totals *totals, const struct pts_listed_thread *listed,
 			    struct pts_err *err)
 {
 	const struct pts_rank *rank = totals->rank;
@@ -226,7 +226,7 @@ static int reduce_process(struct pts_rank_totals *totals, uint32_t process, stru
 
 	for (size_t i = 0; !rc && totals->rank->is_mpi && i < count; i++)
 		rc = reduce_events(totals, streams[i], err);
-	PTS_TABLE_EACH(struct pts_rank_thread, thread, &totals->rank->threads)
+	PTS_TABLE_EACH(struct pts_listed_thread, thread, &totals->rank->threads)
 		if (!rc && thread->open_call.site)
 			rc = reduce_open_call(totals, thread, err);
 	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_SAMPLE, process), on_sample, totals, err);

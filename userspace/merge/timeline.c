@@ -254,7 +254,7 @@ static int add_untimed(struct reducer *reducer, int64_t site, struct pts_span pa
 
 static bool is_first_thread(const struct pts_rank *rank, int64_t tid)
 {
-	const struct pts_rank_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
+	const struct pts_listed_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
 
 	return thread && thread->first;
 }
