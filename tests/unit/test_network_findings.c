@@ -142,14 +142,14 @@ static void a_message_costs_no_more_than_is_usual_on_its_route(void **state)
 
 static void what_cannot_be_measured_is_not_ruled_out(void **state)
 {
-#define QUIET_LINK LINK("net", "eth0", 1e7, 1e8) MESSAGES(100, 1e7, 0.1) RESENT(0)
+#define QUIET_LINK LINK("net", "eth0", 2e7, 1e8) MESSAGES(100, 2e7, 0.1) RESENT(0)
 	(void)state;
-	assert_checks("ruled out: 1.0%\nruled out: 0%\nruled out: 0%", QUIET_LINK);
-	assert_checks("ruled out: 0%", ONE_HOST);
+	assert_checks("ruled out: 2.0%\nruled out: under 1%\nruled out: under 1%", QUIET_LINK);
+	assert_checks("ruled out: under 1%", ONE_HOST);
 	assert_checks("not measured: no node statistics\nnot measured: no node statistics\n"
-		      "ruled out: 0%",
+		      "ruled out: under 1%",
 		      "");
-	assert_checks("not measured: link speed unknown\nruled out: 0%\nruled out: 0%",
+	assert_checks("not measured: link speed unknown\nruled out: under 1%\nruled out: under 1%",
 		      LINK("net", "eth0", 6e8, null), MESSAGES(100, 6e8, 2), RESENT(0));
 	assert_checks("not measured: MPI not timed\nnot measured: MPI not timed\n"
 		      "not measured: MPI not timed",

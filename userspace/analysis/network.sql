@@ -13,8 +13,8 @@ CREATE TEMP TABLE net_hosts (host TEXT PRIMARY KEY, rank INTEGER, mpi_s REAL);
 INSERT INTO net_hosts SELECT host, rank, max(mpi_s) FROM ranks, job
 WHERE hosts > 1 AND host NOT NULL AND rank IN (SELECT rank FROM mpi_calls) GROUP BY host;
 
--- Each direction of the links that carry a node's MPI traffic, which is taken to be its main traffic.
--- busy_s is the time that the job's bytes need at full speed; all bytes count on a link that is full.
+-- Each direction of the links that carry a node's MPI traffic, taken to be its main traffic.
+-- busy_s is the time that the job's bytes need at full speed. On a full link all bytes count.
 CREATE TEMP TABLE links AS
 SELECT *, iif(bytes > 0.8 * capacity * run_s, bytes, min(bytes, own_bytes)) / capacity AS busy_s
 FROM (SELECT host, instance AS name, metric GLOB 'ib.*' AS is_rdma,
@@ -45,7 +45,8 @@ FROM (SELECT host, total(value) FILTER (WHERE metric = 'tcp.sent') AS sent,
 		total(value) FILTER (WHERE metric = 'tcp.probes') AS probes,
 		total(value) FILTER (WHERE metric = 'tcp.recoveries') AS recoveries,
 		(SELECT retransmit_s NOT NULL FROM rank_kernel k WHERE k.rank = h.rank) AS is_timed
-	FROM net_hosts h CROSS JOIN node_totals USING (host) WHERE metric GLOB 'tcp.*' GROUP BY host) t
+	FROM net_hosts h CROSS JOIN node_totals USING (host)
+	WHERE metric GLOB 'tcp.*' GROUP BY host) t
 WHERE host NOT IN (SELECT host FROM links GROUP BY host HAVING min(is_rdma));
 
 -- Stalls all over a large job overlap, so only two nodes count: the ends of one link. A healthy

@@ -23,37 +23,46 @@ SELECT * FROM (
 	FROM drops JOIN (SELECT DISTINCT host, name FROM links) USING (host, name)
 	WHERE packets >= (SELECT max(2, max(resent) / 100) FROM worst_resends)
 	UNION ALL
-	SELECT * FROM (SELECT host, name, 0, 1, format('The loss is at or beyond %s on %s.', name, host)
+	SELECT * FROM (SELECT host, name, 0, 1,
+			format('The loss is at or beyond %s on %s.', name, host)
 		FROM worst_resends JOIN links USING (host) WHERE NOT is_rdma
 		ORDER BY resent DESC, bytes DESC LIMIT 1))
 ORDER BY packets DESC, host LIMIT 1;
 
 INSERT INTO suspects
 SELECT rank, host, name, min(stalled_s, wait_s),
-	iif(is_timed, 'time in TCP timeouts', 'count of TCP timeouts') || ', at most the wait in MPI',
+	iif(is_timed, 'time in TCP timeouts', 'count of TCP timeouts')
+		|| ', at most the wait in MPI',
 	format('%s sent %s TCP segments again (%s), and connections stalled for about %s. %s',
-		sender, number(resent), percent(resent / (sent + resent)), duration(stalled_s), place),
+		sender, number(resent), percent(resent / (sent + resent)), duration(stalled_s),
+		place),
 	'Check the cable, switch port, MTU and packet filters on that path, or run on other nodes.'
 FROM lossy JOIN net_hosts USING (host), spare_wait,
 	(SELECT host AS sender, max(resent) AS resent, sent, is_timed, sum(stalled_s) AS stalled_s
 		FROM worst_resends)
 WHERE NOT (may_be_full AND stalled_s < (SELECT total(busy_s) FROM links l
-	WHERE (l.host, l.name) = (lossy.host, lossy.name) AND busy_s > 0.25 * (SELECT run_s FROM job)));
+	WHERE (l.host, l.name) = (lossy.host, lossy.name)
+		AND busy_s > 0.25 * (SELECT run_s FROM job)));
 
 -- InfiniBand resends in hardware, which counts the packets but not the time.
 INSERT INTO suspects
-SELECT rank, host, instance, min(0.001 * packets, wait_s), '1 ms a packet, at most the wait in MPI',
+SELECT rank, host, instance, min(0.001 * packets, wait_s),
+	'1 ms a packet, at most the wait in MPI',
 	format('Port %s on %s discarded or received in error %s packets. Rank %d spent %s in MPI.',
 		instance, host, number(packets), rank, duration(mpi_s)),
 	'Have the port and its cable checked (ibqueryerrors), or run on other nodes.'
-FROM (SELECT host, instance, sum(value) AS packets FROM net_hosts CROSS JOIN node_totals USING (host)
-	WHERE metric IN ('ib.drops', 'ib.errors') AND (host, instance) IN (SELECT host, name FROM links)
+FROM (SELECT host, instance, sum(value) AS packets
+	FROM net_hosts CROSS JOIN node_totals USING (host)
+	WHERE metric IN ('ib.drops', 'ib.errors')
+		AND (host, instance) IN (SELECT host, name FROM links)
 	GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT 1) JOIN net_hosts USING (host), spare_wait;
 
 INSERT INTO verdict
-SELECT obstacle IS NULL, coalesce(obstacle, percent(seconds / run_s))
+SELECT obstacle IS NULL,
+	coalesce(obstacle, iif(seconds < 0.01 * run_s, 'under 1%', percent(seconds / run_s)))
 FROM job, (SELECT coalesce(max(seconds), 0) AS seconds FROM suspects),
-	(SELECT CASE WHEN NOT EXISTS (SELECT 1 FROM resends UNION ALL SELECT 1 FROM links WHERE is_rdma)
+	(SELECT CASE WHEN NOT EXISTS (SELECT 1 FROM resends)
+			AND NOT EXISTS (SELECT 1 FROM links WHERE is_rdma)
 		THEN 'no node statistics' WHEN wait_s IS NULL THEN 'MPI not timed' END AS obstacle
 	FROM net_job)
 WHERE EXISTS (SELECT 1 FROM net_hosts);

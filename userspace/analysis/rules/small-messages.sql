@@ -2,7 +2,8 @@
 -- call beyond what a message can cost is a wait for a late peer, which larger messages do not mend.
 CREATE TEMP TABLE pace_setters AS
 SELECT rank, host, wall_s, slack.seconds AS slack_s, coalesce(sampler_s, 0) AS sampler_s,
-	coalesce(shim_s / (SELECT sum(calls) FROM mpi_calls c WHERE c.rank = r.rank), 0) AS shim_call_s,
+	coalesce(shim_s / (SELECT sum(calls) FROM mpi_calls c WHERE c.rank = r.rank), 0)
+		AS shim_call_s,
 	-- What one message can cost: through shared memory 1 us, by RDMA 3 us, over TCP 25 us.
 	CASE WHEN hosts = 1 THEN 1e-6
 		WHEN EXISTS (SELECT 1 FROM links l WHERE l.host = r.host AND is_rdma) THEN 3e-6
@@ -27,12 +28,14 @@ FROM pace_setters CROSS JOIN mpi_sites s USING (rank) WHERE function NOT GLOB 'M
 CREATE TEMP TABLE small_calls AS
 SELECT rank, host, caller, slack_s, sum(small) AS small,
 	sum(small * (time_s / transfers + is_request * coalesce(request_s, 0)))
-		* (1 - sampler_s / wall_s) - shim_call_s * sum(small * calls / transfers) AS spent_s,
+		* (1 - sampler_s / wall_s)
+		- shim_call_s * sum(small * calls / transfers) AS spent_s,
 	sum(small * iif(is_paired, far_share * far_s + (1 - far_share) * 1e-6,
 		far_s * max(log2(ranks), 1))) AS most_s,
 	total(small) FILTER (WHERE is_paired) > sum(small) / 2 AS is_paired
 FROM site_sizes JOIN pace_setters USING (rank) JOIN (
-	SELECT rank, total(time_s) FILTER (WHERE function GLOB 'MPI_Wait*' OR function GLOB 'MPI_Test*')
+	SELECT rank,
+		total(time_s) FILTER (WHERE function GLOB 'MPI_Wait*' OR function GLOB 'MPI_Test*')
 		/ total(transfers) FILTER (WHERE is_request) AS request_s
 	FROM site_sizes GROUP BY rank) USING (rank), job
 WHERE small > 0 GROUP BY rank, caller;
@@ -40,15 +43,16 @@ WHERE small > 0 GROUP BY rank, caller;
 INSERT INTO suspects
 SELECT rank, host, caller, min(spent_s - slack_s, most_s),
 	'time in small transfers, less slack and our own cost, at most their usual cost',
-	format('Rank %d on %s spent %s in %s on %s transfers of under 1 KiB, or %s each.', rank, host,
-		duration(spent_s), caller, number(small), duration(spent_s / small)),
+	format('Rank %d on %s spent %s in %s on %s transfers of under 1 KiB, or %s each.',
+		rank, host, duration(spent_s), caller, number(small), duration(spent_s / small)),
 	iif(is_paired, 'Pack what goes to one rank into one message, or exchange less often.',
 		'Combine these operations into one on an array, or call them less often.')
 FROM small_calls;
 
 INSERT INTO verdict
-SELECT is_timed, iif(is_timed, percent((SELECT max(coalesce(max(seconds), 0), 0) FROM suspects) / run_s),
-	'MPI not timed')
-FROM job, (SELECT NOT EXISTS (SELECT 1 FROM small_calls, job
-	WHERE spent_s IS NULL AND most_s >= least_s) AS is_timed)
+SELECT is_timed, CASE WHEN NOT is_timed THEN 'MPI not timed'
+	WHEN seconds < 0.01 * run_s THEN 'under 1%' ELSE percent(seconds / run_s) END
+FROM job, (SELECT coalesce(max(seconds), 0) AS seconds FROM suspects),
+	(SELECT count(*) = 0 AS is_timed FROM small_calls, job
+		WHERE spent_s IS NULL AND most_s >= least_s)
 WHERE ranks > 1 AND EXISTS (SELECT 1 FROM pace_setters);
