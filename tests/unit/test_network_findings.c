@@ -71,6 +71,19 @@ static void traffic_that_is_not_mpis_counts_only_if_it_fills_mpis_link(void **st
 	assert_findings("", LINK("net", "lo", 9e8, 1e8));
 }
 
+static void a_free_cpu_gains_nothing_of_the_time_that_the_link_needs(void **state)
+{
+	(void)state;
+	assert_lines(
+		SCRIPTS(LINK("net", "eth0", 6e8, 1e8), MESSAGES(100, 6e8, 6.5),
+			"UPDATE ranks SET compute_s = 1, off_cpu_s = 9 - mpi_s;"
+			"INSERT INTO threads (rank, thread, cpu_s) VALUES (0, 0, 10), (1, 0, 3);"
+			"INSERT INTO rank_kernel (rank) VALUES (0), (1);"
+			"INSERT INTO preemptions VALUES (1, 'process', 'hog', NULL, 7, 7)"),
+		FINDINGS " WHERE kind IN ('network-bandwidth', 'cpu-contention')",
+		"network-bandwidth a eth0 6.000\ncpu-contention b hog 4.000");
+}
+
 static void without_a_capacity_long_large_transfers_tell(void **state)
 {
 	(void)state;
@@ -163,6 +176,7 @@ int main(void)
 		cmocka_unit_test(
 			a_link_costs_its_bytes_over_its_capacity_but_no_more_than_the_wait),
 		cmocka_unit_test(traffic_that_is_not_mpis_counts_only_if_it_fills_mpis_link),
+		cmocka_unit_test(a_free_cpu_gains_nothing_of_the_time_that_the_link_needs),
 		cmocka_unit_test(without_a_capacity_long_large_transfers_tell),
 		cmocka_unit_test(loss_costs_its_stalls_and_is_blamed_on_the_link_that_dropped),
 		cmocka_unit_test(neither_a_full_queue_nor_a_stray_probe_is_loss),

@@ -11,8 +11,10 @@ FROM ranks JOIN (
 	FROM homes JOIN cpu_times USING (host, cpu) GROUP BY rank) USING (rank)
 WHERE stolen > 0;
 
+-- A rank that spins while a link is full loses its CPU at no cost: the link needs its time anyway.
 INSERT INTO suspects
-SELECT rank, host, culprit, gain_s,
+SELECT rank, host, culprit,
+	min(gain_s, (SELECT run_s - coalesce((SELECT max(busy_s) FROM links), 0) FROM job)),
 	CASE WHEN cause = 'steal' THEN 'stolen time of the rank''s CPUs'
 	WHEN is_traced THEN 'time in the run queue, by who ran'
 	ELSE 'time in the run queue, by who used the rank''s CPUs' END,
