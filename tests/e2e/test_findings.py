@@ -65,7 +65,8 @@ def running(*words):
 @contextlib.contextmanager
 def cgroup(controller, old_settings, new_settings):
     """Makes a cgroup below our own, and gives the words that start a command in it."""
-    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    own = dict(line.split(":", 2)[1:] for line in lines)
     old = [path for names, path in own.items() if controller in names.split(",")]
     parent = f"/sys/fs/cgroup/{controller}{old[0]}" if old else f"/sys/fs/cgroup{own['']}"
     folder = Path(parent) / f"planted{os.getpid()}"

@@ -35,7 +35,9 @@ static const char healthy_job[] =
 
 /* Rank 1 is off the CPU for 4 s, for which rank 0 waits. */
 #define RANK_1_LATE SPLIT(0, 6, 4, 0), SPLIT(1, 6, 0, 4)
-#define ONE_CPU SPLIT(0, 5, 0, 5), SPLIT(1, 5, 0, 5), "UPDATE bindings SET cpus = '0';"
+#define ONE_CPU                                                                                    \
+	SPLIT(0, 5, 0, 5), SPLIT(1, 5, 0, 5),                                                      \
+		"UPDATE bindings SET cpus = '0'; UPDATE rank_cpus SET cpu = 0"
 
 static sqlite3 *db;
 
@@ -124,6 +126,25 @@ static void without_ebpf_the_busiest_process_on_the_ranks_cpu_is_named(void **st
 		"INSERT INTO cpu_others VALUES"
 		" ('n1', 1, 'process', 'hog', 3), ('n1', 3, 'process', 'elsewhere', 10)");
 	assert_findings("cpu-contention|1|hog|4000");
+}
+
+static void a_binding_that_the_samples_belie_is_no_crowd(void **state)
+{
+	(void)state;
+	analyse(RANK_1_LATE, COUNTED(1, "run_delay", 4), "UPDATE bindings SET cpus = '0'");
+	assert_findings("cpu-contention|1|-|4000");
+}
+
+static void each_node_has_its_own_cpus_and_sampler(void **state)
+{
+	(void)state;
+	analyse(ONE_CPU, RANK_1_LATE, COUNTED(1, "run_delay", 4),
+		"INSERT INTO nodes (host, cpus) VALUES ('n2', 4);"
+		"UPDATE ranks SET host = 'n2' WHERE rank = 1;"
+		"INSERT INTO rank_kernel (rank) VALUES (0); INSERT INTO cpu_others VALUES"
+		" ('n1', 0, 'process', 'elsewhere', 9), ('n2', 0, 'process', 'hog', 4)");
+	assert_findings("cpu-contention|1|hog|4000");
+	assert_first("host", "n2");
 }
 
 static void steal_and_quotas_have_their_own_names(void **state)
@@ -249,8 +270,9 @@ static void the_costliest_comes_first(void **state)
 {
 	(void)state;
 	analyse(SPLIT(0, 4, 6, 0), SPLIT(1, 4, 0, 6), EBPF, PREEMPTED(1, "process", "hog", 2),
-		PREEMPTED(1, "rank", "rank 0", 1), BLOCKED(1, "save", "disk", 3));
-	assert_findings("io|1|save|3000\ncpu-contention|1|hog|2000\nbinding|1|rank 0|1000");
+		PREEMPTED(1, "rank", "rank 0", 1), BLOCKED(1, "%n''", "disk", 3));
+	assert_findings("io|1|%n'|3000\ncpu-contention|1|hog|2000\nbinding|1|rank 0|1000");
+	assert_first("evidence", "Rank 1 on n1 spent 3.00 s on files, 100% in %n'.");
 }
 
 int main(void)
@@ -262,6 +284,8 @@ int main(void)
 		cmocka_unit_test(a_hog_beside_a_rank_that_only_waits_costs_nothing),
 		cmocka_unit_test(preemption_inside_mpi_holds_up_an_exchange),
 		cmocka_unit_test(without_ebpf_the_busiest_process_on_the_ranks_cpu_is_named),
+		cmocka_unit_test(a_binding_that_the_samples_belie_is_no_crowd),
+		cmocka_unit_test(each_node_has_its_own_cpus_and_sampler),
 		cmocka_unit_test(steal_and_quotas_have_their_own_names),
 		cmocka_unit_test(ranks_on_one_cpu_are_binding_and_not_contention),
 		cmocka_unit_test(turns_spent_spinning_for_the_other_rank_are_lost_too),

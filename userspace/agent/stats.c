@@ -44,7 +44,7 @@ static const struct collector {
 	{ 1, 200, pts_collect_cpu },
 	{ 1, 200, pts_collect_interfaces },
 	{ 1, 200, pts_collect_infiniband },
-	{ 2, 200, .of_job = collect_first_bindings },
+	{ 1, 200, .of_job = collect_first_bindings },
 	{ 10, 200, .of_job = collect_processes },
 	{ 20, 1000, pts_collect_tcp },
 	{ 10, 1000, pts_collect_infiniband_details },
@@ -197,8 +197,8 @@ static bool is_due(const struct pts_stats *stats, size_t index, int64_t now)
 	/* A user who asks for a higher rate is ready to pay for it. */
 	double cost_ticks =
 		(double)turn->cost_ns * collector->rest * PTS_DEFAULT_STATS_RATE_HZ / PTS_NS_PER_S;
-	int64_t ticks = turn->unchanged >= IDLE_TICKS ? MAX(collector->ticks, IDLE_TICKS)
-						      : collector->ticks;
+	bool is_idle = collector->of_node && turn->unchanged >= IDLE_TICKS;
+	int64_t ticks = is_idle ? MAX(collector->ticks, IDLE_TICKS) : collector->ticks;
 
 	while ((double)ticks < cost_ticks)
 		ticks *= 2;

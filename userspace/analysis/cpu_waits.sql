@@ -8,9 +8,13 @@ SELECT rank, host, cpu, seconds / sum(seconds) OVER (PARTITION BY rank)
 FROM (SELECT rank, cpu, compute_s + mpi_s + kernel_s AS seconds FROM rank_cpus) JOIN loads USING (rank);
 
 -- The ranks of a node that may run on the same CPUs, and how many busy threads they have.
+-- A binding that was read during MPI_Init may be one that the rank has left.
 CREATE TEMP TABLE crowds AS
 SELECT host, cpus, cpu_count, count(*) AS ranks, sum(threads) AS threads
-FROM bindings JOIN loads USING (rank) WHERE cpu_count > 0 GROUP BY host, cpus;
+FROM bindings b JOIN loads USING (rank)
+WHERE cpu_count > 1 OR EXISTS (SELECT 1 FROM homes h
+	WHERE h.rank = b.rank AND cpu = CAST(cpus AS INTEGER) AND share >= 0.5)
+GROUP BY host, cpus;
 CREATE INDEX temp.crowds_by_place ON crowds (host, cpus);
 
 -- queued_s is the main thread's wait, and asleep_s the rest of its time off the CPU outside MPI.
