@@ -79,7 +79,8 @@ static int show_metrics(const struct pts_scope *scope, struct pts_err *err)
 				"SELECT metric FROM formulas JOIN node_metrics USING (host, metric)"
 				" GROUP BY 1 ORDER BY min(place), 1",
 				&row, err);
-	int rc = more > 0 ? pts_scope_group(scope, &pts_metric_sums, err) : 0;
+	bool has_metrics = more > 0;
+	int rc = has_metrics ? pts_scope_group(scope, &pts_metric_sums, err) : 0;
 
 	while (!rc && more > 0) {
 		snprintf(metrics[count++], sizeof(metrics[0]), "%s", pts_rows_text(row, 0) ?: "");
@@ -89,6 +90,11 @@ static int show_metrics(const struct pts_scope *scope, struct pts_err *err)
 		for (size_t i = 0; !rc && i < PTS_COUNT(levels); i++)
 			rc = show_level(scope, &levels[i], metrics, count, err);
 		count = 0;
+	}
+	if (!rc && has_metrics && scope->several) {
+		pts_prose(scope->request, "",
+			  "A function's metric is the mean over the ranks, by their time in it.");
+		pts_prose_gap(scope->request);
 	}
 	return rc ?: more;
 }

@@ -15,6 +15,7 @@ events = page-faults
 metric.ipc = page-faults / (ns / 1e9)
 metric.cache_mpki = ns / 1e9 / seconds
 """
+MORE = "minor-faults,major-faults,cpu-clock"  # So that perf needs two sets.
 SPIN = ("sh", "-c", "i=0; while [ $i -lt 60000 ]; do i=$((i+1)); done")
 FAULTER = "import mmap\nwhile True: mmap.mmap(-1, 1 << 20).write(bytes(1 << 20))"
 
@@ -39,7 +40,7 @@ def counted(request, machine):  # noqa: F811
     with subprocess.Popen(["taskset", "-c", "0", sys.executable, "-c", FAULTER]) as stranger:
         try:
             job = machine.record(request.param, *mpirun(1), "taskset", "-c", "0", program,
-                                 flags=("-e", group, "--rate", "997", "--budget", "20"))
+                                 flags=("-e", MORE, "-e", group, "--rate", "997", "--budget", "20"))
         finally:
             stranger.kill()
     group.unlink()
@@ -85,7 +86,8 @@ def test_metrics_follow_their_formulas(counted):
     assert row["ipc"] == pytest.approx(rate)
     assert row["cache_mpki"] == pytest.approx(1, rel=0.05)
     assert row["branch_mpki"] is None
-    [[faults], [ns]] = counted.rows("SELECT value FROM rank_counters ORDER BY event")
+    [[faults], [ns]] = counted.rows("SELECT value FROM rank_counters "
+                                    "WHERE event IN ('page-faults', 'task-clock') ORDER BY event")
     for table in ("rank_metrics", "node_metrics"):
         assert counted.value(f"SELECT value FROM {table} WHERE metric = 'ipc'") == (
             pytest.approx(faults / ns * 1e9))

@@ -75,8 +75,12 @@ def test_the_unpacked_tarball_profiles_lammps(unpacked, tmp_path):
     assert_profiles_lammps(unpacked, tmp_path)
 
 
+def test_the_tarball_finds_its_groups(unpacked):
+    assert "  flops  " in run(unpacked / "bin" / "ptsample", "events").stdout
+
+
 def test_the_tarball_needs_only_glibc(unpacked):
-    binaries = [*unpacked.glob("bin/*"), *unpacked.glob("lib/ptsample/*")]
+    binaries = [*unpacked.glob("bin/*"), *unpacked.glob("lib/ptsample/*ptsample-*")]
     assert {"ptsample", "ptsample-agent", "ptsample-loader", "libptsample-mpi.so"} <= {
         path.name for path in binaries}
     for mpi in ("openmpi", "mpich"):
@@ -92,7 +96,7 @@ def test_the_tarball_needs_only_glibc(unpacked):
 def test_the_tarball_carries_notices_and_the_source_to_relink(unpacked, tmp_path):
     documents = unpacked / "share" / "doc" / "ptsample"
     guide = (documents / "licences" / "README").read_text()
-    for library in ("bpf", "dw", "elf", "iberty", "jansson", "sqlite3", "zstd"):
+    for library in ("bpf", "dw", "elf", "iberty", "inih", "jansson", "pfm4", "sqlite3", "zstd"):
         assert "Copyright" in (documents / "licences" / f"lib{library}-dev.txt").read_text()
         assert re.search(rf"apt-get source \S+=\S+ +# lib{library}-dev", guide)
     assert run("tar", "-xf", documents / "source.tar.gz", "-C", tmp_path).returncode == 0

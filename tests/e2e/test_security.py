@@ -188,6 +188,13 @@ def test_requests_are_checked_and_only_the_ring_is_handed_out(site):
     assert [answer["map"] for answer in got] == ["pts_records"] + [""] * (len(got) - 1)
 
 
+def test_an_ordinary_user_gets_counters_with_each_sample(site, home):
+    job = record(site, home, "sh", "-c", "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done",
+                 flags=("-e", "task-clock"))
+    assert job.value("SELECT sum(value) / 1e9 FROM counters") == pytest.approx(
+        job.value("SELECT sum(self_s) FROM functions"), rel=0.3)
+
+
 def test_the_loader_keeps_nothing_of_its_caller(site, home):
     (home / "libbpf.so.1").write_text("not a library")
     words = [*as_user(USER), "env", f"LD_LIBRARY_PATH={home}", "sh", "-c",

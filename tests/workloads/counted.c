@@ -32,29 +32,30 @@ static long faults(void)
 }
 
 /* A function, even an inlined one, would get the samples for itself. */
-#define WORK(steps)                                                                                \
-	for (int step = 0; step < (steps); step++)                                                 \
-	sink = sink * 0.5 + 1
+#define STEP() (sink = sink * 0.5 + 1)
 
 /* It works between faults, as an ordinary user's samples never land in the kernel. */
 __attribute__((noinline)) static void touch_pages(char *pages)
 {
 	for (long page = 0; page < PAGES_AT_ONCE; page++) {
 		pages[page * PAGE] = 1;
-		WORK(WORK_PER_PAGE);
+		for (int step = 0; step < WORK_PER_PAGE; step++)
+			STEP();
 	}
 }
 
 __attribute__((noinline)) static void compute(void)
 {
 	for (double end = cpu_s() + SPIN_S; cpu_s() < end;)
-		WORK(20000);
+		for (int step = 0; step < 20000; step++)
+			STEP();
 }
 
 __attribute__((noinline)) static void *compute_aside(void *unused)
 {
 	for (double end = cpu_s() + SPIN_S; cpu_s() < end;)
-		WORK(30000);
+		for (int step = 0; step < 30000; step++)
+			STEP();
 	return unused;
 }
 

@@ -98,7 +98,7 @@ static int take_entry(struct parser *parser, struct pts_group_entry entry, const
 	int rc = 0;
 
 	if (!strcmp(key, "events")) {
-		strcpy(list, entry.value);
+		memcpy(list, entry.value, sizeof(list));
 		for (char *event = strtok_r(list, "," BLANKS, &rest); event && !rc;
 		     event = strtok_r(NULL, "," BLANKS, &rest))
 			rc = add_event(parser->group, entry, event, parser->err);
@@ -119,7 +119,7 @@ static int take_entry(struct parser *parser, struct pts_group_entry entry, const
 		return pts_fail(parser->err, -EINVAL,
 				"\"%s\" cannot be a name; use a letter, then letters, digits and _",
 				name);
-	strcpy(entry.name, name);
+	copy_lowered(entry.name, name);
 	return add(parser->group, entry, parser->err);
 }
 
