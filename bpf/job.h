@@ -30,6 +30,18 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF); /* The loader sets the size. */
 } pts_records SEC(".maps");
 
+/* Empty until the job outgrows that ring. Filling it takes a grace period, too long for a start. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__array(
+		values, struct {
+			__uint(type, BPF_MAP_TYPE_RINGBUF);
+			__uint(max_entries, PTS_BPF_PAGE); /* The kernel admits any size. */
+		});
+} pts_larger_ring SEC(".maps");
+
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -113,10 +125,12 @@ static __always_inline __u32 read_mpi_state(struct task_struct *task)
 /* The agent wakes on its own schedule, and early only if the ring is filling up. */
 static __always_inline bool emit(void *record, __u64 size)
 {
-	bool filling = bpf_ringbuf_query(&pts_records, BPF_RB_AVAIL_DATA) >
-		       bpf_ringbuf_query(&pts_records, BPF_RB_RING_SIZE) / 2;
+	const __u32 only = 0;
+	void *ring = bpf_map_lookup_elem(&pts_larger_ring, &only) ?: &pts_records;
+	bool filling = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >
+		       bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
 
-	return !bpf_ringbuf_output(&pts_records, record, size,
+	return !bpf_ringbuf_output(ring, record, size,
 				   filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 

@@ -56,10 +56,31 @@ def test_samples_that_overflow_the_ring_are_counted_and_shown(tmp_path, shares):
     os.kill(agent, signal.SIGCONT)
     _, summary = job.communicate("\n", timeout=TIMEOUT_S)
     [[lost, kept]] = Finished(folder).rows("SELECT lost_samples, samples FROM run, ranks")
-    if os.cpu_count() <= 4:  # The ring grows with the machine.
-        assert lost > kept > 0
-        assert f"lost samples {lost:,}" in summary
+    assert lost > kept > 0
+    assert f"lost samples {lost:,}" in summary
     assert lost + kept == pytest.approx(rate * cpu_s, rel=0.25)
+
+
+def ring_mib(agent):
+    lines = Path(f"/proc/{agent}/maps").read_text().splitlines()
+    ranges = [line.split()[0].split("-") for line in lines if "bpf-map" in line]
+    return sum(int(end, 16) - int(start, 16) for start, end in ranges) >> 20
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="the first ring is the largest for one CPU")
+def test_the_ring_grows_with_the_ranks_and_samples_go_on(tmp_path):
+    ranks = " ".join([*mpirun(5, "mpich"), str(build("stolen_time.c", tmp_path, mpi="mpich"))])
+    job = start_held(tmp_path / "out", f"{ranks} 0.6 >/dev/null; echo", "--rate", "499")
+    agent = helpers_of(tmp_path / "out")["ptsample-agent"]
+    assert ring_mib(agent) == 4
+    job.stdin.write("\n")
+    job.stdout.readline()
+    assert ring_mib(agent) == 8
+    job.communicate("\n", timeout=TIMEOUT_S)
+    recording = Finished(tmp_path / "out")
+    assert recording.value("SELECT lost_samples FROM run") == 0
+    spans_s = recording.rows("SELECT max(time_s) - min(time_s) FROM samples GROUP BY rank")
+    assert len(spans_s) == 5 and min(spans_s) > [0.4]
 
 
 def test_the_agent_and_the_loader_end_with_the_job(tmp_path):

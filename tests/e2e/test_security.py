@@ -195,6 +195,16 @@ def test_an_ordinary_user_gets_counters_with_each_sample(site, home):
         job.value("SELECT sum(self_s) FROM functions"), rel=0.3)
 
 
+@pytest.mark.skipif(os.cpu_count() < 2, reason="the first ring is the largest for one CPU")
+def test_the_ring_can_only_double_within_its_limit(site):
+    sizes = [8 << 20, 12 << 20, 512 << 20, 16 << 20, 16 << 20]
+    _, *got = answers(*client(site, USER, "ask", f"start=1000,{MASKS}",
+                              *(f"grow={size}" for size in sizes)))
+    refused = (-errno.EINVAL, "")
+    assert [(answer["status"], answer["map"]) for answer in got] == [
+        refused, refused, refused, (0, "pts_records"), refused]
+
+
 def test_the_loader_keeps_nothing_of_its_caller(site, home):
     (home / "libbpf.so.1").write_text("not a library")
     words = [*as_user(USER), "env", f"LD_LIBRARY_PATH={home}", "sh", "-c",

@@ -7,8 +7,10 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "agent/bpf_ring.h"
 #include "agent/frames.h"
 #include "agent/processes.h"
+#include "base/clock.h"
 #include "recording/chunk.h"
 #include "recording/reader.h"
 #include "symbolizer/frame_rules.h"
@@ -222,6 +224,23 @@ static void unwind_rules_are_forgotten_and_found_again(void **state)
 	assert_int_equal(pts_frame_rules_find(self->image, code)->kind, PTS_RULE_OFFSETS);
 }
 
+static size_t fitting_mib(int ranks, uint64_t waiting_mib, int64_t ms)
+{
+	const struct pts_ring_load load = { ranks, waiting_mib << 20, ms * PTS_NS_PER_MS };
+
+	return pts_bpf_ring_fitting_size(4 << 20, 128 << 20, load) >> 20;
+}
+
+static void the_ring_fits_the_job_and_not_the_node(void **state)
+{
+	(void)state;
+	assert_int_equal(fitting_mib(2, 1, 100), 4);
+	assert_int_equal(fitting_mib(24, 0, 100), 32);
+	assert_int_equal(fitting_mib(1000, 0, 100), 128);
+	assert_int_equal(fitting_mib(1, 3, 20), 64);  /* One rank with many busy threads. */
+	assert_int_equal(fitting_mib(1, 4, 5000), 4); /* An agent that was stopped. */
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start_log, remove_log)
 
 int main(void)
@@ -234,6 +253,7 @@ int main(void)
 		TEST(threads_that_have_ended_are_forgotten),
 		TEST(processes_and_their_programs_are_forgotten),
 		TEST(unwind_rules_are_forgotten_and_found_again),
+		TEST(the_ring_fits_the_job_and_not_the_node),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,12 +2,17 @@
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "bpf/records.h"
 
 /* The kernel repeats the data after its end. Each mapped page is resident, so we take only this. */
 #define LARGEST_RECORD ((size_t)(PTS_BPF_MAX_PIECES + 4) * PTS_BPF_PAGE)
+#define BYTES_PER_RANK (1 << 20)
+/* Two and a half drains: a ring that holds so much is not half full at the next one. */
+#define HELD_NS (250 * PTS_NS_PER_MS)
 
 int pts_bpf_ring_open(struct pts_bpf_ring *ring, int fd, struct pts_err *err)
 {
@@ -73,4 +78,16 @@ void pts_bpf_ring_give_back(struct pts_bpf_ring *ring)
 {
 	/* Release: we are done with the records before the kernel reuses their place. */
 	__atomic_store_n(ring->consumer, ring->position, __ATOMIC_RELEASE);
+}
+
+/* By the pace at which it filled: an agent that was held up once needs no larger ring for good. */
+size_t pts_bpf_ring_fitting_size(size_t size, size_t largest, struct pts_ring_load load)
+{
+	uint64_t wanted = (uint64_t)load.ranks * BYTES_PER_RANK;
+
+	if (load.bytes > size / 2)
+		wanted = MAX(wanted, load.bytes * HELD_NS / MAX(load.ns, PTS_NS_PER_MS));
+	while (size < wanted && size < largest)
+		size *= 2;
+	return size;
 }

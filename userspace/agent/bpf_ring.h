@@ -28,4 +28,14 @@ void pts_bpf_ring_begin(struct pts_bpf_ring *ring);
 const void *pts_bpf_ring_next(struct pts_bpf_ring *ring, size_t *size);
 void pts_bpf_ring_give_back(struct pts_bpf_ring *ring);
 
+/* What a job asks of its ring. */
+struct pts_ring_load {
+	int ranks;
+	uint64_t bytes; /* That wait in it, */
+	int64_t ns;	/* and the time in which they came. */
+};
+
+/* The size that suits the load: a power of two, from size to largest. */
+size_t pts_bpf_ring_fitting_size(size_t size, size_t largest, struct pts_ring_load load);
+
 #endif

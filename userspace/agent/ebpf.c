@@ -21,8 +21,11 @@ _Static_assert(PTS_BPF_REGISTERS == PTS_REG_COUNT, "both sides use DWARF's numbe
 
 struct pts_ebpf {
 	int loader, ring_fd;
-	pthread_mutex_t loader_lock; /* Workers ask for more stack. */
-	struct pts_bpf_ring ring;
+	pthread_mutex_t loader_lock;	    /* Workers ask for more stack. */
+	struct pts_bpf_ring ring, outgrown; /* The latter until its last records are done with. */
+	size_t largest_ring;
+	int64_t collected_at;
+	struct pts_sampler_context context;
 	struct pts_task_events *tasks;
 	struct pts_stacks *stacks;
 	struct pts_bpf_losses losses;
@@ -40,14 +43,14 @@ static int exchange(struct pts_ebpf *ebpf, const struct pts_loader_request *requ
 }
 
 /* Ranks may be waiting for us. Once the loader is lost, requests succeed and do nothing. */
-static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
-		      struct pts_loader_reply *reply)
+static int ask_for_fd(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
+		      struct pts_loader_reply *reply, int *reply_fd)
 {
 	const struct timeval patience = { LOADER_PATIENCE_S };
 	PTS_HOLD(&ebpf->loader_lock);
 
 	if (!setsockopt(ebpf->loader, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
-	    !exchange(ebpf, request, fd, reply, NULL))
+	    !exchange(ebpf, request, fd, reply, reply_fd))
 		return reply->status;
 	pts_drop_fd(&ebpf->loader);
 	ebpf->loader = -1;
@@ -56,6 +59,12 @@ static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *re
 				"missing from then on; if the kernel killed it, dmesg says why");
 	*reply = (struct pts_loader_reply){ .losses = ebpf->losses };
 	return 0;
+}
+
+static int ask_loader(struct pts_ebpf *ebpf, const struct pts_loader_request *request, int fd,
+		      struct pts_loader_reply *reply)
+{
+	return ask_for_fd(ebpf, request, fd, reply, NULL);
 }
 
 static void note_failure(struct pts_ebpf *ebpf, const struct pts_err *err)
@@ -203,14 +212,12 @@ static void deliver(struct pts_ebpf *ebpf, const struct pts_bpf_head *head, size
 		pts_process_deliver(process, (struct pts_delivery){ head, time, size });
 }
 
-static void collect(void *self, int64_t now)
+static void deliver_all(struct pts_ebpf *ebpf, struct pts_bpf_ring *ring)
 {
-	struct pts_ebpf *ebpf = self;
 	size_t size;
 
-	(void)now;
-	pts_bpf_ring_begin(&ebpf->ring);
-	for (const void *record; (record = pts_bpf_ring_next(&ebpf->ring, &size));) {
+	pts_bpf_ring_begin(ring);
+	for (const void *record; (record = pts_bpf_ring_next(ring, &size));) {
 		uint32_t kind = *(const uint32_t *)record;
 
 		if (kind == PTS_BPF_SAMPLE)
@@ -220,6 +227,47 @@ static void collect(void *self, int64_t now)
 		else
 			deliver(ebpf, record, size);
 	}
+}
+
+/* If the kernel refuses a larger ring, the present one serves on, and its losses are counted. */
+static void grow_ring(struct pts_ebpf *ebpf, size_t size)
+{
+	const struct pts_loader_request request = { PTS_LOADER_GROW_RING, .ring_size = size };
+	struct pts_loader_reply reply;
+	struct pts_bpf_ring larger;
+	PTS_AUTO(fd) int fd = -1;
+
+	if (ask_for_fd(ebpf, &request, -1, &reply, &fd) || fd < 0) {
+		ebpf->largest_ring = 0;
+	} else if (pts_sampler_wake_on(&ebpf->context, fd, &reply.err) ||
+		   pts_bpf_ring_open(&larger, fd, &reply.err)) {
+		ebpf->largest_ring = 0;
+		note_failure(ebpf, &reply.err);
+	} else {
+		ebpf->outgrown = ebpf->ring;
+		ebpf->ring = larger;
+		close(ebpf->ring_fd);
+		ebpf->ring_fd = pts_move_fd(&fd);
+	}
+}
+
+static void collect(void *self, int64_t now)
+{
+	struct pts_ebpf *ebpf = self;
+	struct pts_bpf_ring *ring = &ebpf->ring;
+
+	pts_bpf_ring_begin(ring);
+
+	const struct pts_ring_load load = { ebpf->context.costs->ranks, ring->end - ring->position,
+					    now - ebpf->collected_at };
+	size_t size = pts_bpf_ring_fitting_size(ring->size, ebpf->largest_ring, load);
+
+	ebpf->collected_at = now;
+	if (size > ring->size)
+		grow_ring(ebpf, size);
+	if (ebpf->outgrown.size)
+		deliver_all(ebpf, &ebpf->outgrown);
+	deliver_all(ebpf, ring);
 }
 
 static void drain(void *self, struct pts_process *process, int64_t now, bool thorough)
@@ -246,6 +294,7 @@ static void settle(void *self, int64_t now)
 
 	(void)now;
 	pts_bpf_ring_give_back(&ebpf->ring);
+	pts_bpf_ring_close(&ebpf->outgrown);
 }
 
 static int start(const struct pts_sampler_context *context, void **self, struct pts_err *err)
@@ -276,10 +325,12 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	context->costs->loader = loader;
 	ebpf->interrupt_ns = context->costs->interrupt_ns;
 	ebpf->thinning = 1;
+	ebpf->context = *context;
+	ebpf->largest_ring = reply.largest_ring;
 	rc = pts_bpf_ring_open(&ebpf->ring, ebpf->ring_fd, err)
 		     ?: pts_sampler_wake_on(context, ebpf->ring_fd, err);
 	ebpf->gaps = reply.gaps;
-	ebpf->tallies.since = pts_clock_ns(CLOCK_MONOTONIC);
+	ebpf->collected_at = ebpf->tallies.since = pts_clock_ns(CLOCK_MONOTONIC);
 	context->stacks->log->lacks_off_cpu = !rc && reply.gaps & PTS_BPF_NO_OFF_CPU;
 	if (!rc)
 		pts_counting_read_by(context->stacks->counting,

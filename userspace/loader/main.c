@@ -10,7 +10,7 @@
 static int serve(struct pts_programs *programs, const struct pts_loader_request *request, int fd,
 		 struct pts_loader_reply *reply)
 {
-	bool started = programs->ring_fd >= 0;
+	bool started = programs->ring.fd >= 0;
 
 	if (!started && request->verb == PTS_LOADER_START)
 		return pts_programs_start(request, programs, &reply->err);
@@ -32,6 +32,8 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 		return pts_counts_add(&programs->counts, &request->count, fd, &reply->err);
 	if (started && request->verb == PTS_LOADER_STOP_COUNT)
 		return pts_counts_remove(&programs->counts, &request->count, &reply->err);
+	if (started && request->verb == PTS_LOADER_GROW_RING)
+		return pts_loader_ring_grow(&programs->ring, request->ring_size, &reply->err);
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 
@@ -50,7 +52,7 @@ static bool drop_inheritance(void)
 
 int main(void)
 {
-	struct pts_programs programs = { .ring_fd = -1 };
+	struct pts_programs programs = { .ring.fd = -1 };
 
 	if (!drop_inheritance())
 		return 1;
@@ -68,9 +70,11 @@ int main(void)
 			return rc != -EPIPE;
 		reply.status = serve(&programs, &request, fd, &reply);
 		reply.gaps = programs.gaps;
+		reply.largest_ring = programs.ring.largest;
 
 		bool starting = request.verb == PTS_LOADER_START;
-		int passed = starting && !reply.status ? programs.ring_fd : -1;
+		bool has_new_ring = starting || request.verb == PTS_LOADER_GROW_RING;
+		int passed = has_new_ring && !reply.status ? programs.ring.fd : -1;
 
 		if (pts_message_send(STDIN_FILENO, &reply, sizeof(reply), passed) ||
 		    (starting && reply.status))

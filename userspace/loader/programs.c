@@ -12,10 +12,6 @@
 #include "loader/quota.h"
 #include "loader/surroundings.h"
 
-/* Half a second of samples with 10 KiB of stack each; the agent drains every tenth. */
-#define RING_BYTES_PER_CPU_HZ 5120
-#define MIN_RING_BYTES (4 << 20)
-#define MAX_RING_BYTES (256 << 20)
 #define MAX_TLS_BYTES (1LL << 40)
 
 extern const char pts_bpf_object[], pts_bpf_object_end[];
@@ -24,16 +20,6 @@ __asm__(".pushsection .rodata\n"
 	"pts_bpf_object: .incbin \"programs.bpf.o\"\n"
 	"pts_bpf_object_end:\n"
 	".popsection");
-
-static uint32_t ring_size(int cpus, uint32_t rate_hz)
-{
-	uint64_t wanted = (uint64_t)cpus * rate_hz * RING_BYTES_PER_CPU_HZ;
-	uint32_t size = MIN_RING_BYTES;
-
-	while (size < wanted && size < MAX_RING_BYTES)
-		size *= 2;
-	return size;
-}
 
 static struct bpf_map *map(const struct bpf_object *object, const char *name)
 {
@@ -176,7 +162,7 @@ static int choose_settings(const struct pts_loader_request *request, struct pts_
 int pts_programs_start(const struct pts_loader_request *request, struct pts_programs *out,
 		       struct pts_err *err)
 {
-	uint32_t rate_hz = request->start.rate_hz;
+	uint32_t rate_hz = request->start.rate_hz, ring_size = pts_loader_ring_size(1, rate_hz);
 	int cpus = libbpf_num_possible_cpus();
 	struct pts_bpf_settings settings;
 	struct pts_drop_reasons drop_reasons;
@@ -199,7 +185,7 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 	rc = bpf_map__set_initial_value(map(object, ".rodata.settings"), &settings,
 					sizeof(settings));
 
-	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_records"), ring_size(cpus, rate_hz));
+	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_records"), ring_size);
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_scratch"), cpus);
 	rc = rc ?: bpf_map__set_max_entries(map(object, "pts_histories"), cpus);
 	rc = rc ?: pts_counts_make_room(object, request->start.counters);
@@ -207,7 +193,9 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 	if (rc) /* EACCES is the verifier's refusal here, which no privilege cures. */
 		return refuse(err, rc == -EACCES ? -EOPNOTSUPP : rc, "load the BPF programs");
 	*out = (struct pts_programs){
-		.ring_fd = bpf_map__fd(map(object, "pts_records")),
+		.ring = { bpf_map__fd(map(object, "pts_records")),
+			  bpf_map__fd(map(object, "pts_larger_ring")), ring_size,
+			  pts_loader_ring_size(cpus, rate_hz) },
 		.processes_fd = bpf_map__fd(map(object, "pts_processes")),
 		.threads_fd = bpf_map__fd(map(object, "pts_threads")),
 		.wanted_fd = bpf_map__fd(map(object, "pts_wanted")),

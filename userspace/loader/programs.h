@@ -5,11 +5,12 @@
 #include <stddef.h>
 
 #include "loader/counts.h"
+#include "loader/ring.h"
 #include "loader/tallies.h"
 #include "loader/tickers.h"
 
 struct pts_programs {
-	int ring_fd;
+	struct pts_loader_ring ring;
 	int processes_fd, threads_fd, wanted_fd, losses_fd, census_fd;
 	struct pts_tickers tickers;
 	size_t thread_size;

@@ -23,6 +23,7 @@ enum pts_loader_verb {
 	PTS_LOADER_TAKE_CENSUS,
 	PTS_LOADER_COUNT,      /* Carries a perf event of a thread: read it at each sample. */
 	PTS_LOADER_STOP_COUNT, /* Lets go of all events in the slot. */
+	PTS_LOADER_GROW_RING,  /* The reply carries the new one's descriptor. */
 };
 
 /* The agent chooses a slot for each counted thread. */
@@ -45,6 +46,7 @@ struct pts_loader_request {
 		} want;
 		struct pts_loader_count count;
 		uint32_t is_first; /* Of the requests for one batch of tallies. */
+		uint32_t ring_size;
 	};
 };
 
@@ -65,6 +67,7 @@ struct pts_loader_reply {
 	struct pts_bpf_losses losses; /* Since the start. */
 	struct pts_err err;
 	uint32_t gaps; /* Of enum pts_bpf_gap. */
+	uint32_t largest_ring;
 	struct pts_loader_tallies tallies;
 };
 
