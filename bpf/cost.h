@@ -24,24 +24,23 @@ static __always_inline __u64 *spent_ns(void)
 	return bpf_map_lookup_elem(&pts_spent_ns, &only);
 }
 
+static __always_inline __u64 cost_since(__u64 start)
+{
+	return bpf_ktime_get_ns() - start + UNTIMED_NS;
+}
+
 static __always_inline void charge_since(const __u64 *start)
 {
 	__u64 *spent = spent_ns();
 
 	if (spent)
-		*spent += bpf_ktime_get_ns() - *start + UNTIMED_NS;
+		*spent += cost_since(*start);
 }
 
-/* For a program that is over in less time than it would take to time it. */
-static __always_inline void charge_untimed(void)
-{
-	__u64 *spent = spent_ns();
-
-	if (spent)
-		*spent += UNTIMED_NS;
-}
-
-/* As a program's first line, adds its time to the cost of the next sample on this CPU. */
+/*
+ * As a program's first line, adds its time to the cost of the next sample on this CPU. One that
+ * works for a thread of the job charges that instead: on a shared CPU, a stranger may get the tick.
+ */
 #define CHARGE_THIS_PROGRAM                                                                        \
 	__attribute__((cleanup(charge_since), unused)) const __u64 entered = bpf_ktime_get_ns()
 

@@ -21,6 +21,7 @@ struct thread {
 	__u32 state;
 	__u8 off_cpu, preempted;
 	__u64 pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet emitted, by preempted. */
+	__u64 spent_ns;			/* By the programs, since its latest sample. */
 	struct watch watch;
 };
 

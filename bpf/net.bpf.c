@@ -48,18 +48,20 @@ static __always_inline int count_transfer(struct sock *socket, int bytes, int co
 {
 	__u16 family = socket->__sk_common.skc_family;
 
-	charge_untimed();
 	if (bytes <= 0 || (family != AF_INET && family != AF_INET6))
 		return 0;
 	struct thread *thread = find_thread(bpf_get_current_task_btf());
 
 	if (!thread)
 		return 0;
+	__u64 start = bpf_ktime_get_ns();
+
 	note_access(&thread->watch, access_to_current());
-	if (!may_count_bytes(&thread->watch))
-		return 0;
-	thread->watch.totals[counter] += bytes;
-	count_segments(socket, thread);
+	if (may_count_bytes(&thread->watch)) {
+		thread->watch.totals[counter] += bytes;
+		count_segments(socket, thread);
+	}
+	thread->spent_ns += cost_since(start);
 	return 0;
 }
 

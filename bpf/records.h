@@ -92,7 +92,7 @@ struct pts_bpf_piece {
 struct pts_bpf_sample {
 	struct pts_bpf_head head;
 	__u64 weight_ns;
-	__u64 cost_ns; /* Of all programs on this CPU, in the period before. */
+	__u64 cost_ns; /* Of the programs: for this thread, and on this CPU since its last tick. */
 	__u32 cpu;
 	__u32 kernel_depth;
 	__u64 registers[PTS_BPF_REGISTERS]; /* Of user mode; all 0 if the thread has none. */

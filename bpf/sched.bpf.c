@@ -3,6 +3,10 @@
 
 /* A rank that yields can switch a million times a second; shorter intervals are pooled. */
 #define MIN_EMITTED_NS 1000000
+/* Timing the hook on wake-ups would add half to it. */
+#define WAKEUP_NS (UNTIMED_NS + 50)
+/* Outside the hook: the way to it, and changing over the perf events that follow the job. */
+#define AROUND_SWITCH_NS 500
 
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(pts_on_fork, struct task_struct *parent, struct task_struct *child)
@@ -60,10 +64,9 @@ static __always_inline void account_absence(struct thread *thread, __u64 now)
 SEC("tp_btf/sched_switch")
 int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
-	CHARGE_THIS_PROGRAM;
+	__u64 now = bpf_ktime_get_ns();
 	struct thread *leaving = find_thread(prev);
 	struct thread *arriving = find_thread(next);
-	__u64 now = entered;
 
 	if (leaving) {
 		leaving->state = read_mpi_state(prev);
@@ -81,6 +84,10 @@ int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_
 		arriving->switched_at = now;
 	}
 	begin_stint(next, arriving, now);
+	if (leaving)
+		leaving->spent_ns += cost_since(now) + AROUND_SWITCH_NS;
+	else if (arriving)
+		arriving->spent_ns += cost_since(now) + AROUND_SWITCH_NS;
 	return 0;
 }
 
@@ -89,8 +96,8 @@ int BPF_PROG(pts_on_wakeup, struct task_struct *task)
 {
 	struct thread *thread = bpf_task_storage_get(&pts_threads, task, NULL, 0);
 
-	charge_untimed();
 	if (thread && thread->off_cpu && !thread->preempted) {
+		thread->spent_ns += WAKEUP_NS;
 		thread->watch.woken_at = bpf_ktime_get_ns();
 		thread->watch.queue_cpu = task->wake_cpu;
 	}

@@ -116,6 +116,7 @@ static __noinline void glimpse(struct task_struct *task, struct watch *watch, __
 		return;
 	__u64 sp = user_stack_pointer(task), size = PTS_BPF_PAGE - sp % PTS_BPF_PAGE;
 
+	watch->glimpsed_sp = sp;
 	if (read_user(watch->charge.stack, PTS_BPF_GLIMPSE_BYTES, sp)) {
 		watch->stack_size = PTS_BPF_GLIMPSE_BYTES;
 		return;

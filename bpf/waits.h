@@ -10,6 +10,7 @@
 /* However fast a thread switches, it emits one record for this much waiting at most. */
 #define DELAY_QUANTUM_NS 1000000ULL
 #define BLOCK_QUANTUM_NS 4000000ULL
+#define GLIMPSE_LIFE_NS 100000
 
 /*
  * Returns the time to emit, or 0. A long wait stands for itself. Short ones are pooled, and the one
@@ -89,6 +90,15 @@ static __noinline void account_block(struct task_struct *task, struct thread *th
 	emit_charge(task, watch);
 }
 
+/* A thread that sleeps this often at one depth is taken to be in one loop. */
+static __always_inline bool has_fresh_glimpse(struct task_struct *task, const struct thread *thread)
+{
+	const struct watch *watch = &thread->watch;
+
+	return thread->switched_at - watch->glimpsed_at < GLIMPSE_LIFE_NS && watch->stack_size &&
+	       watch->readable && !thread->state && watch->glimpsed_sp == user_stack_pointer(task);
+}
+
 /*
  * Only now can the thread's memory be read, and only later is it known whether the sleep was long
  * enough to matter. So each sleep keeps a glimpse of the stack.
@@ -102,6 +112,9 @@ static __always_inline void begin_wait(struct task_struct *task, struct thread *
 	if (thread->preempted)
 		return;
 	note_access(watch, access_to_current());
+	if (has_fresh_glimpse(task, thread))
+		return;
+	watch->glimpsed_at = thread->switched_at;
 	glimpse(task, watch, thread->state);
 }
 

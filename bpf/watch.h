@@ -16,6 +16,7 @@ struct watch {
 	__u64 totals[PTS_BPF_COUNTERS], reported[PTS_BPF_COUNTERS];
 	__u64 charged[PTS_BPF_CHARGED_COUNTERS];
 	__u64 stack_size;
+	__u64 glimpsed_sp, glimpsed_at; /* Of the stack in charge. */
 	struct pts_bpf_charge charge;
 	__u64 kernel_addresses[PTS_BPF_KERNEL_DEPTH];
 };

@@ -18,6 +18,8 @@
 /* What the kernel takes to write a record, and to copy a stack into it. */
 #define RECORD_NS 300
 #define STACK_BYTES_PER_NS 6
+/* A thread's clock sets the CPU's timer as it comes and goes, at a fraction of an interrupt. */
+#define TIMER_SETTINGS_PER_INTERRUPT 8
 
 _Static_assert(SMALLEST_RING / LEAST_SAMPLES_IN_RING > PTS_FAULT_STACK_BYTES,
 	       "sizes tell them apart");
@@ -195,6 +197,9 @@ static void take_record(const struct perf *perf, struct pts_perf_threads *thread
 
 	if (record->type != PERF_RECORD_LOST)
 		threads->process->bill.sampler_ns += RECORD_NS;
+	if (record->type == PERF_RECORD_SWITCH)
+		threads->process->bill.sampler_ns +=
+			perf->context.costs->interrupt_ns / TIMER_SETTINGS_PER_INTERRUPT;
 	if (record->type == PERF_RECORD_SAMPLE)
 		take_sample(perf, threads, delivery->record, &place);
 	else if (record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
