@@ -9,4 +9,4 @@ def test_a_day_stays_within_its_ration_and_keeps_its_totals():
     assert made.returncode == 0, made.stderr
     result = run(program, "slow")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "PASSED  ] 2 test" in result.stderr
+    assert "PASSED  ] 3 test" in result.stderr

@@ -1,6 +1,7 @@
 /*
  * A day on a simulated clock. The rank is made up; the policy, the writer and the merge are real.
  * It spends 25% of its time in MPI and 10% off the CPU, and calls MPI from 50 sites.
+ * It is alone on a node of 128 CPUs, which strangers keep busy.
  */
 #include <math.h>
 #include <sys/param.h>
@@ -8,6 +9,7 @@
 
 #include "agent/budget.h"
 #include "agent/governor.h"
+#include "agent/series.h"
 #include "mpi-shim/hash.h"
 #include "profile_checks.h"
 
@@ -21,12 +23,15 @@
 #define EVENT_NS 25
 #define AGENT_EVENT_NS 40
 #define SAMPLE_NS 15000
+#define CPUS 128
+#define KERNEL_FUNCTIONS 200
 #define TID FAKE_TID(1)
 
 struct program {
 	int64_t calls_per_tick;
 	int64_t sizes; /* How many different ones its messages have. */
 	int threads, sites;
+	int calls_per_comm; /* 0 if it makes no communicators. */
 };
 
 struct day {
@@ -39,7 +44,9 @@ struct day {
 	int64_t now, traced_until, next_sample, next_absence;
 	int64_t calls, untraced, gap; /* Not yet logged. */
 	struct pts_cost_row logged;
-	int64_t last_window;
+	int64_t last_window, comms;
+	struct pts_series_set series;
+	int64_t read_at, flushed_at;
 };
 
 static int64_t draw(struct day *day, int64_t limit)
@@ -57,12 +64,16 @@ static void log_calls(struct day *day, int64_t count)
 			   .flags = PTS_EVENT_BY_BUDGET, .peer = PTS_PEER_NONE, .bytes = day->gap);
 	day->gap = 0;
 	day->last_window = day->now;
-	for (int64_t i = 0; i < count; i++)
+	for (int64_t i = 0; i < count; i++) {
+		if (day->program.calls_per_comm && i % day->program.calls_per_comm == 0)
+			FAKE_ROW(day->recording, COMM, comm, 1, day->now + i * spacing,
+				 ++day->comms, draw(day, INT64_MAX), 1);
 		FAKE_EVENT(day->recording, 1, TID,
 			   .time = day->now + i * spacing + draw(day, jitter),
 			   .duration_ns = duration - jitter + draw(day, 2 * jitter),
 			   .site = 1 + i % day->program.sites, .peer = PTS_PEER_NONE,
-			   .bytes = 8 * (1 + draw(day, day->program.sizes)));
+			   .comm = day->comms, .bytes = 8 * (1 + draw(day, day->program.sizes)));
+	}
 	day->traced_until = day->now + count * spacing;
 }
 
@@ -88,6 +99,15 @@ static void call_mpi(struct day *day)
 	day->spending.agent_ns += traced * AGENT_EVENT_NS;
 }
 
+/* Half of each absence is a sleep, and half a wait for the CPU. */
+static void log_causes(struct day *day, int64_t duration)
+{
+	FAKE_ROW(day->recording, DELAY, delay, 1, day->next_absence, TID, duration / 2,
+		 draw(day, 2), PTS_RUNNER_PROCESS, 0, pts_text(draw(day, 2) ? "backup" : "cron"));
+	FAKE_ROW(day->recording, CHARGE, charge, 1, day->next_absence, TID, 1 + draw(day, STACKS),
+		 .blocked_ns = duration / 2, .minor_faults = draw(day, 1000));
+}
+
 static void take_samples(struct day *day)
 {
 	int64_t factor = day->governor.samples.factor;
@@ -111,6 +131,7 @@ static void take_samples(struct day *day)
 
 		FAKE_ROW(day->recording, OFF_CPU, off_cpu, 1, .time = day->next_absence, .tid = TID,
 			 .duration_ns = duration);
+		log_causes(day, duration);
 		day->next_absence += (int64_t)((double)duration / OFF_CPU_SHARE);
 	}
 }
@@ -142,16 +163,64 @@ static void log_counts(struct day *day)
 	}
 }
 
+static void log_kernels_sums(struct day *day)
+{
+	int64_t interval = day->now - day->flushed_at;
+	int64_t period = PTS_NS_PER_S / PTS_DEFAULT_RATE_HZ * day->governor.samples.factor;
+
+	for (int i = 0; i < 2 * CPUS + KERNEL_FUNCTIONS; i++) {
+		int64_t ticks = 1 + draw(day, interval / period / 2 + 1);
+
+		if (i < 2 * CPUS)
+			FAKE_ROW(day->recording, TALLY, tally, 0, day->now, interval, PTS_TALLY_CPU,
+				 i / 2, PTS_RUNNER_PROCESS, ticks, ticks * period,
+				 pts_text(i % 2 ? "backup" : "solver"));
+		else
+			FAKE_ROW(day->recording, TALLY, tally, 0, day->now, interval,
+				 PTS_TALLY_KERNEL_FUNCTION, draw(day, 4000), 0, ticks,
+				 ticks * period);
+	}
+	for (int thread = 0; thread < day->program.threads; thread++)
+		FAKE_ROW(day->recording, USAGE, usage, 1, day->now, interval + draw(day, period),
+			 .minor_faults = draw(day, 100000), .preemptions = draw(day, 1000),
+			 .sleeps = draw(day, 1000), .sent_bytes = draw(day, 1 << 30));
+	day->flushed_at = day->now;
+}
+
+static void read_node(struct day *day)
+{
+	static const enum pts_metric metrics[] = { PTS_METRIC_CPU_USER, PTS_METRIC_CPU_KERNEL,
+						   PTS_METRIC_CPU_INTERRUPTS, PTS_METRIC_CPU_IDLE };
+	int64_t clock = day->recording->node_clock, now = day->now - draw(day, PTS_NS_PER_MS);
+	int64_t steps = (now - day->read_at) / (10 * PTS_NS_PER_MS);
+
+	if (day->series.readings > pts_ration_readings(now) ||
+	    !pts_pace_is_due(&day->governor.settings.pace, TICK_NS,
+			     START + day->read_at + TICK_NS / 2, START + day->now))
+		return;
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		char name[12];
+
+		snprintf(name, sizeof(name), "%d", cpu);
+		for (size_t i = 0; i < PTS_COUNT(metrics); i++)
+			pts_series_add(pts_series_of(&day->series, metrics[i], name, 0),
+				       clock + day->read_at, clock + now, draw(day, steps / 2 + 1));
+	}
+	day->read_at = now;
+}
+
 static void drain(struct day *day)
 {
 	struct pts_governor *governor = &day->governor;
 
 	day->spending.now = START + day->now;
 	pts_governor_advance(governor, day->spending.now);
+	read_node(day);
 	if (day->now % (TICK_NS * governor->flushes.factor) == 0)
 		log_cost(day);
 	if (pts_governor_flush_is_due(governor, day->spending.now)) {
 		log_counts(day);
+		log_kernels_sums(day);
 		fake_tick(day->recording, day->now, false);
 		pts_governor_review(governor, day->recording->node, 1, day->spending.now);
 	}
@@ -169,6 +238,7 @@ static void live(struct day *day)
 	day->spending = (struct pts_spending){ .joined = START, .shim.event_ns = EVENT_NS };
 	day->shut_in = UINT64_MAX;
 	fake_begin(day->recording);
+	day->series.writer = day->recording->node;
 	fake_rank(day->recording, 1, 7, 0, 1, 0, DAY_NS);
 	for (int site = 1; site <= day->program.sites; site++)
 		fake_site(day->recording, 1, site, "MPI_Send");
@@ -183,6 +253,9 @@ static void live(struct day *day)
 	}
 	log_cost(day);
 	log_counts(day);
+	print_message("%.1f MB of node statistics\n",
+		      (double)pts_writer_tally(day->series.writer, PTS_KIND_READING).bytes / 1e6);
+	pts_series_release(&day->series);
 	fake_end(day->recording, DAY_NS);
 }
 
@@ -210,7 +283,7 @@ static void check_day(struct fake_recording *recording, struct program program)
 	print_message("%.1f MB, %.1f bytes an event, samples 1 in %u, a flush in %u s\n",
 		      (double)log.st_size / 1e6, day.spending.event_bytes,
 		      day.governor.samples.factor, day.governor.flushes.factor);
-	assert_in_range(log.st_size, 1, 40000000);
+	assert_in_range(log.st_size, 1, 50000000);
 	assert_in_range(day.last_window, DAY_NS - 1024 * PTS_NS_PER_S, DAY_NS);
 
 	PTS_AUTO(profile) struct pts_profile *profile = open_profile(recording, NULL);
@@ -224,30 +297,36 @@ static void check_day(struct fake_recording *recording, struct program program)
 	assert_rows(profile, "SELECT overhead_pct BETWEEN 1e-4 AND 1, complete FROM run", "1|1");
 }
 
-static void a_day_of_ping_pong_takes_under_40_mb(void **state)
+static void a_day_of_ping_pong_takes_under_50_mb(void **state)
 {
 	check_day(*state, (struct program){ 200000, 1, 1, 50 });
 }
 
-static void a_day_of_molecular_dynamics_takes_under_40_mb(void **state)
+static void a_day_of_molecular_dynamics_takes_under_50_mb(void **state)
 {
 	check_day(*state, (struct program){ 500, 10000, 1, 50 });
 }
 
-static void a_day_of_many_threads_and_sites_takes_under_40_mb(void **state)
+static void a_day_of_many_threads_and_sites_takes_under_50_mb(void **state)
 {
 	check_day(*state, (struct program){ 500, INT64_C(1) << 30, 16, 1000 });
+}
+
+static void a_day_of_new_communicators_takes_under_50_mb(void **state)
+{
+	check_day(*state, (struct program){ 500, 1, 1, 50, .calls_per_comm = 1 });
 }
 
 /* The others take longer, and run with any argument. */
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest quick[] = {
-		FAKE_TEST(a_day_of_many_threads_and_sites_takes_under_40_mb),
+		FAKE_TEST(a_day_of_many_threads_and_sites_takes_under_50_mb),
 	};
 	const struct CMUnitTest slow[] = {
-		FAKE_TEST(a_day_of_ping_pong_takes_under_40_mb),
-		FAKE_TEST(a_day_of_molecular_dynamics_takes_under_40_mb),
+		FAKE_TEST(a_day_of_ping_pong_takes_under_50_mb),
+		FAKE_TEST(a_day_of_molecular_dynamics_takes_under_50_mb),
+		FAKE_TEST(a_day_of_new_communicators_takes_under_50_mb),
 	};
 
 	(void)argv;

@@ -43,9 +43,10 @@ void pts_governor_review(struct pts_governor *governor, const struct pts_writer 
 			 int64_t now)
 {
 	static const enum pts_kind sampled[] = { PTS_KIND_SAMPLE, PTS_KIND_FRAME, PTS_KIND_OFF_CPU,
-						 PTS_KIND_COUNTED };
+						 PTS_KIND_DELAY, PTS_KIND_CHARGE, PTS_KIND_COUNTED };
 	static const enum pts_kind counted[] = { PTS_KIND_COUNT,     PTS_KIND_SIZE, PTS_KIND_PAIR,
-						 PTS_KIND_OPEN_CALL, PTS_KIND_TICK, PTS_KIND_COST };
+						 PTS_KIND_OPEN_CALL, PTS_KIND_TICK, PTS_KIND_COST,
+						 PTS_KIND_TALLY };
 	const struct pts_settings *settings = &governor->settings;
 	/* Whoever asks for a higher rate asks for a larger log. */
 	double eagerness = fmax((double)settings->rate_hz / PTS_DEFAULT_RATE_HZ, 1);
@@ -62,6 +63,8 @@ void pts_governor_review(struct pts_governor *governor, const struct pts_writer 
 double pts_governor_event_bytes(const struct pts_writer *log)
 {
 	struct pts_writer_tally events = pts_writer_tally(log, PTS_KIND_EVENT);
+	/* A communicator has a row only if an event names it, so the events pay for that. */
+	int64_t bytes = events.bytes + pts_writer_tally(log, PTS_KIND_COMM).bytes;
 
-	return events.rows < TELLING_EVENTS ? 0 : (double)events.bytes / (double)events.rows;
+	return events.rows < TELLING_EVENTS ? 0 : (double)bytes / (double)events.rows;
 }

@@ -2,6 +2,9 @@
 
 #include <sys/param.h>
 
+#define READINGS_AT_ONCE 800000
+#define READINGS_PER_S 20
+
 /* A day has 1,520 thinned seconds, which makes 19.4, 12.1 and 7.1 MB. */
 static const struct {
 	double at_start, per_thinned_s;
@@ -15,6 +18,11 @@ double pts_ration_bytes(enum pts_ration ration, const struct pts_pace *pace, int
 {
 	return rations[ration].at_start +
 	       rations[ration].per_thinned_s * pts_seconds(pts_pace_thinned_age_ns(pace, now));
+}
+
+int64_t pts_ration_readings(int64_t age_ns)
+{
+	return READINGS_AT_ONCE + age_ns / (PTS_NS_PER_S / READINGS_PER_S);
 }
 
 void pts_thinning_follow_pace(struct pts_thinning *thinning, const struct pts_pace *pace,

@@ -10,12 +10,15 @@
 
 enum pts_ration {
 	PTS_RATION_EVENTS,
-	PTS_RATION_SAMPLES, /* With their stacks, and time off the CPU. */
+	PTS_RATION_SAMPLES, /* With their stacks, time off the CPU, and its causes. */
 	PTS_RATION_COUNTS,  /* All that a flush writes of its own accord. */
 };
 
 /* From the start of the job until now. */
 double pts_ration_bytes(enum pts_ration ration, const struct pts_pace *pace, int64_t now);
+
+/* How many values of node statistics may be logged for each rank, by an agent of this age. */
+int64_t pts_ration_readings(int64_t age_ns);
 
 /*
  * The pace suits most programs. One with many threads, sites or peers outruns its ration even so,

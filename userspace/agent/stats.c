@@ -4,12 +4,10 @@
 #include <sys/param.h>
 #include <sys/timerfd.h>
 
+#include "agent/ration.h"
 #include "agent/stats_collectors.h"
 #include "agent/topology.h"
 
-/* A node may log so many readings for each rank, and so many more each second: 4 MB a day. */
-#define READINGS_AT_ONCE 800000
-#define READINGS_PER_S 20
 /* What has not changed in so many ticks is read once in so many, until it does. */
 #define IDLE_TICKS 5
 #define FIRST_LOOKS 10
@@ -208,10 +206,8 @@ static bool is_due(const struct pts_stats *stats, size_t index, int64_t now)
 
 static bool has_logged_too_much(const struct pts_stats *stats)
 {
-	double age_s = pts_seconds(stats->source.now - stats->started);
-
-	return (double)stats->source.series->readings >
-	       (READINGS_AT_ONCE + READINGS_PER_S * age_s) * (stats->ranks ?: 1);
+	return stats->source.series->readings >
+	       pts_ration_readings(stats->source.now - stats->started) * (stats->ranks ?: 1);
 }
 
 static void run_collector(struct pts_stats *stats, const struct collector *collector)
