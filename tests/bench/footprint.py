@@ -40,25 +40,28 @@ def log_per_call(repeat: Repeat) -> Measurements:
                outcomes[EZTRACE].log_bytes / calls)
 
 
-def agent_peak_mb(folder: Path) -> float:
+def agent_mb(folder: Path, field: str) -> float:
     """Of the agent that records below folder, with its loader; 0 if none is running."""
     kilobytes = 0
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
             if ((process / "exe").readlink().name in ("ptsample-agent", "ptsample-loader")
                     and bytes(folder) in (process / "environ").read_bytes()):
-                peak = re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())
-                kilobytes += sum(map(int, peak))
+                sizes = re.findall(rf"{field}:\s*(\d+)", (process / "status").read_text())
+                kilobytes += sum(map(int, sizes))
     return kilobytes * 1024 / 1e6
 
 
 def long_run(repeat: Repeat) -> Measurements:
-    peaks = []
+    peaks, held = [], []
     with ThreadPoolExecutor() as pool:
         job = pool.submit(repeat.under, EBPF, lmp(LONG_RUN_STEPS))
         while not wait([job], timeout=1).done:
-            peaks.append(agent_peak_mb(repeat.folder))
+            peaks.append(agent_mb(repeat.folder, "VmHWM"))
+            held.append(agent_mb(repeat.folder, "VmRSS"))
+    # The sum of two peaks that never meet: the loader's is over before the job starts.
     yield Figure("long lmp: the agent's peak memory", "MB", most=32 + 2 * 4), max(peaks)
+    yield Figure("long lmp: the most that it holds while the job runs", "MB"), max(held)
     yield (Figure("long lmp: its growth in the second half", "MB"),
            max(peaks) - peaks[len(peaks) // 2])
 
