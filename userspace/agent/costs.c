@@ -8,6 +8,10 @@
 
 /* A process that has ended holds memory until its rows are written. */
 #define MOST_UNFLUSHED_PROCESSES 256
+/* A rank with fewer in hand is granted more at every tick. */
+#define AMPLE_EVENTS 32768
+/* The cost of a rank's start must be told from that of its run, which takes short intervals. */
+#define NEW_RANK_NS (500 * PTS_NS_PER_MS)
 
 void pts_costs_init(struct pts_costs *costs, const struct pts_settings *settings)
 {
@@ -160,6 +164,26 @@ void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all)
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
 		if (process->rank && costs->governor.settings.trace == PTS_TRACE_AUTO)
 			grant_events(costs, process, event_bytes);
+}
+
+static bool needs_attention(const struct pts_costs *costs, const struct pts_process *process)
+{
+	const struct pts_settings *settings = &costs->governor.settings;
+	const struct pts_bill *bill = &process->bill;
+	uint64_t granted = pts_budget_first_allowance(settings) + bill->budget.allowance;
+
+	return process->ended || process->asks_for_drain ||
+	       costs->realtime - bill->joined < NEW_RANK_NS ||
+	       (settings->trace == PTS_TRACE_AUTO &&
+		(uint64_t)bill->shim.events + AMPLE_EVENTS > granted);
+}
+
+bool pts_costs_can_wait(const struct pts_costs *costs, const struct pts_processes *all)
+{
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
+		if (process->rank && needs_attention(costs, process))
+			return false;
+	return costs->ranks > 0;
 }
 
 bool pts_costs_flush_is_due(const struct pts_costs *costs, const struct pts_processes *all)

@@ -31,6 +31,9 @@ void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes);
 void pts_costs_log(const struct pts_costs *costs, struct pts_process *process);
 void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all);
 
+/* False while a rank is new, or may soon need a grant of events. */
+bool pts_costs_can_wait(const struct pts_costs *costs, const struct pts_processes *all);
+
 /* Asked once a second. An old job's flushes are rare, but an ending is written at once. */
 bool pts_costs_flush_is_due(const struct pts_costs *costs, const struct pts_processes *all);
 void pts_costs_note_flush(struct pts_costs *costs, const struct pts_processes *all);

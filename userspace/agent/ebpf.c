@@ -16,6 +16,8 @@
 #include "mpi-shim/state.h"
 
 #define LOADER_PATIENCE_S 3
+/* A ring that takes so long to fill leaves room for a late drain, even if some are skipped. */
+#define CALM_FILLING_NS (2 * PTS_NS_PER_S)
 
 _Static_assert(PTS_BPF_REGISTERS == PTS_REG_COUNT, "both sides use DWARF's numbering");
 
@@ -25,6 +27,7 @@ struct pts_ebpf {
 	struct pts_bpf_ring ring, outgrown; /* The latter until its last records are done with. */
 	size_t largest_ring;
 	int64_t collected_at;
+	_Atomic bool is_calm; /* As of the latest drain. */
 	struct pts_sampler_context context;
 	struct pts_task_events *tasks;
 	struct pts_stacks *stacks;
@@ -102,6 +105,7 @@ static void want_more_stack(struct pts_ebpf *ebpf, const struct pts_sample *samp
 	};
 	struct pts_loader_reply reply;
 
+	ebpf->is_calm = false; /* The stack may need further pages still. */
 	if (ask_loader(ebpf, &request, -1, &reply))
 		note_failure(ebpf, &reply.err);
 }
@@ -263,6 +267,7 @@ static void collect(void *self, int64_t now)
 	size_t size = pts_bpf_ring_fitting_size(ring->size, ebpf->largest_ring, load);
 
 	ebpf->collected_at = now;
+	ebpf->is_calm = (double)load.bytes * CALM_FILLING_NS < (double)ring->size * (double)load.ns;
 	if (size > ring->size)
 		grow_ring(ebpf, size);
 	if (ebpf->outgrown.size)
@@ -295,6 +300,14 @@ static void settle(void *self, int64_t now)
 	(void)now;
 	pts_bpf_ring_give_back(&ebpf->ring);
 	pts_bpf_ring_close(&ebpf->outgrown);
+}
+
+/* Without task events, a process must be looked at while it lives. */
+static bool can_wait(void *self)
+{
+	const struct pts_ebpf *ebpf = self;
+
+	return ebpf->is_calm && pts_task_events_are_open(ebpf->tasks);
 }
 
 static int start(const struct pts_sampler_context *context, void **self, struct pts_err *err)
@@ -442,6 +455,7 @@ const struct pts_sampler_kind pts_ebpf_sampler = {
 	.drain = drain,
 	.settle = settle,
 	.thin = thin,
+	.can_wait = can_wait,
 	.tidy = tidy,
 	.conclude = take_census,
 	.flush = log_tallies,

@@ -278,6 +278,14 @@ void pts_recorder_drain(struct pts_recorder *recorder)
 	run_round(recorder, false, false);
 }
 
+bool pts_recorder_can_wait(const struct pts_recorder *recorder)
+{
+	const struct pts_sampler *sampler = &recorder->sampler;
+
+	return sampler->kind->can_wait && sampler->kind->can_wait(sampler->self) &&
+	       pts_costs_can_wait(&recorder->costs, &recorder->processes);
+}
+
 void pts_recorder_hear(struct pts_recorder *recorder, pid_t pid)
 {
 	struct pts_process *process = pts_processes_find(&recorder->processes, pid);

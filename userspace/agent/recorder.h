@@ -46,6 +46,8 @@ PTS_MUST_CHECK int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pi
 void pts_recorder_end(struct pts_recorder *recorder, pid_t pid);
 
 void pts_recorder_drain(struct pts_recorder *recorder);
+/* Whether a tick may pass without a drain. Each finds the caches cold, so fewer cost less. */
+bool pts_recorder_can_wait(const struct pts_recorder *recorder);
 /* Marks a rank whose ring of events is filling up. */
 void pts_recorder_hear(struct pts_recorder *recorder, pid_t pid);
 /* Drains the marked ranks. Where the sampler allows, the others are not disturbed. */

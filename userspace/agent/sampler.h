@@ -49,6 +49,8 @@ struct pts_sampler_kind {
 	void (*thin)(void *self, unsigned factor);
 	/* About once a second, after a drain. May be NULL. */
 	void (*tidy)(void *self, int64_t now);
+	/* Whether its records can wait for several ticks. NULL if they never can. */
+	bool (*can_wait)(void *self);
 	/* Before the last drain. May be NULL. */
 	void (*conclude)(void *self);
 	/* Before the log is written: adds what it has held back. May be NULL. */

@@ -10,6 +10,7 @@
 #include "base/message.h"
 
 #define DRAINS_PER_S (PTS_NS_PER_S / PTS_BUDGET_TICK_NS)
+#define TICKS_PER_CALM_DRAIN 5
 #define FIRST_HELLO_TIMEOUT_NS (30 * PTS_NS_PER_S)
 
 /* A descriptor that the server waits on. */
@@ -268,6 +269,13 @@ static int64_t current_drain(int *ms_to_next)
 	return now / interval;
 }
 
+static bool is_time_to_drain(const struct pts_server *server, int64_t previous, int64_t tick)
+{
+	return tick != previous &&
+	       (tick / TICKS_PER_CALM_DRAIN != previous / TICKS_PER_CALM_DRAIN ||
+		!pts_recorder_can_wait(server->recorder));
+}
+
 int pts_server_run(struct pts_server *server, struct pts_err *err)
 {
 	int64_t give_up = pts_clock_ns(CLOCK_MONOTONIC) + FIRST_HELLO_TIMEOUT_NS;
@@ -291,7 +299,7 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 			rc = pts_recorder_flush(server->recorder, false, err) ?: rc;
 		else if (drain / DRAINS_PER_S != previous / DRAINS_PER_S)
 			rc = pts_recorder_keep_up(server->recorder, err);
-		else if (drain != previous || server->drain_wanted)
+		else if (server->drain_wanted || is_time_to_drain(server, previous, drain))
 			pts_recorder_drain(server->recorder);
 		else if (server->relief_wanted)
 			pts_recorder_relieve(server->recorder);
