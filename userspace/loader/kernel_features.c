@@ -5,10 +5,8 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/cleanup.h"
 #include "bpf/records.h"
-
-PTS_DEFINE_DROP(btf, struct btf, btf__free)
+#include "loader/kernel_types.h"
 
 /* clang-format off */
 #define TRACEPOINT(name, gap) { "tp_btf/" #name, "btf_trace_" #name, gap }
@@ -85,7 +83,8 @@ static bool name_drop_reasons(const struct btf *btf, struct pts_drop_reasons *ou
 	return type;
 }
 
-int pts_kernel_features_probe(struct pts_kernel_features *out, struct pts_err *err)
+int pts_kernel_features_probe(const struct btf *programs, int types_fd,
+			      struct pts_kernel_features *out, struct pts_err *err)
 {
 	PTS_AUTO(btf) struct btf *btf = btf__parse_raw(PTS_KERNEL_BTF);
 
@@ -113,7 +112,7 @@ int pts_kernel_features_probe(struct pts_kernel_features *out, struct pts_err *e
 		if (!has_enumerator(btf, helper_ids, helpers[i].name) ||
 		    !libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, helpers[i].id, NULL))
 			out->gaps |= helpers[i].gap;
-	return 0;
+	return pts_kernel_types_write(btf, programs, types_fd, err);
 }
 
 uint32_t pts_kernel_features_gap_of(const char *section)

@@ -16,7 +16,11 @@ struct pts_kernel_features {
 	struct pts_drop_reasons drop_reasons;
 };
 
-PTS_MUST_CHECK int pts_kernel_features_probe(struct pts_kernel_features *out, struct pts_err *err);
+struct btf;
+
+/* Also writes to types_fd what the programs need of the kernel's types. */
+PTS_MUST_CHECK int pts_kernel_features_probe(const struct btf *programs, int types_fd,
+					     struct pts_kernel_features *out, struct pts_err *err);
 /* The gap that is left without this tracepoint's program; 0 for any other section. */
 uint32_t pts_kernel_features_gap_of(const char *section);
 

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -118,8 +119,10 @@ static bool caller_is_root(void)
 }
 
 /* Who is asking comes from the kernel, never from the request. */
-static int choose_settings(const struct pts_loader_request *request, struct pts_bpf_settings *out,
-			   struct pts_drop_reasons *drop_reasons, struct pts_err *err)
+static int choose_settings(const struct pts_loader_request *request,
+			   const struct bpf_object *object, int types_fd,
+			   struct pts_bpf_settings *out, struct pts_drop_reasons *drop_reasons,
+			   struct pts_err *err)
 {
 	uint32_t rate_hz = request->start.rate_hz;
 	uint32_t site_mask = request->start.site_mask, timed_mask = request->start.timed_mask;
@@ -135,7 +138,7 @@ static int choose_settings(const struct pts_loader_request *request, struct pts_
 				PTS_BPF_MAX_EVENTS);
 	if (stat("/proc/self/ns/pid", &pid_namespace))
 		return pts_fail(err, -errno, "cannot read /proc: %m; mount it");
-	int rc = pts_kernel_features_probe(&kernel, err);
+	int rc = pts_kernel_features_probe(bpf_object__btf(object), types_fd, &kernel, err);
 
 	if (rc)
 		return rc;
@@ -159,6 +162,21 @@ static int choose_settings(const struct pts_loader_request *request, struct pts_
 	return caller_is_root() ? 0 : pts_quota_take(getuid(), rate_hz, err);
 }
 
+/*
+ * libbpf reads types_fd as it loads. Without it, it would also seek the types that this kernel
+ * lacks in its modules, which only root may.
+ */
+static struct bpf_object *open_programs(int types_fd)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", types_fd);
+
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = path);
+
+	return bpf_object__open_mem(pts_bpf_object, pts_bpf_object_end - pts_bpf_object, &options);
+}
+
 int pts_programs_start(const struct pts_loader_request *request, struct pts_programs *out,
 		       struct pts_err *err)
 {
@@ -169,18 +187,15 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 
 	if (cpus < 0)
 		return pts_fail(err, cpus, "cannot read /sys: %m; mount it");
-	int rc = choose_settings(request, &settings, &drop_reasons, err);
-
-	if (rc)
-		return rc;
-	/* Else libbpf seeks the types that this kernel lacks in its modules, which only root may.
-	 */
-	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = PTS_KERNEL_BTF);
-	struct bpf_object *object =
-		bpf_object__open_mem(pts_bpf_object, pts_bpf_object_end - pts_bpf_object, &options);
+	PTS_AUTO(fd) int types_fd = memfd_create("kernel-types", MFD_CLOEXEC);
+	struct bpf_object *object = types_fd < 0 ? NULL : open_programs(types_fd);
 
 	if (!object)
 		return refuse(err, -errno, "read the BPF programs");
+	int rc = choose_settings(request, object, types_fd, &settings, &drop_reasons, err);
+
+	if (rc)
+		return rc;
 	leave_out(object, settings.gaps);
 	rc = bpf_map__set_initial_value(map(object, ".rodata.settings"), &settings,
 					sizeof(settings));
