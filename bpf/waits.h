@@ -60,7 +60,7 @@ static long name_blocked_frame(__u64 depth, struct watch **watch)
 static __always_inline void name_blocked_stack(struct task_struct *task, struct watch *watch)
 {
 	watch->charge.kernel_depth = 0;
-	if (!watch->readable || pts_settings.gaps & (PTS_BPF_NO_KERNEL_STACKS | PTS_BPF_NO_LOOP))
+	if (!watch->shows_sleep || pts_settings.gaps & (PTS_BPF_NO_KERNEL_STACKS | PTS_BPF_NO_LOOP))
 		return;
 	long size = bpf_get_task_stack(task, watch->kernel_addresses,
 				       sizeof(watch->kernel_addresses), 0);
@@ -96,7 +96,8 @@ static __always_inline bool has_fresh_glimpse(struct task_struct *task, const st
 	const struct watch *watch = &thread->watch;
 
 	return thread->switched_at - watch->glimpsed_at < GLIMPSE_LIFE_NS && watch->stack_size &&
-	       watch->readable && !thread->state && watch->glimpsed_sp == user_stack_pointer(task);
+	       watch->shows_sleep && !thread->state &&
+	       watch->glimpsed_sp == user_stack_pointer(task);
 }
 
 /*
@@ -111,7 +112,10 @@ static __always_inline void begin_wait(struct task_struct *task, struct thread *
 	watch->woken_at = 0;
 	if (thread->preempted)
 		return;
-	note_access(watch, access_to_current());
+	enum access access = access_to_current();
+
+	note_access(watch, access);
+	watch->shows_sleep = access == READABLE;
 	if (has_fresh_glimpse(task, thread))
 		return;
 	watch->glimpsed_at = thread->switched_at;

@@ -9,6 +9,7 @@ struct watch {
 	__u32 queue_cpu;
 	__u8 readable;	   /* As of the last look since its last exec. */
 	__u8 withheld;	   /* It has been unreadable, so its bytes stay secret for good. */
+	__u8 shows_sleep;  /* It was readable as it fell asleep, and so not inside exec. */
 	__u32 reporting;   /* A tick, or the loader, may meet a report that is under way. */
 	__u64 delay_ns[2]; /* Not yet emitted, by preempted. */
 	__u64 blocked_ns;
