@@ -32,6 +32,7 @@ struct program {
 	int64_t sizes; /* How many different ones its messages have. */
 	int threads, sites;
 	int calls_per_comm; /* 0 if it makes no communicators. */
+	int counters;
 };
 
 struct day {
@@ -108,6 +109,16 @@ static void log_causes(struct day *day, int64_t duration)
 		 .blocked_ns = duration / 2, .minor_faults = draw(day, 1000));
 }
 
+static void log_counters(struct day *day, int64_t period)
+{
+	struct pts_counted_row row = { day->next_sample, period, 1 + draw(day, STACKS),
+				       .known = (1 << day->program.counters) - 1 };
+
+	for (int i = 0; i < day->program.counters; i++)
+		row.values[i] = draw(day, period);
+	fake_row(day->recording, pts_stream_of(PTS_KIND_COUNTED, 1), &row);
+}
+
 static void take_samples(struct day *day)
 {
 	int64_t factor = day->governor.samples.factor;
@@ -124,6 +135,8 @@ static void take_samples(struct day *day)
 				 .site = in_mpi ? 1 + draw(day, day->program.sites) : 0,
 				 .timed = in_mpi && day->next_sample < day->traced_until,
 				 .cpu = thread);
+		if (day->program.counters)
+			log_counters(day, period);
 		day->spending.sampler_ns += SAMPLE_NS;
 	}
 	while (day->next_absence < day->now + TICK_NS) {
@@ -304,7 +317,7 @@ static void a_day_of_ping_pong_takes_under_50_mb(void **state)
 
 static void a_day_of_molecular_dynamics_takes_under_50_mb(void **state)
 {
-	check_day(*state, (struct program){ 500, 10000, 1, 50 });
+	check_day(*state, (struct program){ 500, 10000, 1, 50, .counters = 8 });
 }
 
 static void a_day_of_many_threads_and_sites_takes_under_50_mb(void **state)
