@@ -282,7 +282,9 @@ bool pts_recorder_can_wait(const struct pts_recorder *recorder)
 {
 	const struct pts_sampler *sampler = &recorder->sampler;
 
-	return sampler->kind->can_wait && sampler->kind->can_wait(sampler->self) &&
+	/* A new thread is not counted until a drain has opened its counters. */
+	return !recorder->stacks.counting && sampler->kind->can_wait &&
+	       sampler->kind->can_wait(sampler->self) &&
 	       pts_costs_can_wait(&recorder->costs, &recorder->processes);
 }
 
