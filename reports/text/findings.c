@@ -55,8 +55,9 @@ int pts_findings_show_checks(const struct pts_scope *scope, struct pts_err *err)
 		scope,
 		"SELECT iif(outcome = 'ruled out', 'Ruled out ', 'Unknown   '),"
 		" group_concat(titles || coalesce(' (' || detail || ')', ''), '; ')"
-		" FROM (SELECT outcome, detail, group_concat(" TITLE ", ', ') AS titles FROM checks"
-		"  WHERE outcome != 'found' GROUP BY outcome, detail ORDER BY min(kind))"
+		" FROM (SELECT outcome, iif(detail GLOB '0*%', 'under 1%', detail) AS detail,"
+		"  group_concat(" TITLE ", ', ') AS titles FROM checks"
+		"  WHERE outcome != 'found' GROUP BY 1, 2 ORDER BY min(kind))"
 		" GROUP BY outcome ORDER BY outcome DESC",
 		&row, err);
 
