@@ -116,6 +116,9 @@ static void loss_costs_its_stalls_and_is_blamed_on_the_link_that_dropped(void **
 static void neither_a_full_queue_nor_a_stray_probe_is_loss(void **state)
 {
 	(void)state;
+	assert_findings("", LINK("net", "eth0", 6e8, 1e10), RESENT(400), TIMEOUTS(2),
+			"INSERT INTO rank_totals (rank, metric, instance, in_span)"
+			" VALUES (1, 'rank.run_delay', '', 1)");
 	assert_findings("network-bandwidth a eth0 6.000", LINK("net", "eth0", 6e8, 1e8),
 			MESSAGES(100, 6e8, 7), RESENT(9000), TIMEOUTS(3),
 			TOTAL("a", "net.queue_drops", "eth0", 9000, 0));

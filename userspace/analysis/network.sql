@@ -6,7 +6,9 @@ SELECT run_s - (SELECT max(wall_s - mpi_s + (SELECT total(time_s) FROM mpi_calls
 		WHERE c.rank = r.rank AND function GLOB 'MPI_File_*')) FROM ranks r) AS wait_s,
 	-- What collectives and one-sided calls may have sent, wherever they sent it.
 	(SELECT 2 * total(bytes) FROM mpi_calls WHERE hosts > 1 AND function NOT GLOB 'MPI_File_*'
-		AND function NOT LIKE '%send%' AND function NOT LIKE '%recv%') AS unrouted_bytes
+		AND function NOT LIKE '%send%' AND function NOT LIKE '%recv%') AS unrouted_bytes,
+	(SELECT coalesce(max(in_span), 0) FROM rank_totals WHERE metric = 'rank.run_delay')
+		AS queued_s
 FROM job;
 
 CREATE TEMP TABLE net_hosts (host TEXT PRIMARY KEY, rank INTEGER, mpi_s REAL);

@@ -22,9 +22,7 @@ FROM (SELECT *, coalesce(in_flight_s, 0) + (SELECT total(time_s) FROM mpi_sites
 		AND bytes >= 16384 * calls AND function NOT GLOB 'MPI_File_*'
 		AND function NOT LIKE '%send%' AND function NOT LIKE '%recv%'
 		AND function NOT GLOB 'MPI_Start*') AS moving_s
-	FROM links WHERE capacity IS NULL), net_job,
-	(SELECT coalesce(max(in_span), 0) AS queued_s FROM rank_totals
-		WHERE metric = 'rank.run_delay')
+	FROM links WHERE capacity IS NULL), net_job
 ORDER BY moving_s DESC, is_out DESC, bytes DESC LIMIT 1;
 
 INSERT INTO suspects

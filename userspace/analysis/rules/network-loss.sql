@@ -1,6 +1,7 @@
 -- A full link drops packets too. The wait that its bytes explain is the bandwidth's.
 CREATE TEMP TABLE spare_wait AS
-SELECT max(wait_s - (SELECT coalesce(max(busy_s), 0) FROM links), 0) AS wait_s FROM net_job;
+SELECT max(wait_s - (SELECT coalesce(max(busy_s), 0) FROM links), 0) AS wait_s, queued_s
+FROM net_job;
 
 -- Drops that can cost a connection data. Most other reasons are routine.
 CREATE TEMP TABLE drops AS
@@ -29,8 +30,10 @@ SELECT * FROM (
 		ORDER BY resent DESC, bytes DESC LIMIT 1))
 ORDER BY packets DESC, host LIMIT 1;
 
+-- A peer without a CPU acknowledges late, and so draws a few resends though nothing was lost.
 INSERT INTO suspects
-SELECT rank, host, name, min(stalled_s, wait_s),
+SELECT rank, host, name,
+	min(stalled_s - iif(packets = 0 AND resent < sent / 50, 2 * queued_s, 0), wait_s),
 	iif(is_timed, 'time in TCP timeouts', 'count of TCP timeouts')
 		|| ', at most the wait in MPI',
 	format('%s sent %s TCP segments again (%s), and connections stalled for about %s. %s',
