@@ -12,7 +12,7 @@ INCLUDES := -I. -Iuserspace -I$(BUILD)/generated
 PTS_CFLAGS := -std=gnu11 -D_GNU_SOURCE $(WARNINGS) $(INCLUDES)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 LIBRARIES ?= -Wl,--as-needed $(shell $(PKG_CONFIG) --libs libbpf libdw libelf libzstd sqlite3 \
-	jansson hwloc inih zlib) -lpfm -liberty -lm
+	jansson hwloc inih zlib) -lpfm -lZydis -liberty -lm
 
 PRIVATE := $(BUILD)/lib/ptsample
 # A command that prints a file as the items of a C array.

@@ -27,8 +27,12 @@ DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -lhwloc -lpfm -linih -libert
 # hwloc calls libudev, which has no static form, only to find devices. We never ask it to.
 DIST_UNUSED := $(foreach name,new unref device_unref device_get_property_value \
 	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=0)
-DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) -Wl,-Bdynamic -lm -ldl \
-	-pthread
+DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) \
+	-Wl,-Bdynamic -lZydis -lm -ldl -pthread
+# Zydis has no static form either. Only the agent needs it, and finds a copy in its own folder.
+DIST_ZYDIS = $(shell $(CC) -print-file-name=libZydis.so)
+DIST_ZYDIS_NAME = $(shell objdump -p $(DIST_ZYDIS) | sed -n 's/ *SONAME *//p')
+$(PRIVATE)/ptsample-agent: override LDFLAGS += $(if $(CARRIES_ZYDIS),-Xlinker -rpath='$$ORIGIN')
 ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ -cz
 
 # Links the usual objects anew each time: make does not know the static libraries, which may change.
@@ -36,7 +40,9 @@ dist: all
 	rm -rf $(DIST_BUILD)
 	mkdir -p $(DIST_BUILD)
 	cp -a $(addprefix $(BUILD)/,generated obj shim) $(DIST_BUILD)
-	$(MAKE) install BUILD=$(DIST_BUILD) LIBRARIES='$(DIST_LIBRARIES)' DESTDIR= PREFIX=$(DIST_TREE)
+	$(MAKE) install BUILD=$(DIST_BUILD) LIBRARIES='$(DIST_LIBRARIES)' DESTDIR= PREFIX=$(DIST_TREE) \
+		CARRIES_ZYDIS=1
+	install -m 644 $(DIST_ZYDIS) $(DIST_TREE)/lib/ptsample/$(DIST_ZYDIS_NAME)
 	scripts/notices $(DIST_TREE)/share/doc/ptsample/licences $(DIST_STATIC)
 	$(ARCHIVE) -f $(DIST_TREE)/share/doc/ptsample/source.tar.gz \
 		--transform 's,^,ptsample-$(VERSION)/,' $(DIST_SOURCES)

@@ -219,6 +219,17 @@ enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_b
 	return slot->call;
 }
 
+uint64_t pts_frame_rules_row_start(struct pts_image *image, uint64_t address)
+{
+	PTS_HOLD(&image->rules.lock);
+	PTS_AUTO(memory) Dwarf_Frame *row = find_row(image, address);
+	Dwarf_Addr start = 0;
+	bool signal = false;
+
+	/* A signal's trampoline is described from one byte before its start. */
+	return row && dwarf_frame_info(row, &start, NULL, &signal) >= 0 && !signal ? start : 0;
+}
+
 static void free_caches(struct pts_rule_cache *cache)
 {
 	while (cache) {

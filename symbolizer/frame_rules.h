@@ -44,6 +44,8 @@ struct pts_frame_rules {
 const struct pts_frame_rule *pts_frame_rules_find(struct pts_image *image, uint64_t address);
 /* pts_instructions_call_ending_at(), cached. */
 enum pts_call_kind pts_frame_rules_call(struct pts_image *image, uint64_t last_byte);
+/* Where the rule for the address begins, which is where an instruction does; 0 without a rule. */
+uint64_t pts_frame_rules_row_start(struct pts_image *image, uint64_t address);
 /* Frees the tables that the cache has outgrown, and estimates the bytes that remain. */
 size_t pts_frame_rules_trim(struct pts_frame_rules *rules);
 void pts_frame_rules_clear(struct pts_frame_rules *rules);

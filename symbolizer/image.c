@@ -6,6 +6,8 @@
 
 #include "symbolizer/unwind_entries.h"
 
+#define BYTES_PER_DECODED 112
+
 PTS_DEFINE_DROP(image, struct pts_image, pts_image_free)
 
 static int read_headers(struct pts_image *image, struct pts_err *err)
@@ -74,12 +76,19 @@ int pts_image_open_memory(const void *bytes, size_t size, struct pts_image **out
 	return rc;
 }
 
+static void clear_caches(struct pts_image *image)
+{
+	pts_frame_rules_clear(&image->rules);
+	pts_ranges_clear(&image->functions);
+	pts_table_clear(&image->decoded.by_address);
+	pts_table_clear(&image->decoded.starts);
+}
+
 void pts_image_free(struct pts_image *image)
 {
 	if (!image)
 		return;
-	pts_frame_rules_clear(&image->rules);
-	pts_ranges_clear(&image->functions);
+	clear_caches(image);
 	elf_end(image->elf);
 	pts_drop_fd(&image->fd);
 	free(image->code.items);
@@ -89,13 +98,15 @@ void pts_image_free(struct pts_image *image)
 
 size_t pts_image_trim(struct pts_image *image)
 {
-	return pts_frame_rules_trim(&image->rules);
+	size_t decoded = pts_table_count(&image->decoded.by_address) +
+			 pts_table_count(&image->decoded.starts);
+
+	return pts_frame_rules_trim(&image->rules) + decoded * BYTES_PER_DECODED;
 }
 
 void pts_image_forget(struct pts_image *image)
 {
-	pts_frame_rules_clear(&image->rules);
-	pts_ranges_clear(&image->functions);
+	clear_caches(image);
 	image->functions_read = false;
 	/* libelf keeps each section that it has read until the end. */
 	Elf *fresh = image->fd >= 0 ? pts_elf_from_fd(image->fd) : NULL;

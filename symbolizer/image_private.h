@@ -2,6 +2,7 @@
 #ifndef PTS_SYMBOLIZER_IMAGE_PRIVATE_H
 #define PTS_SYMBOLIZER_IMAGE_PRIVATE_H
 
+#include "base/table.h"
 #include "symbolizer/elf_file.h"
 #include "symbolizer/frame_rules.h"
 #include "symbolizer/image.h"
@@ -18,6 +19,10 @@ struct pts_image {
 	struct pts_frame_rules rules;
 	bool functions_read;
 	struct pts_ranges functions;
+	struct {
+		pthread_mutex_t lock; /* Taken before that of the rules. */
+		struct pts_table by_address, starts;
+	} decoded; /* The cache of retired.c. */
 };
 
 /* Copies code from an address as linked. Returns the count: short at the end of the code. */

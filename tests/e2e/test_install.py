@@ -90,13 +90,19 @@ def test_the_tarball_needs_only_glibc(unpacked):
     for path in binaries:
         dynamic = run("readelf", "--dynamic", path).stdout
         needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic))
+        if path.name == "ptsample-agent":
+            assert "[$ORIGIN]" in dynamic
+            needed -= {beside.name for beside in path.parent.glob("libZydis.so.*")}
+        else:
+            assert "$ORIGIN" not in dynamic, path
         assert "libc.so.6" in needed and needed <= GLIBC, path
 
 
 def test_the_tarball_carries_notices_and_the_source_to_relink(unpacked, tmp_path):
     documents = unpacked / "share" / "doc" / "ptsample"
     guide = (documents / "licences" / "README").read_text()
-    for library in ("bpf", "dw", "elf", "iberty", "inih", "jansson", "pfm4", "sqlite3", "zstd"):
+    for library in ("bpf", "dw", "elf", "iberty", "inih", "jansson", "pfm4", "sqlite3", "zstd",
+                    "zydis"):
         assert "Copyright" in (documents / "licences" / f"lib{library}-dev.txt").read_text()
         assert re.search(rf"apt-get source \S+=\S+ +# lib{library}-dev", guide)
     assert run("tar", "-xf", documents / "source.tar.gz", "-C", tmp_path).returncode == 0

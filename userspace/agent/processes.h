@@ -10,6 +10,7 @@
 
 #include <sched.h>
 
+#include "agent/accesses.h"
 #include "agent/address_space.h"
 #include "agent/bill.h"
 #include "agent/node_log.h"
@@ -24,6 +25,7 @@ struct pts_thread {
 	pid_t tid;
 	char name[PTS_TASK_NAME_SIZE];
 	struct pts_wanted_pages wanted_pages;
+	struct pts_recent_accesses accesses;
 };
 
 /* From a thread's stat file in procfs. */

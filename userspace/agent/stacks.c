@@ -143,11 +143,23 @@ uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sampl
 	return missing;
 }
 
+static void describe_instruction(const struct pts_sample *sample, struct pts_sample_row *row)
+{
+	struct pts_thread *thread =
+		pts_table_find(&sample->process->threads, &sample->tid, sizeof(sample->tid));
+	struct pts_code code;
+
+	if (thread && row->stack && !row->site && !row->kernel_stack &&
+	    locate((void *)sample, sample->registers.value[PTS_REG_PC], &code))
+		pts_accesses_describe(&thread->accesses, &code, &sample->registers, row);
+}
+
 uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 {
 	struct pts_sample_row row;
 	uint64_t missing = pts_stacks_describe(stacks, sample, &row);
 
+	describe_instruction(sample, &row);
 	sample->process->bill.sampled_ns += sample->weight_ns;
 	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);

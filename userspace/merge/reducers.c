@@ -2,6 +2,7 @@
 
 #include "merge/damage.h"
 #include "merge/node_tables.h"
+#include "merge/reduce_accesses.h"
 #include "merge/reduce_kernel.h"
 
 typedef int rank_reducer(struct pts_rank_totals *totals, struct pts_err *err);
@@ -16,7 +17,7 @@ static rank_reducer *const rank_reducers[] = {
 	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
 	pts_reduce_costs,  /* costs */
 	pts_reduce_kernel, /* rank_kernel, preemptions, blocking, faults, disk_io */
-	pts_reduce_rank_cpus, pts_reduce_counters,
+	pts_reduce_rank_cpus, pts_reduce_counters, pts_reduce_accesses,
 };
 
 static node_reducer *const node_reducers[] = {
@@ -31,8 +32,8 @@ static analysis *const analyses[] = {
 	pts_reduce_source,	 /* source */
 	pts_reduce_run,		 /* The row of run, which the others may update. */
 	pts_reduce_node_metrics, /* node_counters, node_metrics */
-	pts_reduce_metrics,	 pts_reduce_cpus,      pts_reduce_traffic,
-	pts_reduce_outliers,	 pts_analyse_findings, /* findings, checks */
+	pts_reduce_metrics,	 pts_reduce_cpus,   pts_reduce_traffic,
+	pts_reduce_outliers,	 pts_reduce_caches, pts_analyse_findings, /* findings, checks */
 };
 
 int pts_run_rank_reducers(struct pts_rank_totals *totals, struct pts_err *err)

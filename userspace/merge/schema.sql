@@ -179,6 +179,16 @@ CREATE TABLE net_losses (
 	PRIMARY KEY (host, interface, kind, reason)
 );
 
+-- From the instructions that samples waited for. Shares are of samples, and NULL if those are few.
+CREATE TABLE memory_estimates (
+	rank INTEGER, function TEXT, samples INTEGER, seconds REAL, main_s REAL,
+	scalar_pct REAL, vector_pct REAL, memory_pct REAL,
+	far_pct REAL, chase_pct REAL, -- each is a part of the one before
+	footprint_bytes INTEGER, footprint_low_bytes INTEGER, footprint_high_bytes INTEGER,
+	cache_bytes INTEGER, exceeds TEXT, -- "none", "L1", "L2" or "L3"
+	PRIMARY KEY (rank, function)
+) WITHOUT ROWID;
+
 -- In order of seconds, the largest first.
 CREATE TABLE findings (
 	kind TEXT, rank INTEGER, host TEXT, culprit TEXT, seconds REAL,

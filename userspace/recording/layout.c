@@ -89,6 +89,8 @@ static const struct pts_column sample_columns[] = {
 	PLAIN(sample, site),
 	PLAIN(sample, timed),
 	PLAIN(sample, cpu),
+	PLAIN(sample, instruction),
+	PLAIN(sample, page),
 };
 static const struct pts_column off_cpu_columns[] = {
 	COLUMN(off_cpu, time, PTS_CODING_DELTA, 1000),

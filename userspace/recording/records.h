@@ -211,6 +211,22 @@ struct pts_pair_row {
 	int64_t messages, bytes;
 };
 
+/* What a sample waited for. An access is far unless the thread's last samples were close to it. */
+enum pts_instruction {
+	PTS_INSTRUCTION_UNKNOWN, /* Also in the kernel, in MPI, and for most of a long run. */
+	PTS_INSTRUCTION_SCALAR,
+	PTS_INSTRUCTION_VECTOR,
+	PTS_INSTRUCTION_ACCESS,
+	PTS_INSTRUCTION_FAR_ACCESS,
+	PTS_INSTRUCTION_FAR_CHASE, /* Its address came from the access before. */
+	PTS_INSTRUCTION_LIMIT
+};
+
+/* The pages of an aligned block have hashes that are equal once divided by PTS_BLOCK_PAGES. */
+#define PTS_PAGE_BYTES 4096
+#define PTS_BLOCK_PAGES 16
+#define PTS_PAGE_HASHES (1 << 20)
+
 /* Rows are in order of time for each thread, but not across threads. */
 struct pts_sample_row {
 	int64_t time;
@@ -222,6 +238,8 @@ struct pts_sample_row {
 	int64_t timed; /* 1 if an event's duration covers this instant; else samples give the time.
 			*/
 	int64_t cpu;
+	int64_t instruction;
+	int64_t page; /* 1 more than the hash of the page that it accessed, or 0. */
 };
 
 /* Short intervals are pooled, to 1 ms times the thinning; such a row ends when its last one did. */
