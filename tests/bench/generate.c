@@ -91,13 +91,15 @@ static int start_node(struct recording *recording, struct node *node, struct pts
 		return rc;
 	pts_writer_append(node->log, pts_stream_of(PTS_KIND_NODE, 0), &row);
 	log_program(&recording->job, node->log, row.time);
+	log_node_start(node, row.time);
+	node->flushed = node_time(node, INIT_NS);
 	for (int64_t i = 0; i < node->ranks; i++)
 		log_rank_start(&recording->job, node, node->first_rank + i);
 	return pts_writer_flush(node->log, err);
 }
 
-static int flush_node(struct recording *recording, const struct node *node, int64_t first,
-		      int64_t end, struct pts_err *err)
+static int flush_node(struct recording *recording, struct node *node, int64_t first, int64_t end,
+		      struct pts_err *err)
 {
 	const struct job *job = &recording->job;
 	bool last = end == job->steps;
@@ -111,6 +113,8 @@ static int flush_node(struct recording *recording, const struct node *node, int6
 		if (last)
 			log_rank_end(job, node, rank);
 	}
+	log_node_flush(node, node->flushed, node_time(node, now));
+	node->flushed = node_time(node, now);
 	if (last)
 		now += 2 * PTS_NS_PER_MS;
 	if (now > recording->end)

@@ -15,6 +15,7 @@
 #define CALLS_PER_STEP (2 * NEIGHBOURS + 2)
 #define STEPS_PER_FLUSH 100
 #define RATE_HZ 199
+#define FIRST_PID 1000
 
 /* From one non-blocking call's entry to the next's. */
 #define POSTING_NS INT64_C(600)
@@ -56,6 +57,7 @@ struct node {
 	int64_t index, first_rank, ranks;
 	int64_t clock_offset, wall_error;
 	double drift;
+	int64_t flushed; /* On its own clock. */
 };
 
 /* The same for the same arguments, and below limit. */
@@ -86,5 +88,10 @@ void log_rank_start(const struct job *job, const struct node *node, int64_t rank
 void log_rank_steps(const struct job *job, const struct node *node, int64_t rank, int64_t first,
 		    int64_t end, int64_t now, struct totals *totals);
 void log_rank_end(const struct job *job, const struct node *node, int64_t rank);
+
+/* These take times on the node's clock. */
+void log_node_start(const struct node *node, int64_t time);
+void log_node_flush(const struct node *node, int64_t from, int64_t to);
+int64_t kernel_stack_of_sample(int64_t rank, int64_t sample);
 
 #endif

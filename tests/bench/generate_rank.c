@@ -1,7 +1,6 @@
 /* The rows of one rank of the made-up job. Its counts are added up from its events. */
 #include "generate.h"
 
-#define FIRST_PID 1000
 #define SAMPLE_NS (PTS_NS_PER_S / RATE_HZ)
 #define SIZE_BUCKETS 16
 
@@ -183,6 +182,7 @@ static int64_t log_samples(const struct rank *self, int64_t step, const struct s
 		else if (time >= times->wait && time < times->waited)
 			row.site = site_of(step, 2 * NEIGHBOURS);
 		row.timed = row.site != 0;
+		row.kernel_stack = kernel_stack_of_sample(self->rank, sample);
 		row.stack = row.site ? stack_of_site(row.site)
 				     : stack_of_function(sampled_function(self->rank, sample));
 		append(self, PTS_KIND_SAMPLE, &row);

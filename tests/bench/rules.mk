@@ -3,7 +3,7 @@
 TEST_PYTHON ?= /usr/bin/python3
 
 .PHONY: bench
-bench: all
+bench: all generator
 	BUILD=$(BUILD) PYTHONPATH=tests/e2e $(TEST_PYTHON) tests/bench/bench.py $(BENCH)
 
 # The recordings that it writes name its own functions, by its build ID and debug information.
