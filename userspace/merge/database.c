@@ -4,10 +4,6 @@
 
 #include "base/utf8.h"
 
-struct statement {
-	sqlite3_stmt *prepared;
-};
-
 static int bind_text(sqlite3_stmt *statement, int index, const char *text)
 {
 	size_t size = strlen(text);
@@ -33,23 +29,34 @@ static int bind_value(sqlite3_stmt *statement, int index, struct pts_db_value va
 	}
 }
 
+sqlite3_stmt **pts_db_statement(struct pts_db *db, const void *key, size_t key_size)
+{
+	return pts_table_obtain(&db->statements, key, key_size, sizeof(void *), NULL);
+}
+
+int pts_db_bind(sqlite3_stmt *statement, size_t skipped, const struct pts_db_value *values,
+		size_t count)
+{
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < count; i++)
+		rc = bind_value(statement, skipped + i + 1, values[i]);
+	return rc;
+}
+
 static int run(struct pts_db *db, const char *sql, const struct pts_db_value *values, size_t count)
 {
-	struct statement *statement =
-		pts_table_obtain(&db->statements, &sql, sizeof(sql), sizeof(*statement), NULL);
+	sqlite3_stmt **statement = pts_db_statement(db, &sql, sizeof(sql));
 
 	if (!statement)
 		return SQLITE_NOMEM;
-	int rc = 0;
+	int rc = *statement ? 0 : sqlite3_prepare_v2(db->handle, sql, -1, statement, NULL);
 
-	if (!statement->prepared)
-		rc = sqlite3_prepare_v2(db->handle, sql, -1, &statement->prepared, NULL);
-	for (size_t i = 0; !rc && i < count; i++)
-		rc = bind_value(statement->prepared, i + 1, values[i]);
+	rc = rc ?: pts_db_bind(*statement, 0, values, count);
 	if (rc)
 		return rc;
-	sqlite3_step(statement->prepared);
-	return sqlite3_reset(statement->prepared);
+	sqlite3_step(*statement);
+	return sqlite3_reset(*statement);
 }
 
 void pts_db_run(struct pts_db *db, const char *sql, const struct pts_db_value *values, size_t count)
@@ -78,8 +85,8 @@ int pts_db_status(const struct pts_db *db, struct pts_err *err)
 
 void pts_db_release(struct pts_db *db)
 {
-	PTS_TABLE_EACH(struct statement, statement, &db->statements)
-		sqlite3_finalize(statement->prepared);
+	PTS_TABLE_EACH(void, statement, &db->statements)
+		sqlite3_finalize(*(sqlite3_stmt **)statement);
 	pts_table_clear(&db->statements);
 }
 

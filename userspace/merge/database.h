@@ -64,6 +64,11 @@ static inline struct pts_db_value pts_db_if(bool known, struct pts_db_value valu
 
 void pts_db_run(struct pts_db *db, const char *sql, const struct pts_db_value *values,
 		size_t count);
+/* Where db keeps a statement that it will finalize; at first it holds NULL. NULL without memory. */
+sqlite3_stmt **pts_db_statement(struct pts_db *db, const void *key, size_t key_size);
+/* Sets the parameters after the skipped ones. Returns SQLite's code. */
+int pts_db_bind(sqlite3_stmt *statement, size_t skipped, const struct pts_db_value *values,
+		size_t count);
 void pts_db_script(struct pts_db *db, const char *sql);
 PTS_MUST_CHECK int pts_db_status(const struct pts_db *db, struct pts_err *err);
 void pts_db_release(struct pts_db *db); /* Leaves the handle open. */

@@ -3,6 +3,7 @@
  * flush. So a window takes a figure from the events if, over the whole run, they add up to its
  * counter; and otherwise from the increments, of which those at its edges are cut.
  */
+#include "merge/batch.h"
 #include "merge/count_cuts.h"
 #include "merge/events.h"
 #include "merge/reduce.h"
@@ -58,6 +59,18 @@ struct counting {
 	struct call current;
 	struct pts_table posts; /* By request, the calls whose receives are still open. */
 };
+
+struct rows {
+	struct pts_batch calls, sites, sizes, pairs;
+};
+
+#define ADD_CALLS "UPDATE SET calls = calls + excluded.calls"
+#define ADD_ALL ADD_CALLS ", bytes = bytes + excluded.bytes, time_s = time_s + excluded.time_s"
+
+static const struct pts_batch_target calls_target = { "mpi_calls", 2, ADD_ALL };
+static const struct pts_batch_target sites_target = { "mpi_sites", 3, ADD_ALL };
+static const struct pts_batch_target sizes_target = { "mpi_sizes", 4, ADD_CALLS };
+static const struct pts_batch_target pairs_target = { "pairs", 2 };
 
 static void release_counting(struct counting *counting)
 {
@@ -304,12 +317,12 @@ static struct amount settle(struct counting *counting, const struct figure *figu
 				pts_max((has_bytes ? exact : estimated).bytes, 0) };
 }
 
-static void write_site(struct pts_rank_totals *totals, int64_t id, struct amount amount)
+static void write_site(struct rows *rows, struct pts_rank_totals *totals, int64_t id,
+		       struct amount amount)
 {
 	static const struct pts_site_totals no_time;
 	const struct pts_site *site = pts_rank_site(totals->rank, id);
 	const struct pts_site_totals *time = pts_table_find(&totals->sites, &id, sizeof(id));
-	struct pts_db *db = &totals->reduction->db;
 
 	time = time ?: &no_time;
 	if (!site || (!amount.count && !amount.bytes && !time->time_ns))
@@ -319,50 +332,56 @@ static void write_site(struct pts_rank_totals *totals, int64_t id, struct amount
 	struct pts_db_value rank = pts_db_int(totals->rank->rank);
 	struct pts_db_value seconds = pts_db_if(is_timed, pts_db_seconds(time->time_ns));
 
-	PTS_DB_RUN(db,
-		   "INSERT INTO mpi_calls VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (rank, function) "
-		   "DO UPDATE SET calls = calls + ?3, bytes = bytes + ?4, time_s = time_s + ?5",
-		   rank, pts_db_text(site->function), pts_db_int(amount.count),
-		   pts_db_int(amount.bytes), seconds);
-	PTS_DB_RUN(db,
-		   "INSERT INTO mpi_sites VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
-		   "ON CONFLICT (rank, function, site) "
-		   "DO UPDATE SET calls = calls + ?4, bytes = bytes + ?5, time_s = time_s + ?6",
-		   rank, pts_db_text(site->function), pts_db_text(site->label),
-		   pts_db_int(amount.count), pts_db_int(amount.bytes), seconds,
-		   pts_db_text(site->call->function->name), pts_db_text(site->call->file),
-		   pts_db_if(site->call->file, pts_db_int(site->call->line)));
+	PTS_BATCH_ADD(&rows->calls, rank, pts_db_text(site->function), pts_db_int(amount.count),
+		      pts_db_int(amount.bytes), seconds);
+	PTS_BATCH_ADD(&rows->sites, rank, pts_db_text(site->function), pts_db_text(site->label),
+		      pts_db_int(amount.count), pts_db_int(amount.bytes), seconds,
+		      pts_db_text(site->call->function->name), pts_db_text(site->call->file),
+		      pts_db_if(site->call->file, pts_db_int(site->call->line)));
 }
 
-static void write_size(struct pts_rank_totals *totals, const struct figure_key *key, int64_t calls)
+static void write_size(struct rows *rows, struct pts_rank_totals *totals,
+		       const struct figure_key *key, int64_t calls)
 {
 	const struct pts_site *site = pts_rank_site(totals->rank, key->subject);
 	uint64_t above = UINT64_C(1) << key->bucket;
 
 	if (site && calls > 0)
-		PTS_DB_RUN(&totals->reduction->db,
-			   "INSERT INTO mpi_sizes VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT "
-			   "(rank, function, site, min_bytes) DO UPDATE SET calls = calls + ?6",
-			   pts_db_int(totals->rank->rank), pts_db_text(site->function),
-			   pts_db_text(site->label), pts_db_int(above / 2), pts_db_int(above - 1),
-			   pts_db_int(calls));
+		PTS_BATCH_ADD(&rows->sizes, pts_db_int(totals->rank->rank),
+			      pts_db_text(site->function), pts_db_text(site->label),
+			      pts_db_int(above / 2), pts_db_int(above - 1), pts_db_int(calls));
 }
 
-static void write_figure(struct counting *counting, const struct figure *figure)
+static void write_figure(struct rows *rows, struct counting *counting, const struct figure *figure)
 {
 	struct pts_rank_totals *totals = counting->totals;
 	const struct figure_key *key = pts_table_key(figure);
 	struct amount amount = settle(counting, figure);
 
 	if (key->kind == SITE_CALLS)
-		write_site(totals, key->subject, amount);
+		write_site(rows, totals, key->subject, amount);
 	else if (key->kind == SIZE_CALLS)
-		write_size(totals, key, amount.count);
+		write_size(rows, totals, key, amount.count);
 	else if (amount.count > 0)
-		PTS_DB_RUN(&totals->reduction->db, "INSERT INTO pairs VALUES (?, ?, ?, ?)",
-			   pts_db_int(totals->rank->rank),
-			   pts_db_int(totals->rank->world_base + key->subject),
-			   pts_db_int(amount.count), pts_db_int(amount.bytes));
+		PTS_BATCH_ADD(&rows->pairs, pts_db_int(totals->rank->rank),
+			      pts_db_int(totals->rank->world_base + key->subject),
+			      pts_db_int(amount.count), pts_db_int(amount.bytes));
+}
+
+static void write_figures(struct counting *counting)
+{
+	struct pts_db *db = &counting->totals->reduction->db;
+	struct rows rows = { { db, &calls_target },
+			     { db, &sites_target },
+			     { db, &sizes_target },
+			     { db, &pairs_target } };
+
+	PTS_TABLE_EACH(struct figure, figure, &counting->figures)
+		write_figure(&rows, counting, figure);
+	pts_batch_write(&rows.calls);
+	pts_batch_write(&rows.sites);
+	pts_batch_write(&rows.sizes);
+	pts_batch_write(&rows.pairs);
 }
 
 static int find_spans(struct counting *counting, struct pts_err *err)
@@ -419,8 +438,7 @@ int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err)
 				   (struct figure_key){ SITE_CALLS,
 							*(const int64_t *)pts_table_key(site) }))
 			return pts_fail_memory(err);
-	PTS_TABLE_EACH(struct figure, figure, &counting.figures)
-		write_figure(&counting, figure);
+	write_figures(&counting);
 	if (!counting.is_approximate)
 		return 0;
 	return pts_model_note(totals->reduction->model, err,

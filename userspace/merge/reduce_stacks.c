@@ -1,5 +1,9 @@
 /* A rank's profiles. The work is done once for each distinct stack, not for each sample. */
+#include "merge/batch.h"
 #include "merge/reduce.h"
+
+/* Their texts are held at once, and a deep one is long. */
+#define STACKS_PER_BATCH 512
 
 /* What a key has gathered. Keys are pointers to the namer's functions and strings, or paths. */
 struct tally {
@@ -180,41 +184,78 @@ static void write_namesakes(struct pts_db *db, int rank, const struct pts_profil
 
 static void write_functions(struct pts_db *db, int rank, const struct pts_profiles *profiles)
 {
+	static const struct pts_batch_target target = { "functions", 3 };
+	struct pts_batch batch = { db, &target };
+
 	PTS_TABLE_EACH(struct tally, tally, &profiles->functions) {
 		const struct pts_function *function = key_of(tally)->first;
 
-		PTS_DB_RUN(db, "INSERT INTO functions VALUES (?, ?, ?, ?, ?, ?, ?)",
-			   pts_db_int(rank), pts_db_text(function->name),
-			   pts_db_text(function->object), pts_db_seconds(tally->self_ns),
-			   pts_db_seconds(tally->total_ns), pts_db_int(function->is_mpi),
-			   pts_db_text(tally->named_caller));
+		PTS_BATCH_ADD(&batch, pts_db_int(rank), pts_db_text(function->name),
+			      pts_db_text(function->object), pts_db_seconds(tally->self_ns),
+			      pts_db_seconds(tally->total_ns), pts_db_int(function->is_mpi),
+			      pts_db_text(tally->named_caller));
 	}
+	pts_batch_write(&batch);
+}
+
+static void write_arcs(struct pts_db *db, int rank, const struct pts_profiles *profiles)
+{
+	static const struct pts_batch_target target = { "arcs", 3 };
+	struct pts_batch batch = { db, &target };
+
 	PTS_TABLE_EACH(struct tally, arc, &profiles->arcs)
-		PTS_DB_RUN(db, "INSERT INTO arcs VALUES (?, ?, ?, ?, ?)", pts_db_int(rank),
-			   pts_db_text(key_of(arc)->first), pts_db_text(key_of(arc)->second),
-			   pts_db_seconds(arc->total_ns), pts_db_seconds(arc->self_ns));
+		PTS_BATCH_ADD(&batch, pts_db_int(rank), pts_db_text(key_of(arc)->first),
+			      pts_db_text(key_of(arc)->second), pts_db_seconds(arc->total_ns),
+			      pts_db_seconds(arc->self_ns));
+	pts_batch_write(&batch);
+}
+
+static void write_lines(struct pts_db *db, int rank, const struct pts_profiles *profiles)
+{
+	static const struct pts_batch_target target = { "lines", 4 };
+	struct pts_batch batch = { db, &target };
+
 	PTS_TABLE_EACH(struct tally, line, &profiles->lines)
-		PTS_DB_RUN(db, "INSERT INTO lines VALUES (?, ?, ?, ?, ?)", pts_db_int(rank),
-			   pts_db_text(key_of(line)->first), pts_db_text(key_of(line)->second),
-			   pts_db_int(key_of(line)->line), pts_db_seconds(line->self_ns));
+		PTS_BATCH_ADD(&batch, pts_db_int(rank), pts_db_text(key_of(line)->first),
+			      pts_db_text(key_of(line)->second), pts_db_int(key_of(line)->line),
+			      pts_db_seconds(line->self_ns));
+	pts_batch_write(&batch);
 }
 
 /* Paths that differ only in their functions' objects have the same text, and so share a row. */
 static int write_stacks(struct pts_db *db, int rank, const struct pts_profiles *profiles,
 			struct pts_err *err)
 {
-	PTS_TABLE_EACH(struct tally, stack, &profiles->stacks) {
-		PTS_AUTO(memory) char *text = pts_path_text(key_of(stack)->first);
+	static const struct pts_batch_target target = {
+		"stacks", 2,
+		"UPDATE SET self_s = self_s + excluded.self_s, samples = samples + excluded.samples"
+	};
+	struct pts_batch batch = { db, &target };
+	char *texts[STACKS_PER_BATCH];
 
-		if (!text)
+	for (struct tally *stack = pts_table_first(&profiles->stacks); stack;) {
+		size_t count = 0;
+
+		for (; stack && count < STACKS_PER_BATCH; stack = pts_table_next(stack)) {
+			texts[count] = pts_path_text(key_of(stack)->first);
+			if (!texts[count])
+				break;
+			PTS_BATCH_ADD(&batch, pts_db_int(rank), pts_db_text(texts[count++]),
+				      pts_db_seconds(stack->self_ns), pts_db_int(stack->samples),
+				      pts_db_int(stack->whole));
+		}
+		pts_batch_write(&batch);
+		for (size_t i = 0; i < count; i++)
+			free(texts[i]);
+		if (stack && count < STACKS_PER_BATCH)
 			return pts_fail_memory(err);
-		PTS_DB_RUN(
-			db,
-			"INSERT INTO stacks VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (rank, stack) "
-			"DO UPDATE SET self_s = self_s + ?3, samples = samples + ?4",
-			pts_db_int(rank), pts_db_text(text), pts_db_seconds(stack->self_ns),
-			pts_db_int(stack->samples), pts_db_int(stack->whole));
 	}
+	return 0;
+}
+
+static int write_kernel_stacks(struct pts_db *db, int rank, const struct pts_profiles *profiles,
+			       struct pts_err *err)
+{
 	PTS_TABLE_EACH(struct tally, stack, &profiles->kernel_stacks) {
 		PTS_AUTO(memory) char *text = pts_path_text(key_of(stack)->second);
 
@@ -253,6 +294,9 @@ int pts_reduce_stacks(struct pts_rank_totals *totals, struct pts_err *err)
 		if (!spread_stack(profiles, stack))
 			return pts_fail_memory(err);
 	write_functions(db, totals->rank->rank, profiles);
+	write_arcs(db, totals->rank->rank, profiles);
+	write_lines(db, totals->rank->rank, profiles);
 	write_namesakes(db, totals->rank->rank, profiles);
-	return write_stacks(db, totals->rank->rank, profiles, err);
+	return write_stacks(db, totals->rank->rank, profiles, err)
+		       ?: write_kernel_stacks(db, totals->rank->rank, profiles, err);
 }
