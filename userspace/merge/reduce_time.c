@@ -7,6 +7,8 @@
 
 #define LOW_SITES 1024
 #define MAX_UNFOLDED_SAMPLES 65536
+#define FIELD(name) PTS_FIELD(struct pts_event_row, name)
+#define MESSAGE_FIELDS (FIELD(comm) | FIELD(peer) | FIELD(tag) | FIELD(bytes_in) | FIELD(request))
 
 struct event_scan {
 	struct pts_rank_totals *totals;
@@ -185,7 +187,8 @@ static int reduce_events(struct pts_rank_totals *totals, struct pts_stream strea
 	scan->thread = thread;
 	scan->is_main = stream.tid == totals->rank->main_tid;
 
-	int rc = pts_visit(totals->rank->node->log, stream, on_event, scan, err);
+	int rc = pts_visit_without(totals->rank->node->log, stream, MESSAGE_FIELDS, on_event, scan,
+				   err);
 
 	pts_accumulate(&thread->mpi_ns, scan->coverage.total);
 	return rc;

@@ -7,13 +7,16 @@
 /* row is the struct of the stream's kind. A result other than 0 ends the visit. */
 typedef int pts_visitor(void *context, const void *row, struct pts_err *err);
 
-static inline PTS_MUST_CHECK int pts_visit(struct pts_log *log, struct pts_stream stream,
-					   pts_visitor *visitor, void *context, struct pts_err *err)
+/* unwanted is as for pts_cursor_leave_out(). */
+static inline PTS_MUST_CHECK int pts_visit_without(struct pts_log *log, struct pts_stream stream,
+						   uint64_t unwanted, pts_visitor *visitor,
+						   void *context, struct pts_err *err)
 {
 	PTS_AUTO(cursor) struct pts_cursor *cursor = pts_cursor_open(log, stream);
 
 	if (!cursor)
 		return pts_fail_memory(err);
+	pts_cursor_leave_out(cursor, unwanted);
 	for (const void *row; (row = pts_cursor_next(cursor));) {
 		int rc = visitor(context, row, err);
 
@@ -21,6 +24,12 @@ static inline PTS_MUST_CHECK int pts_visit(struct pts_log *log, struct pts_strea
 			return rc;
 	}
 	return pts_cursor_status(cursor, err);
+}
+
+static inline PTS_MUST_CHECK int pts_visit(struct pts_log *log, struct pts_stream stream,
+					   pts_visitor *visitor, void *context, struct pts_err *err)
+{
+	return pts_visit_without(log, stream, 0, visitor, context, err);
 }
 
 #endif

@@ -25,6 +25,7 @@ struct pts_cursor {
 	uint8_t *body;
 	size_t body_size;
 	char *batch;
+	uint64_t unwanted; /* Of PTS_FIELD(). */
 	bool skipped;
 	int failure;
 	struct pts_column_state columns[];
@@ -77,6 +78,13 @@ struct pts_cursor *pts_cursor_open_at(struct pts_log *log, struct pts_stream str
 struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream)
 {
 	return pts_cursor_open_at(log, stream, (struct pts_chunk_place){ 0 });
+}
+
+void pts_cursor_leave_out(struct pts_cursor *cursor, uint64_t fields)
+{
+	cursor->unwanted = fields;
+	if (fields && cursor->chunks)
+		memset(cursor->batch, 0, BATCH_ROWS * cursor->layout->row_size);
 }
 
 /* Takes over body, which may be NULL. A slice counts for nothing. */
@@ -134,6 +142,8 @@ static void forget_columns(struct pts_cursor *cursor)
 		cursor->columns[c] = (struct pts_column_state){
 			.previous = cursor->rows_read ? cursor->columns[c].previous : 0,
 			.previous_end = cursor->rows_read ? cursor->columns[c].previous_end : 0,
+			.is_unwanted =
+				cursor->unwanted & PTS_FIELD_AT(cursor->layout->columns[c].offset),
 		};
 }
 

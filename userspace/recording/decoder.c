@@ -239,6 +239,8 @@ void pts_decoder_read(const struct pts_layout *layout, struct pts_column_state *
 		char *field = (char *)rows + layout->columns[c].offset;
 		struct pts_column_state *state = &columns[c];
 
+		if (state->is_unwanted)
+			continue;
 		if (layout->columns[c].coding == PTS_CODING_BYTES)
 			read_strings(state, field, stride, count);
 		else if (!state->at)

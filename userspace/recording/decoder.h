@@ -15,6 +15,7 @@ struct pts_column_state {
 	uint64_t unit, previous, previous_end;
 	uint8_t coding;
 	bool has_single_bytes;
+	bool is_unwanted; /* Its field is left as it is. */
 };
 
 /* Finds the columns of a body of count rows. False if it is malformed. Keeps previous values. */

@@ -48,6 +48,14 @@ struct pts_cursor *pts_cursor_open_at(struct pts_log *log, struct pts_stream str
 void pts_cursor_free(struct pts_cursor *cursor); /* Accepts NULL. */
 PTS_DEFINE_DROP(cursor, struct pts_cursor, pts_cursor_free)
 
+#define PTS_FIELD_AT(offset) (UINT64_C(1) << (offset) / sizeof(int64_t))
+#define PTS_FIELD(row, name) PTS_FIELD_AT(offsetof(row, name))
+/*
+ * Before the first row: spares decoding these numbers, a set of PTS_FIELD(), which then read as 0.
+ * An event's time cannot be had without its duration.
+ */
+void pts_cursor_leave_out(struct pts_cursor *cursor, uint64_t fields);
+
 /* The next row, valid until the next call; NULL at the end or on a failure. */
 const void *pts_cursor_next(struct pts_cursor *cursor);
 /* The chunk of the row last returned. */
