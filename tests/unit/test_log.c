@@ -194,6 +194,44 @@ static void any_flipped_byte_costs_its_chunk_only(void **state)
 	}
 }
 
+static void a_tail_is_the_last_chunks(void **state)
+{
+	int64_t ends[FLUSHES];
+	bool is_whole;
+
+	(void)state;
+	write_pairs(ends);
+	PTS_AUTO(log) struct pts_log *log = open_log();
+
+	for (int64_t chunks = 1; chunks <= FLUSHES; chunks++) {
+		PTS_AUTO(cursor)
+		struct pts_cursor *cursor = pts_cursor_open_tail(
+			log, pts_stream_of(PTS_KIND_PAIR, 1), chunks, &is_whole);
+		const struct pts_pair_row *first = pts_cursor_next(cursor);
+
+		assert_int_equal(first->messages, (FLUSHES - chunks) * PAIRS_PER_FLUSH);
+		assert_int_equal(is_whole, chunks == FLUSHES);
+	}
+}
+
+static void fields_that_are_left_out_read_as_zero(void **state)
+{
+	int64_t ends[FLUSHES], rows = 0;
+
+	(void)state;
+	write_pairs(ends);
+	PTS_AUTO(log) struct pts_log *log = open_log();
+	PTS_AUTO(cursor)
+	struct pts_cursor *cursor = pts_cursor_open(log, pts_stream_of(PTS_KIND_PAIR, 1));
+
+	pts_cursor_leave_out(cursor, PTS_FIELD(struct pts_pair_row, messages));
+	for (const struct pts_pair_row *row; (row = pts_cursor_next(cursor)); rows++) {
+		assert_int_equal(row->messages, 0);
+		assert_int_equal(row->bytes, rows * rows);
+	}
+	assert_int_equal(rows, FLUSHES * PAIRS_PER_FLUSH);
+}
+
 static void rewrite_header(int64_t offset, uint16_t version, uint16_t kind)
 {
 	struct pts_chunk_header header;
@@ -318,6 +356,8 @@ int main(void)
 		WITH_FILE(interleaved_streams_keep_apart_across_full_chunks),
 		WITH_FILE(a_tail_torn_anywhere_costs_one_chunk),
 		WITH_FILE(any_flipped_byte_costs_its_chunk_only),
+		WITH_FILE(a_tail_is_the_last_chunks),
+		WITH_FILE(fields_that_are_left_out_read_as_zero),
 		WITH_FILE(unknown_kinds_are_skipped_and_newer_versions_refused),
 		WITH_FILE(an_existing_file_is_never_overwritten),
 		cmocka_unit_test(columns_that_an_older_log_lacks_read_as_zero),

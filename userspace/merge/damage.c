@@ -4,13 +4,6 @@
 
 #define LISTED_CHUNKS 10
 
-int pts_damage_check(struct pts_reduction *reduction, const struct pts_node *node,
-		     struct pts_err *err)
-{
-	(void)reduction;
-	return pts_log_check(node->log, err);
-}
-
 void pts_damage_save(struct pts_reduction *reduction)
 {
 	PTS_EACH(node, &reduction->model->nodes) {

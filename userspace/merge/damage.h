@@ -4,8 +4,6 @@
 
 #include "merge/reduce.h"
 
-PTS_MUST_CHECK int pts_damage_check(struct pts_reduction *reduction, const struct pts_node *node,
-				    struct pts_err *err);
 /* Writes what this process has met, once its threads have ended. */
 void pts_damage_save(struct pts_reduction *reduction);
 /* Tells the model's logs, and the user, what all shares have met. */

@@ -23,7 +23,6 @@ static rank_reducer *const rank_reducers[] = {
 static node_reducer *const node_reducers[] = {
 	pts_reduce_node,    /* The host's row in nodes, which the others may update. */
 	pts_reduce_tallies, /* cpu_others, kernel_functions, net_losses */
-	pts_damage_check,   /* Of what no reducer reads. */
 	pts_reduce_series,  pts_reduce_topology, pts_reduce_node_counters,
 };
 

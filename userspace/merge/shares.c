@@ -28,17 +28,21 @@ struct worker {
 static int reduce_units(struct pts_reduction *reduction, struct work *work, size_t share,
 			struct pts_err *err)
 {
+	size_t start = pts_plan_start(work->plan, share, work->shares);
 	size_t end = pts_plan_start(work->plan, share + 1, work->shares);
 	int rc = pts_db_status(&reduction->db, err);
 
-	for (size_t i = pts_plan_start(work->plan, share, work->shares);
-	     !rc && i < end && !work->has_failed; i++) {
+	for (size_t i = start; !rc && i < end && !work->has_failed; i++) {
 		const struct pts_unit *unit = &work->plan->units.items[i];
 
 		rc = unit->rank ? pts_reduce_rank(reduction, unit->rank, err)
 				: pts_run_node_reducers(reduction, unit->node, err);
 		pts_progress_add(1);
 	}
+	/* Last, since it leaves out what the reducers have read. */
+	for (size_t i = start; !rc && i < end && !work->has_failed; i++)
+		if (!work->plan->units.items[i].rank)
+			rc = pts_log_check(work->plan->units.items[i].node->log, err);
 	if (rc)
 		work->has_failed = true;
 	return rc;

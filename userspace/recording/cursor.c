@@ -17,7 +17,7 @@ struct pts_cursor {
 	const char *next, *end; /* In batch. */
 	struct pts_log *log;
 	const struct pts_layout *layout;
-	const struct pts_chunk_list *chunks; /* NULL if there are none. */
+	struct pts_stream_index *index; /* NULL if there are no chunks. */
 	struct pts_chunk_place place, next_place;
 	int64_t offset;
 	uint32_t next_sequence;
@@ -26,7 +26,7 @@ struct pts_cursor {
 	size_t body_size;
 	char *batch;
 	uint64_t unwanted; /* Of PTS_FIELD(). */
-	bool skipped;
+	bool began_at_start, skipped;
 	int failure;
 	struct pts_column_state columns[];
 };
@@ -55,8 +55,7 @@ static ZSTD_DCtx *decompressor(void)
 struct pts_cursor *pts_cursor_open_at(struct pts_log *log, struct pts_stream stream,
 				      struct pts_chunk_place place)
 {
-	const struct pts_stream_index *index =
-		pts_table_find(&log->indexes, &stream, sizeof(stream));
+	struct pts_stream_index *index = pts_table_find(&log->indexes, &stream, sizeof(stream));
 	const struct pts_layout *layout = pts_layout_of(stream.kind);
 	size_t head = sizeof(struct pts_cursor), batch = 0;
 
@@ -69,7 +68,8 @@ struct pts_cursor *pts_cursor_open_at(struct pts_log *log, struct pts_stream str
 	if (cursor)
 		*cursor = (struct pts_cursor){ .log = log,
 					       .layout = layout,
-					       .chunks = index ? &index->chunks : NULL,
+					       .index = index,
+					       .began_at_start = !place.index,
 					       .next_place = place,
 					       .batch = (char *)cursor + head };
 	return cursor;
@@ -80,10 +80,28 @@ struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream
 	return pts_cursor_open_at(log, stream, (struct pts_chunk_place){ 0 });
 }
 
+struct pts_cursor *pts_cursor_open_tail(struct pts_log *log, struct pts_stream stream,
+					size_t chunks, bool *is_whole)
+{
+	struct pts_cursor *cursor = pts_cursor_open(log, stream);
+
+	*is_whole = true;
+	if (!cursor || !cursor->index)
+		return cursor;
+
+	const struct pts_chunk_list *list = &cursor->index->chunks;
+
+	while (!cursor->failure &&
+	       list->spilled + list->recent.count - cursor->next_place.index > chunks)
+		cursor->failure = pts_chunk_list_next(list, &cursor->next_place, &cursor->offset);
+	*is_whole = cursor->began_at_start = !cursor->next_place.index;
+	return cursor;
+}
+
 void pts_cursor_leave_out(struct pts_cursor *cursor, uint64_t fields)
 {
 	cursor->unwanted = fields;
-	if (fields && cursor->chunks)
+	if (fields && cursor->index)
 		memset(cursor->batch, 0, BATCH_ROWS * cursor->layout->row_size);
 }
 
@@ -171,13 +189,16 @@ static bool find_next_chunk(struct pts_cursor *cursor)
 {
 	cursor->rows = cursor->rows_held = cursor->rows_read = 0;
 	cursor->place = cursor->next_place;
-	cursor->failure = pts_chunk_list_next(cursor->chunks, &cursor->next_place, &cursor->offset);
+	cursor->failure =
+		pts_chunk_list_next(&cursor->index->chunks, &cursor->next_place, &cursor->offset);
+	if (!cursor->failure && cursor->offset < 0 && cursor->began_at_start)
+		cursor->index->was_read = true;
 	return !cursor->failure && cursor->offset >= 0;
 }
 
 static __attribute__((noinline)) bool read_batch(struct pts_cursor *cursor)
 {
-	while (cursor->chunks && !cursor->failure && cursor->rows_read == cursor->rows_held) {
+	while (cursor->index && !cursor->failure && cursor->rows_read == cursor->rows_held) {
 		hold(cursor, NULL, 0);
 		if (cursor->rows_read == cursor->rows && !find_next_chunk(cursor))
 			return false;
@@ -188,7 +209,7 @@ static __attribute__((noinline)) bool read_batch(struct pts_cursor *cursor)
 			cursor->failure = pts_log_add_damage(cursor->log, cursor->offset);
 		}
 	}
-	if (!cursor->chunks || cursor->failure)
+	if (!cursor->index || cursor->failure)
 		return false;
 	size_t left = cursor->rows_held - cursor->rows_read;
 	size_t count = left < BATCH_ROWS ? left : BATCH_ROWS;

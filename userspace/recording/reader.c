@@ -316,7 +316,7 @@ int pts_log_check(struct pts_log *log, struct pts_err *err)
 	int rc = 0;
 
 	PTS_EACH(stream, &log->streams)
-		if (!rc && stream->kind != PTS_KIND_EVENT)
+		if (!rc && stream->kind != PTS_KIND_EVENT && !index_of(log, stream)->was_read)
 			rc = check_chunks(log, &index_of(log, stream)->chunks);
 	return rc ? pts_fail(err, rc, "cannot read %s: %m", log->file.path) : 0;
 }

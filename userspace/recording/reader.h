@@ -37,7 +37,8 @@ int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process);
 size_t pts_log_damage(const struct pts_log *log, const int64_t **offsets);
 /* Adds to them, once. Returns 0 or -ENOMEM. */
 PTS_MUST_CHECK int pts_log_add_damage(struct pts_log *log, int64_t offset);
-/* Looks for damage by the checksums of all chunks but those of events, which are the bulk. */
+/* Looks for damage by checksums, except in events, which are the bulk, and in what has been read.
+ */
 PTS_MUST_CHECK int pts_log_check(struct pts_log *log, struct pts_err *err);
 
 /* A stream that does not exist is empty. NULL without memory. */
@@ -45,6 +46,9 @@ struct pts_cursor *pts_cursor_open(struct pts_log *log, struct pts_stream stream
 /* The same, from the chunk that pts_cursor_place() gave for this stream. */
 struct pts_cursor *pts_cursor_open_at(struct pts_log *log, struct pts_stream stream,
 				      struct pts_chunk_place place);
+/* The same, for at most so many of its last chunks. */
+struct pts_cursor *pts_cursor_open_tail(struct pts_log *log, struct pts_stream stream,
+					size_t chunks, bool *is_whole);
 void pts_cursor_free(struct pts_cursor *cursor); /* Accepts NULL. */
 PTS_DEFINE_DROP(cursor, struct pts_cursor, pts_cursor_free)
 

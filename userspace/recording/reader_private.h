@@ -2,6 +2,8 @@
 #ifndef PTS_RECORDING_READER_PRIVATE_H
 #define PTS_RECORDING_READER_PRIVATE_H
 
+#include <stdatomic.h>
+
 #include "base/table.h"
 #include "recording/chunk.h"
 #include "recording/log_file.h"
@@ -10,6 +12,7 @@
 struct pts_stream_index {
 	int64_t rows;
 	struct pts_chunk_list chunks;
+	atomic_bool was_read; /* From end to end, so that its damage is known. */
 };
 
 struct pts_log {
