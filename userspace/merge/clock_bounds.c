@@ -1,6 +1,7 @@
 /* A link bounds one clock's lead over another, and bounds add up along paths: the shortest wins. */
 #include <math.h>
 
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "merge/clock_paths.h"
 #include "merge/clock_tracks.h"
@@ -9,6 +10,11 @@
 #define NEIGHBOURS 32
 #define ROUGH_NEIGHBOURS 6
 #define NO_BOUND_NS 1e15
+
+struct pass {
+	const struct pts_tracks *tracks;
+	int neighbours;
+};
 
 static size_t first_after(const struct pts_clock_link *link, double time)
 {
@@ -66,16 +72,26 @@ static double bound_link(const struct pts_tracks *tracks, const struct pts_clock
 	return fmin(alone, paired);
 }
 
-static bool bound_knot(struct pts_tracks *tracks, int knot, double slack, int neighbours)
+static void bound_link_at_knots(void *context, size_t index)
+{
+	const struct pass *pass = context;
+	const struct pts_tracks *tracks = pass->tracks;
+	const struct pts_clock_link *link = tracks->links[index];
+
+	for (int knot = 0; knot < tracks->knots; knot++)
+		tracks->link_leads[index * tracks->knots + knot] = bound_link(
+			tracks, link, pts_track_time(tracks, link->ends[PTS_WAY_OUT], knot),
+			pass->neighbours);
+}
+
+static bool bound_knot(struct pts_tracks *tracks, int knot, double slack)
 {
 	struct pts_clock_graph *graph = tracks->graph;
 	bool consistent = true;
+	size_t index = 0;
 
-	PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links) {
-		double time = pts_track_time(tracks, link->ends[PTS_WAY_OUT], knot);
-
-		link->lead = bound_link(tracks, link, time, neighbours) + slack;
-	}
+	PTS_TABLE_EACH(struct pts_clock_link, link, &graph->links)
+		link->lead = tracks->link_leads[index++ * tracks->knots + knot] + slack;
 	pts_progress_add(0);
 	pts_clock_paths_find(graph, PTS_WAY_OUT);
 	for (int i = 0; i < graph->count; i++)
@@ -96,10 +112,14 @@ static bool bound_knot(struct pts_tracks *tracks, int knot, double slack, int ne
 
 bool pts_tracks_bound(struct pts_tracks *tracks, double slack, bool is_final)
 {
+	struct pass pass = { tracks, is_final ? NEIGHBOURS : ROUGH_NEIGHBOURS };
 	bool consistent = true;
+	size_t count = 0;
 
+	PTS_TABLE_EACH(struct pts_clock_link, link, &tracks->graph->links)
+		tracks->links[count++] = link;
+	pts_parallel_for(count, bound_link_at_knots, &pass);
 	for (int knot = 0; knot < tracks->knots; knot++)
-		consistent &=
-			bound_knot(tracks, knot, slack, is_final ? NEIGHBOURS : ROUGH_NEIGHBOURS);
+		consistent &= bound_knot(tracks, knot, slack);
 	return consistent;
 }

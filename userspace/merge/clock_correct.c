@@ -165,20 +165,25 @@ static bool follow_traffic(struct pts_clock_graph *graph, struct pts_model *mode
 		widen(&run, rank);
 
 	const int64_t length = pts_max(run.to - run.from, MIN_STEP_NS);
-	const int64_t affordable = LINK_KNOTS / pts_table_count(&graph->links);
+	const size_t link_count = pts_table_count(&graph->links);
+	const int64_t affordable = LINK_KNOTS / link_count;
 	const int knots =
 		pts_min(length / MIN_STEP_NS + 1, pts_clamp(affordable, MIN_KNOTS, PTS_MAX_KNOTS));
 	PTS_AUTO(memory) struct pts_lead *leads = calloc(graph->count, knots * sizeof(*leads));
+	PTS_AUTO(memory) const struct pts_clock_link **links = calloc(link_count, sizeof(void *));
+	PTS_AUTO(memory) double *link_leads = calloc(link_count, knots * sizeof(*link_leads));
 	struct pts_tracks tracks = {
 		.graph = graph,
 		.start = (double)run.from,
 		.step = (double)length / (knots - 1),
 		.knots = knots,
 		.leads = leads,
+		.links = links,
+		.link_leads = link_leads,
 		.wander = WANDER,
 	};
 
-	if (!leads)
+	if (!leads || !links || !link_leads)
 		return false;
 
 	const bool consistent = fit_with_doubt(&tracks);

@@ -19,6 +19,9 @@ struct pts_tracks {
 	double start, step;
 	int knots;
 	struct pts_lead *leads; /* For each clock, one for each knot. */
+	/* Room for pts_tracks_bound(): one for each link, and for each link one for each knot. */
+	const struct pts_clock_link **links;
+	double *link_leads;
 	/* What is assumed of any two clocks: how far their rates differ, and how far that varies.
 	 */
 	double drift, wander;

@@ -1,6 +1,6 @@
 #include "merge/plan.h"
 
-#include <sched.h>
+#include "base/parallel.h"
 
 /* Writing a rank's tables, or a node's, takes about as long as reading this many rows. */
 #define UNIT_COST 10000
@@ -100,8 +100,6 @@ size_t pts_plan_start(const struct pts_plan *plan, size_t share, size_t shares)
 
 size_t pts_plan_local_shares(const struct pts_plan *plan)
 {
-	cpu_set_t cpus[8];
-	int cores = sched_getaffinity(0, sizeof(cpus), cpus) ? 1 : CPU_COUNT_S(sizeof(cpus), cpus);
-
-	return pts_clamp(pts_min(plan->cost / MIN_SHARE_COST, plan->units.count), 1, cores);
+	return pts_clamp(pts_min(plan->cost / MIN_SHARE_COST, plan->units.count), 1,
+			 pts_usable_cpus());
 }
