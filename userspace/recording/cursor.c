@@ -125,7 +125,7 @@ void pts_cursor_free(struct pts_cursor *cursor)
 static int unpack(struct pts_cursor *cursor, struct pts_chunk_header *header)
 {
 	PTS_AUTO(memory) uint8_t *stored = NULL;
-	int rc = pts_log_read_chunk(cursor->log, cursor->offset, header, &stored);
+	int rc = pts_log_read_chunk(cursor->log, cursor->index, cursor->offset, header, &stored);
 	ZSTD_DCtx *context = decompressor();
 
 	if (rc)

@@ -1,4 +1,6 @@
 /* Opens a log, and finds its streams, chunks and damage. */
+#include <sys/param.h>
+
 #include "base/lock.h"
 #include "base/progress.h"
 #include "recording/layout.h"
@@ -11,6 +13,7 @@
 /* The bytes from which headers are taken while the log is indexed. */
 struct window {
 	int64_t from, size;
+	size_t wanted; /* At most READ_AHEAD. */
 	char bytes[READ_AHEAD];
 };
 
@@ -49,7 +52,7 @@ static int read_header(struct pts_log *log, struct window *window, int64_t offse
 {
 	if (offset + (int64_t)sizeof(*header) > window->from + window->size) {
 		window->from = offset;
-		window->size = pts_log_file_read(&log->file, window->bytes, READ_AHEAD, offset);
+		window->size = pts_log_file_read(&log->file, window->bytes, window->wanted, offset);
 		if (window->size < (int64_t)sizeof(*header))
 			return window->size < 0 ? (int)window->size : -EBADMSG;
 	}
@@ -57,12 +60,13 @@ static int read_header(struct pts_log *log, struct window *window, int64_t offse
 	return check_header(log, offset, header);
 }
 
-int pts_log_read_chunk(struct pts_log *log, int64_t offset, struct pts_chunk_header *header,
-		       uint8_t **stored)
+int pts_log_read_chunk(struct pts_log *log, const struct pts_stream_index *index, int64_t offset,
+		       struct pts_chunk_header *header, uint8_t **stored)
 {
 	struct window window;
 
 	window.from = window.size = 0;
+	window.wanted = MIN(sizeof(*header) + index->largest, READ_AHEAD);
 
 	int rc = read_header(log, &window, offset, header);
 
@@ -146,12 +150,13 @@ static int index_chunk(struct pts_log *log, const struct pts_chunk_header *heade
 	if (!index)
 		return -ENOMEM;
 	index->rows += header->rows;
+	index->largest = MAX(index->largest, header->stored_size);
 	return pts_chunk_list_add(&index->chunks, offset);
 }
 
 static int index_chunks(struct pts_log *log)
 {
-	struct window window = { 0 };
+	struct window window = { .wanted = READ_AHEAD };
 
 	for (int64_t offset = 0; offset < log->file.length;) {
 		struct pts_chunk_header header;
@@ -293,17 +298,17 @@ int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process)
 	return rows;
 }
 
-static int check_chunks(struct pts_log *log, const struct pts_chunk_list *chunks)
+static int check_chunks(struct pts_log *log, const struct pts_stream_index *index)
 {
 	for (struct pts_chunk_place place = { 0 };;) {
 		PTS_AUTO(memory) uint8_t *stored = NULL;
 		struct pts_chunk_header header;
 		int64_t offset;
-		int rc = pts_chunk_list_next(chunks, &place, &offset);
+		int rc = pts_chunk_list_next(&index->chunks, &place, &offset);
 
 		if (rc || offset < 0)
 			return rc;
-		rc = pts_log_read_chunk(log, offset, &header, &stored);
+		rc = pts_log_read_chunk(log, index, offset, &header, &stored);
 		if (rc == -EBADMSG)
 			rc = pts_log_add_damage(log, offset);
 		if (rc)
@@ -317,6 +322,6 @@ int pts_log_check(struct pts_log *log, struct pts_err *err)
 
 	PTS_EACH(stream, &log->streams)
 		if (!rc && stream->kind != PTS_KIND_EVENT && !index_of(log, stream)->was_read)
-			rc = check_chunks(log, &index_of(log, stream)->chunks);
+			rc = check_chunks(log, index_of(log, stream));
 	return rc ? pts_fail(err, rc, "cannot read %s: %m", log->file.path) : 0;
 }

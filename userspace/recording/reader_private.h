@@ -11,6 +11,7 @@
 
 struct pts_stream_index {
 	int64_t rows;
+	uint32_t largest; /* The stored size of its largest chunk. */
 	struct pts_chunk_list chunks;
 	atomic_bool was_read; /* From end to end, so that its damage is known. */
 };
@@ -25,7 +26,8 @@ struct pts_log {
 };
 
 /* Checks both sums. *stored, the compressed body, is the caller's after any outcome. */
-PTS_MUST_CHECK int pts_log_read_chunk(struct pts_log *log, int64_t offset,
-				      struct pts_chunk_header *header, uint8_t **stored);
+PTS_MUST_CHECK int pts_log_read_chunk(struct pts_log *log, const struct pts_stream_index *index,
+				      int64_t offset, struct pts_chunk_header *header,
+				      uint8_t **stored);
 
 #endif
