@@ -42,8 +42,10 @@ static double bytes_of(const struct pts_writer *log, const enum pts_kind *kinds,
 void pts_governor_review(struct pts_governor *governor, const struct pts_writer *log, int ranks,
 			 int64_t now)
 {
-	static const enum pts_kind sampled[] = { PTS_KIND_SAMPLE, PTS_KIND_FRAME, PTS_KIND_OFF_CPU,
-						 PTS_KIND_DELAY, PTS_KIND_CHARGE, PTS_KIND_COUNTED };
+	static const enum pts_kind sampled[] = {
+		PTS_KIND_SAMPLE, PTS_KIND_FRAME,  PTS_KIND_OFF_CPU,
+		PTS_KIND_DELAY,	 PTS_KIND_CHARGE, PTS_KIND_COUNTED
+	};
 	static const enum pts_kind counted[] = { PTS_KIND_COUNT,     PTS_KIND_SIZE, PTS_KIND_PAIR,
 						 PTS_KIND_OPEN_CALL, PTS_KIND_TICK, PTS_KIND_COST,
 						 PTS_KIND_TALLY };
