@@ -29,10 +29,13 @@ DIST_UNUSED := $(foreach name,new unref device_unref device_get_property_value \
 	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=0)
 DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) \
 	-Wl,-Bdynamic -lZydis -lm -ldl -pthread
-# Zydis has no static form either. Only the agent needs it, and finds a copy in its own folder.
+# Zydis has no static form either. The tarball has a copy; the privileged loader looks for none.
 DIST_ZYDIS = $(shell $(CC) -print-file-name=libZydis.so)
 DIST_ZYDIS_NAME = $(shell objdump -p $(DIST_ZYDIS) | sed -n 's/ *SONAME *//p')
-$(PRIVATE)/ptsample-agent: override LDFLAGS += $(if $(CARRIES_ZYDIS),-Xlinker -rpath='$$ORIGIN')
+ifdef CARRIES_ZYDIS
+$(PRIVATE)/ptsample-agent: override LDFLAGS += -Xlinker -rpath='$$ORIGIN'
+$(BUILD)/bin/ptsample: override LDFLAGS += -Xlinker -rpath='$$ORIGIN/../lib/ptsample'
+endif
 ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ -cz
 
 # Links the usual objects anew each time: make does not know the static libraries, which may change.

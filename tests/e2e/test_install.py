@@ -90,9 +90,10 @@ def test_the_tarball_needs_only_glibc(unpacked):
     for path in binaries:
         dynamic = run("readelf", "--dynamic", path).stdout
         needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic))
-        if path.name == "ptsample-agent":
-            assert "[$ORIGIN]" in dynamic
-            needed -= {beside.name for beside in path.parent.glob("libZydis.so.*")}
+        if path.name in ("ptsample", "ptsample-agent"):
+            [(name, found)] = re.findall(r"(libZydis\S+) => (.+) \(", run("ldd", path).stdout)
+            assert Path(found).samefile(unpacked / "lib" / "ptsample" / name)
+            needed.remove(name)
         else:
             assert "$ORIGIN" not in dynamic, path
         assert "libc.so.6" in needed and needed <= GLIBC, path
