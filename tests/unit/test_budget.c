@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "agent/budget.h"
+#include "agent/costs.h"
 #include "agent/ration.h"
 #include "profile_checks.h"
 
@@ -38,6 +39,31 @@ static void a_wrong_wall_clock_does_not_thin_a_young_job(void **state)
 	assert_int_equal(pts_pace_factor(&pace, START + 3610 * S), 1);
 	pts_pace_join(&pace, START);
 	assert_int_equal(pts_pace_factor(&pace, START + 300 * S), 2);
+}
+
+static void a_wall_clock_that_is_set_forward_does_not_thin_the_job(void **state)
+{
+	const int64_t step = 3600 * S;
+	struct pts_settings settings = usual;
+	struct pts_costs costs;
+
+	(void)state;
+	settings.pace.start = pts_clock_ns(CLOCK_REALTIME) - step;
+	pts_costs_init(&costs, &settings);
+	/* The round before saw the job start, by a clock that was an hour slow. */
+	costs.realtime = settings.pace.start;
+	costs.now = pts_clock_ns(CLOCK_MONOTONIC);
+	pts_costs_begin_round(&costs, costs.now, false);
+	assert_int_equal(costs.governor.samples.factor, 1);
+}
+
+static void windows_go_on_when_the_wall_clock_is_set_back(void **state)
+{
+	struct pts_budget budget = { .window = START + 3600 * S };
+
+	(void)state;
+	pts_budget_review(&budget, &usual, &(struct pts_spending){ START, START + 10 * S });
+	assert_int_equal(budget.window, pts_budget_window_at(&usual.pace, START + 10 * S));
 }
 
 static void each_second_has_one_window_at_any_of_its_ticks(void **state)
@@ -220,6 +246,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_factor_doubles_with_the_jobs_age),
 		cmocka_unit_test(a_wrong_wall_clock_does_not_thin_a_young_job),
+		cmocka_unit_test(a_wall_clock_that_is_set_forward_does_not_thin_the_job),
+		cmocka_unit_test(windows_go_on_when_the_wall_clock_is_set_back),
 		cmocka_unit_test(each_second_has_one_window_at_any_of_its_ticks),
 		cmocka_unit_test(an_older_node_has_only_windows_that_a_younger_one_has),
 		cmocka_unit_test(a_job_that_fits_is_traced_whole_with_its_first_burst),

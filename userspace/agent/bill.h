@@ -15,7 +15,7 @@ struct pts_bill {
 	struct pts_cost_row logged;	      /* The totals that the log has. */
 	int64_t drains_ns, sampled_before_ns; /* After the latest round. */
 	bool was_sampled;		      /* In that round. */
-	int64_t joined;			      /* When it entered MPI_Init, on CLOCK_REALTIME. */
+	int64_t joined;			      /* When it entered MPI_Init, on the log's clock. */
 	int64_t sampler_at_joining_ns, agent_at_joining_ns;
 	struct pts_budget budget;
 };

@@ -100,8 +100,10 @@ void pts_budget_review(struct pts_budget *budget, const struct pts_settings *set
 	int64_t opening = pts_budget_window_at(&settings->pace, spending->now);
 	double share = share_of(settings), written = (double)spending->shim.events;
 	double price_ns = price_of_event_ns(budget, spending);
+	/* A window lies ahead only if the clock has been set back. */
+	int64_t latest = (int64_t)budget->window > spending->now ? 0 : (int64_t)budget->window;
 
-	if (opening > MAX((int64_t)budget->window, spending->joined)) {
+	if (opening > MAX(latest, spending->joined)) {
 		budget->window = (uint64_t)opening;
 		budget->assured = written + FLOOR * share * PERIOD_NS / price_ns;
 	}

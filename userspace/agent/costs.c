@@ -12,6 +12,7 @@
 #define AMPLE_EVENTS 32768
 /* The cost of a rank's start must be told from that of its run, which takes short intervals. */
 #define NEW_RANK_NS (500 * PTS_NS_PER_MS)
+#define LEAST_STEP_NS PTS_NS_PER_S
 
 void pts_costs_init(struct pts_costs *costs, const struct pts_settings *settings)
 {
@@ -23,7 +24,7 @@ void pts_costs_add_rank(struct pts_process *process)
 {
 	struct pts_bill *bill = &process->bill;
 
-	bill->joined = pts_clock_ns(CLOCK_REALTIME);
+	bill->joined = pts_clock_ns(CLOCK_MONOTONIC);
 	bill->sampler_at_joining_ns = bill->sampler_ns;
 	bill->agent_at_joining_ns = bill->agent_ns;
 }
@@ -31,7 +32,11 @@ void pts_costs_add_rank(struct pts_process *process)
 void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes)
 {
 	int64_t realtime = pts_clock_ns(CLOCK_REALTIME);
+	int64_t step = realtime - costs->realtime - (start - costs->now);
 
+	/* A wall clock that is set must not age the job, as thinning is never undone. */
+	if (costs->now && llabs(step) > LEAST_STEP_NS)
+		costs->governor.settings.pace.start += step;
 	pts_governor_advance(&costs->governor, realtime);
 
 	int64_t interval = PTS_BUDGET_TICK_NS * costs->governor.flushes.factor;
@@ -137,7 +142,7 @@ static void grant_events(const struct pts_costs *costs, struct pts_process *proc
 	double busy_threads =
 		fmax((double)bill->sampled_ns / (double)MAX(costs->now - process->start, 1), 1);
 	const struct pts_spending spending = {
-		.joined = bill->joined,
+		.joined = costs->realtime - (costs->now - bill->joined),
 		.now = costs->realtime,
 		.shim = bill->shim,
 		.sampler_ns = (int64_t)((double)(bill->sampler_ns - bill->sampler_at_joining_ns) /
@@ -173,7 +178,7 @@ static bool needs_attention(const struct pts_costs *costs, const struct pts_proc
 	uint64_t granted = pts_budget_first_allowance(settings) + bill->budget.allowance;
 
 	return process->ended || process->asks_for_drain ||
-	       costs->realtime - bill->joined < NEW_RANK_NS ||
+	       costs->now - bill->joined < NEW_RANK_NS ||
 	       (settings->trace == PTS_TRACE_AUTO &&
 		(uint64_t)bill->shim.events + AMPLE_EVENTS > granted);
 }
