@@ -1,10 +1,15 @@
 /*
  * Prints the nanoseconds that one MPI call takes: the best of many short batches.
  *
- *   poll      an MPI_Test that fails
- *   blocking  MPI_Send and MPI_Recv of 8 bytes, from the rank to itself
- *   request   MPI_Irecv, MPI_Isend and an MPI_Wait for each, likewise
- *   pingpong  8 bytes one way between ranks 0 and 1: one send and one receive
+ *   poll        an MPI_Test that fails
+ *   testany     an MPI_Testany that fails
+ *   probe       an MPI_Iprobe that fails
+ *   blocking    MPI_Send and MPI_Recv of 8 bytes, from the rank to itself
+ *   request     MPI_Irecv, MPI_Isend and an MPI_Wait for each, likewise
+ *   wildcard    the same, with any source and any tag
+ *   persistent  the same, with MPI_Start
+ *   collective  MPI_Allreduce of 8 bytes, by the rank alone
+ *   pingpong    8 bytes one way between ranks 0 and 1: one send and one receive
  *
  * A second argument gives the number of batches, and a third asks for MPI_THREAD_MULTIPLE.
  */
@@ -39,6 +44,33 @@ static double fail_to_poll(void)
 	return seconds;
 }
 
+static double fail_to_test_any(void)
+{
+	MPI_Request request;
+	int index, done;
+
+	MPI_Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &request);
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Testany(1, &request, &index, &done, MPI_STATUS_IGNORE);
+	double seconds = MPI_Wtime() - start;
+
+	MPI_Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	return seconds;
+}
+
+static double fail_to_probe(void)
+{
+	double start = MPI_Wtime();
+	int found;
+
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Iprobe(rank, TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+	return MPI_Wtime() - start;
+}
+
 /* A library need not buffer a message to oneself, so the other end is started beforehand. */
 static double block(void)
 {
@@ -64,18 +96,58 @@ static double block(void)
 	return seconds;
 }
 
-static double use_requests(void)
+static double exchange(int source, int tag)
 {
 	double start = MPI_Wtime();
 
 	for (int i = 0; i < ROUNDS; i++) {
 		MPI_Request receive, send;
 
-		MPI_Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &receive);
+		MPI_Irecv(received, 1, MPI_DOUBLE, source, tag, MPI_COMM_WORLD, &receive);
 		MPI_Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
 		MPI_Wait(&receive, MPI_STATUS_IGNORE);
 		MPI_Wait(&send, MPI_STATUS_IGNORE);
 	}
+	return MPI_Wtime() - start;
+}
+
+static double use_requests(void)
+{
+	return exchange(rank, TAG);
+}
+
+static double use_wildcards(void)
+{
+	return exchange(MPI_ANY_SOURCE, MPI_ANY_TAG);
+}
+
+static double restart_requests(void)
+{
+	MPI_Request receive, send;
+
+	MPI_Recv_init(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &receive);
+	MPI_Send_init(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS; i++) {
+		MPI_Start(&receive);
+		MPI_Start(&send);
+		MPI_Wait(&receive, MPI_STATUS_IGNORE);
+		MPI_Wait(&send, MPI_STATUS_IGNORE);
+	}
+	double seconds = MPI_Wtime() - start;
+
+	MPI_Request_free(&receive);
+	MPI_Request_free(&send);
+	return seconds;
+}
+
+static double reduce(void)
+{
+	double start = MPI_Wtime();
+
+	for (int i = 0; i < ROUNDS; i++)
+		MPI_Allreduce(&sent, received, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
 	return MPI_Wtime() - start;
 }
 
@@ -99,8 +171,13 @@ static const struct pattern {
 	int calls_per_round, ranks;
 } patterns[] = {
 	{ "poll", fail_to_poll, 1, 1 },
+	{ "testany", fail_to_test_any, 1, 1 },
+	{ "probe", fail_to_probe, 1, 1 },
 	{ "blocking", block, 2, 1 },
 	{ "request", use_requests, 4, 1 },
+	{ "wildcard", use_wildcards, 4, 1 },
+	{ "persistent", restart_requests, 4, 1 },
+	{ "collective", reduce, 1, 1 },
 	{ "pingpong", play_ping_pong, 2, 2 },
 	{ NULL },
 };
@@ -130,7 +207,7 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
 	if (!pattern->name || size < pattern->ranks) {
-		fputs("usage: call_costs poll|blocking|request|pingpong [BATCHES [multiple]]; "
+		fputs("usage: call_costs PATTERN [BATCHES [multiple]]; "
 		      "pingpong needs 2 ranks\n",
 		      stderr);
 		MPI_Finalize();
