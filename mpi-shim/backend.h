@@ -21,6 +21,15 @@
 #define PTS_NAME_SIZE 56
 #define PTS_BACKEND_SYMBOL "pts_backend"
 
+/* Where a wrapper was called from: in the code, and on the stack. */
+struct pts_caller {
+	uintptr_t return_address, frame;
+};
+
+#define PTS_CALLER                                                                                 \
+	((struct pts_caller){ (uintptr_t)__builtin_return_address(0),                              \
+			      (uintptr_t)__builtin_dwarf_cfa() })
+
 struct pts_thread_local {
 	uint32_t name; /* The name that was called last. */
 	/* The latest call of a Fortran name: its function, and its return address with its place.
@@ -30,6 +39,7 @@ struct pts_thread_local {
 	uintptr_t fortran_return;
 	uint64_t *state; /* What the sampler follows. */
 	struct pts_thread *thread;
+	struct pts_caller caller; /* Of a call that a quick wrapper hands over. */
 };
 
 /* It lives in the front, which is loaded at start-up and so is sure of room for this model. */

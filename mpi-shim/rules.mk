@@ -39,7 +39,7 @@ $(SHIM_GENERATED)/choice: shim-choice
 		done; }
 
 $(SHIM_GENERATED)/%.i: mpi-shim/abi/library.h $(SHIM_GENERATED)/choice
-	$(CC) $(MPI_CFLAGS_$*) -E -P -MD -MP -MT $@ -MF $@.d $< -o $@
+	$(CC) -I. $(MPI_CFLAGS_$*) -E -P -MD -MP -MT $@ -MF $@.d $< -o $@
 
 $(SHIM_NUMBERING): $(SHIM_ABIS:%=$(SHIM_GENERATED)/%.i) $(SHIM_GENERATED)/choice \
 		$(wildcard mpi-shim/generator/*.py)

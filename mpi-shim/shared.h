@@ -13,10 +13,12 @@
 #define PTS_PEERS_PER_BLOCK 64
 
 #define PTS_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define PTS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* Volatile, because the compiler forgets all that it holds in registers at an atomic access. */
 #define PTS_LOAD(field) (*(const volatile __typeof__(field) *)&(field))
 #define PTS_STORE(field, value) ((void)(*(volatile __typeof__(field) *)&(field) = (value)))
-#define PTS_ADD(field, amount) PTS_STORE(field, (field) + (amount))
+/* For a field with one writer. It becomes one instruction, where a volatile one takes three. */
+#define PTS_ADD(field, amount) ((void)((field) += (amount)))
 /* Whoever acquires a value also sees all that was written before it was published. */
 #define PTS_PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
 #define PTS_ACQUIRE(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)

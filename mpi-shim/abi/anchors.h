@@ -37,10 +37,18 @@ static inline struct pts_flow *pts_flow_of(enum pts_op op, int peer)
 /* messages is 1, or -1 for a send that was cancelled. */
 static inline void pts_flow_add(struct pts_flow *flow, uint32_t hash, int messages)
 {
-	if (PTS_LOAD(pts_tables_lock.concurrent))
+	if (PTS_UNLIKELY(PTS_LOAD(pts_tables_lock.concurrent)))
 		return;
 	flow->messages += messages;
 	flow->hash_sum += messages * hash;
+}
+
+static inline void pts_comm_count_collective(struct pts_comm *comm, bool traced)
+{
+	comm->collectives++;
+	/* Another thread may have ended the gap while this call ran. */
+	if (!traced)
+		comm->anchored = UINT64_MAX;
 }
 
 /* change is 1 when the fate of a send or a posted receive becomes unknown, -1 if that ends. */

@@ -6,13 +6,15 @@
 #include <sys/param.h>
 
 #include "mpi-shim/abi/completion.h"
+#include "mpi-shim/abi/habits.h"
 #include "mpi-shim/abi/point_to_point.h"
 
 #define ROUNDS 64 /* Of two calls each. */
 #define BATCHES 5
 #define RING_LENGTH 256
 #define PS_PER_NS 1000
-#define SITE ((void *)1)
+#define SITE 1
+#define CALLER ((struct pts_caller){ SITE, PTS_CALLER.frame })
 #define COMM MPI_COMM_WORLD
 
 struct stage {
@@ -39,23 +41,34 @@ static int (*volatile library)(const void *) = do_nothing;
 static MPI_Request request;
 static MPI_Status status;
 
-static void send_message(void)
+static PTS_APART void send_in_general(void)
 {
 	struct pts_call call;
 
-	if (!pts_enter(&call, PTS_CALL_TIMED, SITE))
+	if (!pts_enter(&call, PTS_CALL_TIMED, CALLER))
 		return;
+	pts_habit_note(&call, PTS_OP_SEND, COMM, 0, MPI_BYTE);
 	pts_await(&call, PTS_HANDLE(COMM), 0);
 	library(NULL);
 	pts_send(&call, PTS_ENVELOPE(COMM, 0, 0), 1, MPI_BYTE, PTS_BLOCKING);
 	pts_leave(&call, PTS_CALL_TIMED);
 }
 
+static void send_message(void)
+{
+	struct pts_habit *habit;
+
+	if (pts_habit_enter(&habit, CALLER, PTS_OP_SEND, COMM, 0, MPI_BYTE))
+		pts_habit_leave_send(habit, library(NULL), 0, 1);
+	else
+		send_in_general();
+}
+
 static void post_receive(void)
 {
 	struct pts_call call;
 
-	if (!pts_enter(&call, PTS_CALL_TIMED, SITE))
+	if (!pts_enter(&call, PTS_CALL_TIMED, CALLER))
 		return;
 	memset(&request, 1, sizeof(MPI_Request));
 	library(&request);
@@ -63,31 +76,31 @@ static void post_receive(void)
 	pts_leave(&call, PTS_CALL_TIMED);
 }
 
-PTS_INLINE void complete(enum pts_call_kind kind)
+static void wait_for_receive(void)
 {
 	struct pts_waiting waiting;
 	struct pts_call call;
 
-	if (!pts_enter(&call, kind, SITE))
+	if (!pts_enter(&call, PTS_CALL_TIMED, CALLER))
 		return;
 	int code = library(pts_waiting_begin(&call, &waiting, 1, &request, &status));
 
-	if (kind == PTS_CALL_TIMED) {
-		memset(&request, 0, sizeof(MPI_Request));
-		pts_completed_only(&call, &waiting, code);
-	}
+	memset(&request, 0, sizeof(MPI_Request));
+	pts_completed_only(&call, &waiting, code);
 	pts_waiting_end(&call, &waiting);
-	pts_leave(&call, kind);
-}
-
-static void wait_for_receive(void)
-{
-	complete(PTS_CALL_TIMED);
+	pts_leave(&call, PTS_CALL_TIMED);
 }
 
 static void fail_to_poll(void)
 {
-	complete(PTS_CALL_POLL);
+	struct pts_quick_poll poll;
+	struct pts_waiting waiting;
+
+	if (!pts_quick_enter_poll(&poll, CALLER))
+		return;
+	library(pts_waiting_begin(NULL, &waiting, 1, &request, MPI_STATUS_IGNORE));
+	if (!pts_quick_leave_failed_poll(&poll))
+		pts_quick_leave(poll.thread, poll.shared);
 }
 
 /* The picoseconds of one call, in the best batch: any one may be interrupted. */
@@ -129,13 +142,13 @@ static bool set_stage(struct stage *stage)
 	};
 	stage->pair_blocks[0] = &stage->pairs;
 	stage->tally = (struct pts_tally){ .totals = &stage->totals,
-					   .return_address = (uintptr_t)SITE,
+					   .return_address = SITE,
 					   .thread = &stage->thread };
 	*comm = (struct pts_comm){ .announced = true, .peers = 1, .holders = 1 };
 	comm->world_ranks[0] = PTS_KNOWN_RANK;
 	pts_flows_start(1);
-	return pts_map_put(&stage->thread.tallies,
-			   pts_site_key((uintptr_t)SITE, pts_shim_tls.name / 2), &stage->tally);
+	return pts_map_put(&stage->thread.tallies, pts_site_key(SITE, pts_shim_tls.name / 2),
+			   &stage->tally);
 }
 
 static void measure(struct stage *stage, struct pts_shared_costs *costs)

@@ -8,7 +8,7 @@ static MPI_Count count_of(const struct pts_blocks *blocks, int i)
 			    : ((const int *)blocks->counts)[i];
 }
 
-static uint64_t one_block(const struct pts_blocks *blocks, int i)
+PTS_INLINE uint64_t one_block(const struct pts_blocks *blocks, int i)
 {
 	return pts_bytes(count_of(blocks, i), blocks->types ? blocks->types[i] : blocks->type);
 }
@@ -48,9 +48,9 @@ void pts_bcast(const struct pts_collective *arguments, struct pts_operation *ope
 	struct role role = take_role(arguments, operation);
 
 	if (role.is_root)
-		operation->payload = operation->bytes = one_block(&arguments->send, 0);
+		operation->payload = operation->bytes = one_block(arguments->send, 0);
 	else if (role.has_block)
-		operation->payload = operation->bytes_in = one_block(&arguments->send, 0);
+		operation->payload = operation->bytes_in = one_block(arguments->send, 0);
 }
 
 void pts_reduce(const struct pts_collective *arguments, struct pts_operation *operation)
@@ -58,9 +58,9 @@ void pts_reduce(const struct pts_collective *arguments, struct pts_operation *op
 	struct role role = take_role(arguments, operation);
 
 	if (role.has_block)
-		operation->payload = operation->bytes = one_block(&arguments->send, 0);
+		operation->payload = operation->bytes = one_block(arguments->send, 0);
 	if (role.is_root)
-		operation->payload = operation->bytes_in = one_block(&arguments->send, 0);
+		operation->payload = operation->bytes_in = one_block(arguments->send, 0);
 }
 
 void pts_gather(const struct pts_collective *arguments, struct pts_operation *operation)
@@ -69,12 +69,11 @@ void pts_gather(const struct pts_collective *arguments, struct pts_operation *op
 	const struct pts_comm *comm = operation->comm;
 
 	if (role.is_root)
-		operation->payload = operation->bytes_in =
-			all_blocks(&arguments->recv, comm->peers);
+		operation->payload = operation->bytes_in = all_blocks(arguments->recv, comm->peers);
 	if (role.has_block)
 		operation->payload = operation->bytes =
-			arguments->sendbuf == MPI_IN_PLACE ? one_block(&arguments->recv, comm->rank)
-							   : one_block(&arguments->send, 0);
+			arguments->sendbuf == MPI_IN_PLACE ? one_block(arguments->recv, comm->rank)
+							   : one_block(arguments->send, 0);
 }
 
 void pts_scatter(const struct pts_collective *arguments, struct pts_operation *operation)
@@ -83,17 +82,16 @@ void pts_scatter(const struct pts_collective *arguments, struct pts_operation *o
 	const struct pts_comm *comm = operation->comm;
 
 	if (role.is_root)
-		operation->payload = operation->bytes = all_blocks(&arguments->send, comm->peers);
+		operation->payload = operation->bytes = all_blocks(arguments->send, comm->peers);
 	if (role.has_block)
 		operation->payload = operation->bytes_in =
-			arguments->recvbuf == MPI_IN_PLACE ? one_block(&arguments->send, comm->rank)
-							   : one_block(&arguments->recv, 0);
+			arguments->recvbuf == MPI_IN_PLACE ? one_block(arguments->send, comm->rank)
+							   : one_block(arguments->recv, 0);
 }
 
 void pts_allreduce(const struct pts_collective *arguments, struct pts_operation *operation)
 {
-	operation->payload = operation->bytes = operation->bytes_in =
-		one_block(&arguments->send, 0);
+	operation->payload = operation->bytes = operation->bytes_in = one_block(arguments->send, 0);
 }
 
 void pts_exscan(const struct pts_collective *arguments, struct pts_operation *operation)
@@ -107,8 +105,8 @@ void pts_reduce_scatter(const struct pts_collective *arguments, struct pts_opera
 {
 	const struct pts_comm *comm = operation->comm;
 
-	operation->payload = operation->bytes = all_blocks(&arguments->send, comm->local_size);
-	operation->bytes_in = one_block(&arguments->send, comm->rank);
+	operation->payload = operation->bytes = all_blocks(arguments->send, comm->local_size);
+	operation->bytes_in = one_block(arguments->send, comm->rank);
 }
 
 void pts_allgather(const struct pts_collective *arguments, struct pts_operation *operation)
@@ -116,19 +114,19 @@ void pts_allgather(const struct pts_collective *arguments, struct pts_operation 
 	const struct pts_comm *comm = operation->comm;
 
 	operation->payload = operation->bytes = arguments->sendbuf == MPI_IN_PLACE
-							? one_block(&arguments->recv, comm->rank)
-							: one_block(&arguments->send, 0);
-	operation->bytes_in = all_blocks(&arguments->recv, comm->peers);
+							? one_block(arguments->recv, comm->rank)
+							: one_block(arguments->send, 0);
+	operation->bytes_in = all_blocks(arguments->recv, comm->peers);
 }
 
 void pts_alltoall(const struct pts_collective *arguments, struct pts_operation *operation)
 {
 	int peers = operation->comm->peers;
 
-	operation->bytes_in = all_blocks(&arguments->recv, peers);
+	operation->bytes_in = all_blocks(arguments->recv, peers);
 	operation->payload = operation->bytes = arguments->sendbuf == MPI_IN_PLACE
 							? operation->bytes_in
-							: all_blocks(&arguments->send, peers);
+							: all_blocks(arguments->send, peers);
 }
 
 /* A grid has two blocks for each dimension; those beyond an edge do not move. */
@@ -156,8 +154,8 @@ void pts_neighbor_alltoall(const struct pts_collective *arguments, struct pts_op
 
 	pts_mpi.Topo_test(comm, &topology);
 	if (topology == MPI_CART) {
-		operation->payload = operation->bytes = grid_blocks(comm, &arguments->send);
-		operation->bytes_in = grid_blocks(comm, &arguments->recv);
+		operation->payload = operation->bytes = grid_blocks(comm, arguments->send);
+		operation->bytes_in = grid_blocks(comm, arguments->recv);
 		return;
 	}
 	if (topology == MPI_GRAPH) {
@@ -166,26 +164,15 @@ void pts_neighbor_alltoall(const struct pts_collective *arguments, struct pts_op
 	} else if (topology == MPI_DIST_GRAPH) {
 		pts_mpi.Dist_graph_neighbors_count(comm, &sources, &destinations, &weighted);
 	}
-	operation->payload = operation->bytes = all_blocks(&arguments->send, destinations);
-	operation->bytes_in = all_blocks(&arguments->recv, sources);
+	operation->payload = operation->bytes = all_blocks(arguments->send, destinations);
+	operation->bytes_in = all_blocks(arguments->recv, sources);
 }
 
 void pts_neighbor_allgather(const struct pts_collective *arguments, struct pts_operation *operation)
 {
 	pts_neighbor_alltoall(arguments, operation);
 	if (operation->bytes)
-		operation->payload = operation->bytes = one_block(&arguments->send, 0);
-}
-
-void pts_collective(struct pts_call *call, pts_pattern *pattern,
-		    const struct pts_collective *arguments, struct pts_mode mode)
-{
-	struct pts_operation operation =
-		pts_operation_on(PTS_OP_COLLECTIVE, pts_comm_of(call, arguments->comm));
-
-	if (pattern && operation.comm)
-		pattern(arguments, &operation);
-	pts_operation_submit(call, &operation, mode);
+		operation->payload = operation->bytes = one_block(arguments->send, 0);
 }
 
 struct pts_comm *pts_together(struct pts_call *call, struct pts_comm *comm, struct pts_mode mode)

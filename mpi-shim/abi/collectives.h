@@ -13,11 +13,11 @@ struct pts_blocks {
 	const MPI_Datatype *types;
 };
 
-#define PTS_EQUAL(n, t) ((struct pts_blocks){ .count = (n), .type = (t) })
+#define PTS_EQUAL(n, t) (&(struct pts_blocks){ .count = (n), .type = (t) })
 #define PTS_VARIED(n, t)                                                                           \
-	((struct pts_blocks){ .counts = (n), .wide = sizeof(*(n)) > sizeof(int), .type = (t) })
+	(&(struct pts_blocks){ .counts = (n), .wide = sizeof(*(n)) > sizeof(int), .type = (t) })
 #define PTS_MIXED(n, t)                                                                            \
-	((struct pts_blocks){ .counts = (n), .wide = sizeof(*(n)) > sizeof(int), .types = (t) })
+	(&(struct pts_blocks){ .counts = (n), .wide = sizeof(*(n)) > sizeof(int), .types = (t) })
 
 /* Each pattern uses the fields that its functions have. Those with one buffer describe it in send.
  */
@@ -25,7 +25,7 @@ struct pts_collective {
 	MPI_Comm comm;
 	int root;
 	const void *sendbuf, *recvbuf;
-	struct pts_blocks send, recv;
+	const struct pts_blocks *send, *recv; /* A larger record is zeroed by a slow instruction. */
 };
 
 /* Fills in the sizes of an operation, and its root. */
@@ -36,8 +36,24 @@ pts_pattern pts_allreduce, pts_exscan, pts_reduce_scatter, pts_allgather, pts_al
 pts_pattern pts_neighbor_allgather, pts_neighbor_alltoall;
 
 /* pattern is NULL for a barrier. */
-void pts_collective(struct pts_call *call, pts_pattern *pattern,
-		    const struct pts_collective *arguments, struct pts_mode mode);
+PTS_INLINE void pts_collective(struct pts_call *call, pts_pattern *pattern,
+			       const struct pts_collective *arguments, struct pts_mode mode)
+{
+	struct pts_comm *comm = pts_comm_of(call, arguments->comm);
+	struct pts_shared_totals *totals = call->totals;
+	struct pts_operation operation = pts_operation_on(PTS_OP_COLLECTIVE, comm);
+
+	if (pattern && comm)
+		pattern(arguments, &operation);
+	if (!PTS_LIKELY(call->trace == PTS_TRACE_NOTHING && comm) || mode.request) {
+		pts_operation_submit(call, &operation, mode);
+		return;
+	}
+	pts_comm_count_collective(comm, false);
+	if (operation.payload != PTS_NO_PAYLOAD)
+		pts_totals_add_bytes(totals, operation.payload);
+}
+
 /* For other calls that all members make together. Returns comm, which may be NULL. */
 struct pts_comm *pts_together(struct pts_call *call, struct pts_comm *comm, struct pts_mode mode);
 

@@ -65,6 +65,14 @@ static inline int pts_comm_world_rank(struct pts_comm *comm, int rank)
 	return known ? known - PTS_KNOWN_RANK : pts_comm_translate(comm, rank);
 }
 
+/* The same without asking MPI: a negative number if the rank has not been translated yet. */
+static inline int pts_comm_known_world_rank(const struct pts_comm *comm, int rank)
+{
+	if (rank < 0 || rank >= comm->peers)
+		return PTS_PEER_NONE;
+	return PTS_LOAD(comm->world_ranks[rank]) - PTS_KNOWN_RANK;
+}
+
 /* Both accept NULL and need the lock. The second is true if the caller must destroy comm. */
 static inline void pts_comm_hold(struct pts_comm *comm)
 {

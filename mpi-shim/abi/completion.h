@@ -23,6 +23,12 @@ struct pts_waiting {
 MPI_Status *pts_waiting_borrow(struct pts_call *call, struct pts_waiting *waiting, int count);
 void pts_waiting_give_back(struct pts_call *call, struct pts_waiting *waiting);
 
+/* If so, pts_waiting_begin() needs no call. */
+PTS_INLINE bool pts_waiting_is_usual(int count, const MPI_Request *requests)
+{
+	return PTS_LIKELY(requests) && PTS_LIKELY(count > 0 && count <= PTS_FEW_REQUESTS);
+}
+
 /* Returns the statuses to pass on. Both ABIs have one value for ignoring one status or many. */
 PTS_INLINE MPI_Status *pts_waiting_begin(struct pts_call *call, struct pts_waiting *waiting,
 					 int count, const MPI_Request *requests,
@@ -34,10 +40,11 @@ PTS_INLINE MPI_Status *pts_waiting_begin(struct pts_call *call, struct pts_waiti
 	waiting->scratch = NULL;
 	if (requests && count > PTS_FEW_REQUESTS)
 		own = pts_waiting_borrow(call, waiting, count);
-	if (!requests || !own)
+	if (PTS_UNLIKELY(!requests) || !own)
 		count = 0;
+	/* As volatile, since a string instruction would take longer to start than a poll. */
 	for (int i = 0; i < count; i++)
-		waiting->saved[i] = requests[i];
+		waiting->saved[i] = PTS_LOAD(requests[i]);
 	waiting->count = count;
 	waiting->requests = requests;
 	waiting->horizon = PTS_LOAD(pts_requests_added);
@@ -47,7 +54,7 @@ PTS_INLINE MPI_Status *pts_waiting_begin(struct pts_call *call, struct pts_waiti
 
 PTS_INLINE void pts_waiting_end(struct pts_call *call, struct pts_waiting *waiting)
 {
-	if (waiting->scratch)
+	if (PTS_UNLIKELY(waiting->scratch))
 		pts_waiting_give_back(call, waiting);
 }
 
@@ -55,10 +62,14 @@ PTS_INLINE void pts_waiting_end(struct pts_call *call, struct pts_waiting *waiti
 PTS_INLINE bool pts_completed_plainly(struct pts_call *call, const struct pts_waiting *waiting,
 				      int i, const MPI_Status *status)
 {
-	if (waiting->requests[i] == waiting->saved[i])
+	bool freed = waiting->requests[i] != waiting->saved[i];
+
+	/* A test also succeeds on a request that is not active, and then counts as failed. */
+	if (PTS_UNLIKELY(!freed) && call->trace == PTS_TRACE_UNDECIDED)
 		return false;
 	pts_call_decide(call);
-	return pts_message_complete(call, PTS_HANDLE(waiting->saved[i]), waiting->horizon, status);
+	return pts_message_complete(call, PTS_HANDLE(waiting->saved[i]), waiting->horizon, freed,
+				    status);
 }
 
 /* code is the call's result. The other pointers are its outputs, which a failure may leave unset.
@@ -73,8 +84,8 @@ void pts_freed_request(struct pts_call *call, const struct pts_waiting *waiting)
 PTS_INLINE void pts_completed_only(struct pts_call *call, const struct pts_waiting *waiting,
 				   int code)
 {
-	if (!PTS_LIKELY(code == MPI_SUCCESS && waiting->count &&
-			pts_completed_plainly(call, waiting, 0, waiting->statuses)))
+	if (PTS_UNLIKELY(code != MPI_SUCCESS) || PTS_UNLIKELY(!waiting->count) ||
+	    PTS_UNLIKELY(!pts_completed_plainly(call, waiting, 0, waiting->statuses)))
 		pts_completed_one(call, waiting, code, NULL);
 }
 

@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "mpi-shim/shared.h"
+
 #define PTS_MPI_QUERIES(X)                                                                         \
 	X(Cart_shift)                                                                              \
 	X(Cartdim_get)                                                                             \
@@ -92,7 +94,7 @@ static inline struct pts_type_size *pts_type_slot(MPI_Datatype type)
 /* 0 if MPI must be asked. */
 static inline uint64_t pts_known_size(MPI_Datatype type)
 {
-	return pts_type_slot(type)->type == type ? pts_type_slot(type)->size : 0;
+	return PTS_LIKELY(pts_type_slot(type)->type == type) ? pts_type_slot(type)->size : 0;
 }
 #else
 /* The ABI's handles for basic types are 0x4c00SSNN, where SS is the size. */
@@ -107,9 +109,11 @@ uint64_t pts_ask_size(MPI_Datatype type);
 /* Only for arguments that MPI has accepted and used. It ignores the type of no elements. */
 static inline uint64_t pts_bytes(MPI_Count count, MPI_Datatype type)
 {
-	if (count <= 0)
+	if (PTS_UNLIKELY(count <= 0))
 		return 0;
-	return (uint64_t)count * (pts_known_size(type) ?: pts_ask_size(type));
+	uint64_t size = pts_known_size(type);
+
+	return (uint64_t)count * (PTS_LIKELY(size) ? size : pts_ask_size(type));
 }
 
 /* A status's layout is part of the ABI, and reading it costs far less than asking. */
@@ -144,7 +148,7 @@ static inline MPI_Status *pts_status_or(MPI_Status *status, MPI_Status *own)
 /* A receive that was too short fails, yet it has taken its message. */
 static inline bool pts_took_message(int code)
 {
-	return code == MPI_SUCCESS || pts_error_class(code) == MPI_ERR_TRUNCATE;
+	return PTS_LIKELY(code == MPI_SUCCESS) || pts_error_class(code) == MPI_ERR_TRUNCATE;
 }
 
 #endif

@@ -4,14 +4,6 @@
 
 #include "mpi-shim/abi/messages.h"
 
-/* Where a message goes to, or may come from. */
-struct pts_envelope {
-	MPI_Comm comm;
-	int rank, tag;
-};
-
-#define PTS_ENVELOPE(comm, rank, tag) ((struct pts_envelope){ comm, rank, tag })
-
 /* Before a blocking call. */
 PTS_INLINE void pts_await(const struct pts_call *call, uint64_t comm, int rank)
 {
@@ -33,7 +25,7 @@ PTS_INLINE void pts_send(struct pts_call *call, struct pts_envelope to, MPI_Coun
 {
 	const struct pts_route *route = pts_route_find(call->thread, PTS_HANDLE(to.comm), to.rank);
 
-	if (!PTS_LIKELY(route) || mode.persistent) {
+	if (!PTS_LIKELY(route) || !PTS_LIKELY(route->flows) || mode.persistent) {
 		pts_send_any(call, to, count, type, mode);
 		return;
 	}
@@ -53,7 +45,7 @@ PTS_INLINE void pts_receive(struct pts_call *call, MPI_Comm comm, int source,
 
 	if (!PTS_LIKELY(pts_route_is_for(route, PTS_HANDLE(comm), status->MPI_SOURCE)))
 		route = pts_route_find(call->thread, PTS_HANDLE(comm), status->MPI_SOURCE);
-	if (PTS_LIKELY(route))
+	if (PTS_LIKELY(route) && PTS_LIKELY(route->flows))
 		pts_message_arrives(call, route, status);
 	else
 		pts_receive_any(call, comm, status);

@@ -23,13 +23,14 @@ bool pts_request_make_room(void);
 /* An entry whose request is yet to be filled in; NULL without memory. */
 PTS_INLINE struct pts_request_entry *pts_request_insert(uint64_t handle)
 {
-	if (!PTS_LIKELY(pts_requests.spares && pts_map_has_room(&pts_requests.newest)) &&
+	if (!(PTS_LIKELY(pts_requests.spares) &&
+	      PTS_LIKELY(pts_map_has_room(&pts_requests.newest))) &&
 	    !pts_request_make_room())
 		return NULL;
 	struct pts_request_entry *entry = pts_requests.spares, *next_spare = entry->older;
 	struct pts_request_entry *newest = pts_map_exchange(&pts_requests.newest, handle, entry);
 
-	if (newest) {
+	if (PTS_UNLIKELY(newest)) {
 		entry->older = newest;
 		entry->newer = newest->newer;
 		newest->newer->older = entry;
@@ -47,7 +48,7 @@ PTS_INLINE void pts_request_erase(struct pts_map_slot *slot, struct pts_request_
 {
 	struct pts_request_entry *older = entry->older, *newer = entry->newer;
 
-	if (older == entry) {
+	if (PTS_LIKELY(older == entry)) {
 		pts_map_vacate(&pts_requests.newest, slot);
 	} else {
 		if (slot->value == entry)
@@ -72,13 +73,13 @@ PTS_INLINE struct pts_request_entry *pts_request_choose(struct pts_request_entry
 {
 	struct pts_request_entry *oldest = newest->newer, *entry = newest;
 
-	while (entry->serial > horizon) {
+	while (PTS_UNLIKELY(entry->serial > horizon)) {
 		if (entry == oldest)
 			return NULL;
 		entry = entry->older;
 	}
 	/* Operations that share a handle cannot be told apart; programs mostly wait in order. */
-	return entry != oldest && pts_request_may_share_handle(entry) &&
+	return PTS_UNLIKELY(entry != oldest) && pts_request_may_share_handle(entry) &&
 			       pts_request_may_share_handle(oldest)
 		       ? oldest
 		       : entry;

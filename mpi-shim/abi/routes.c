@@ -8,7 +8,7 @@ const struct pts_route *pts_route_learn(struct pts_thread *thread, struct pts_ro
 	struct pts_shared_pair *pair =
 		(unsigned)peer < pts_flows.count ? pts_thread_pair(thread, peer) : NULL;
 
-	if (!pair)
+	if (!pair && !(comm && peer == PTS_PEER_ANY))
 		return NULL;
 	*route = (struct pts_route){
 		.comm_handle = handle,
@@ -18,7 +18,7 @@ const struct pts_route *pts_route_learn(struct pts_thread *thread, struct pts_ro
 		.comm = comm,
 		.comm_key = comm->key & INT64_MAX,
 		.pair = pair,
-		.flows = &pts_flows.peers[peer],
+		.flows = pair ? &pts_flows.peers[peer] : NULL,
 	};
 	return route;
 }

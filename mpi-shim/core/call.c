@@ -57,10 +57,11 @@ static struct pts_tally *find_tally(uintptr_t frame, uintptr_t return_address, u
 	return pts_tally_open(tally, kind == PTS_CALL_POLL);
 }
 
-bool pts_call_classify(struct pts_call *call, uintptr_t return_address, uint32_t name,
+bool pts_call_classify(struct pts_call *call, struct pts_caller caller, uint32_t name,
 		       enum pts_call_kind kind)
 {
-	struct pts_tally *tally = find_tally((uintptr_t)call, return_address, name, kind);
+	uintptr_t return_address = caller.return_address;
+	struct pts_tally *tally = find_tally(caller.frame, return_address, name, kind);
 	struct pts_thread *thread = pts_shim_tls.thread;
 
 	if (!tally)
@@ -153,9 +154,9 @@ void pts_call_mark(struct pts_call *call)
 	pts_call_write(call, PTS_OP_NONE, 0, PTS_PEER_NONE, 0, 0, 0, 0);
 }
 
-bool pts_enter_compact(struct pts_call *call, enum pts_call_kind kind, void *return_address)
+bool pts_enter_compact(struct pts_call *call, enum pts_call_kind kind, struct pts_caller caller)
 {
-	return pts_enter(call, kind, return_address);
+	return pts_enter(call, kind, caller);
 }
 
 void pts_leave_compact(struct pts_call *call, enum pts_call_kind kind)

@@ -41,7 +41,7 @@ struct pts_call {
  * For all but the usual case: fills in the call up to its state, and what it has of an outer call.
  * False if the call is not the program's, or cannot be counted.
  */
-bool pts_call_classify(struct pts_call *call, uintptr_t return_address, uint32_t name,
+bool pts_call_classify(struct pts_call *call, struct pts_caller caller, uint32_t name,
 		       enum pts_call_kind kind);
 /* Decides whether the call is traced, and if so reads the clock. */
 void pts_call_admit(struct pts_call *call, enum pts_call_kind kind);
@@ -59,14 +59,14 @@ PTS_INLINE uint64_t pts_state_peer(int peer)
 /* For a poll that has succeeded, before it changes any request: a gap may end here. */
 PTS_INLINE void pts_call_decide(struct pts_call *call)
 {
-	if (call->trace == PTS_TRACE_UNDECIDED)
+	if (PTS_UNLIKELY(call->trace == PTS_TRACE_UNDECIDED))
 		pts_call_admit(call, PTS_CALL_POLL);
 }
 
 /* Gives a traced call its end, and room for some events. False if it is no longer traced. */
 PTS_INLINE bool pts_call_prepare(struct pts_call *call, unsigned events)
 {
-	if (call->trace == PTS_TRACE_STARTED)
+	if (PTS_LIKELY(call->trace == PTS_TRACE_STARTED))
 		call->end = pts_stamp();
 	return PTS_LIKELY(call->thread->head + events <= call->thread->limit) ||
 	       pts_call_make_room(call, events);
@@ -111,7 +111,7 @@ PTS_INLINE void pts_call_start_clock(struct pts_call *call, uint64_t now)
 	PTS_PUBLISH(call->shared->state, call->state | pts_state_peer(PTS_PEER_NONE));
 }
 
-PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind)
+PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind, uintptr_t frame)
 {
 	struct pts_thread *thread = call->thread;
 	struct pts_shared_thread *shared = call->shared;
@@ -119,7 +119,7 @@ PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind)
 
 	PTS_STORE(shared->state, call->state | pts_state_peer(PTS_PEER_NONE));
 	call->trace = PTS_TRACE_UNDECIDED;
-	thread->frame = (uintptr_t)call;
+	thread->frame = frame;
 	if (kind == PTS_CALL_TIMED && PTS_LIKELY(pts_window_is_shut(thread))) {
 		call->trace = PTS_TRACE_NOTHING;
 		pts_window_pass(thread, shared);
@@ -130,7 +130,7 @@ PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind)
 	PTS_ADD(totals->calls, 1);
 	if (kind < PTS_CALL_TIMED)
 		return;
-	if (PTS_LIKELY(pts_window_is_open(thread) && !shared->polls)) {
+	if (PTS_LIKELY(pts_window_is_open(thread)) && PTS_LIKELY(!shared->polls)) {
 		pts_call_start_clock(call, pts_stamp());
 	} else {
 		pts_call_admit(call, kind);
@@ -142,27 +142,54 @@ PTS_INLINE struct pts_recent_site *pts_recent_site(struct pts_thread *thread, ui
 	return &thread->recent_sites[address % PTS_RECENT_SITES];
 }
 
+/* True if the thread, which may be NULL, is being recorded and is in no call. */
+PTS_INLINE bool pts_is_outside_calls(const struct pts_thread *thread)
+{
+	return PTS_LIKELY(thread) && PTS_LIKELY(!thread->frame) && PTS_LIKELY(!pts_process.silent);
+}
+
+/* NULL unless the call is from a recent site, and inside no other. */
+PTS_INLINE const struct pts_recent_site *pts_usual_site(struct pts_thread *thread,
+							uintptr_t return_address)
+{
+	if (!pts_is_outside_calls(thread))
+		return NULL;
+	const struct pts_recent_site *site = pts_recent_site(thread, return_address);
+
+	return PTS_LIKELY(site->key == pts_site_key(return_address, pts_shim_tls.name / 2)) ? site
+											    : NULL;
+}
+
 /* False if the wrapper must only pass the call on. */
-PTS_INLINE bool pts_enter(struct pts_call *call, enum pts_call_kind kind, void *return_address)
+PTS_INLINE bool pts_enter(struct pts_call *call, enum pts_call_kind kind, struct pts_caller caller)
 {
 	struct pts_thread *thread = pts_shim_tls.thread;
-	uintptr_t address = (uintptr_t)return_address;
-	uint32_t name = pts_shim_tls.name;
+	const struct pts_recent_site *site = pts_usual_site(thread, caller.return_address);
 
-	if (PTS_LIKELY(thread && !thread->frame && !pts_process.silent &&
-		       pts_recent_site(thread, address)->key == pts_site_key(address, name / 2))) {
-		const struct pts_recent_site *site = pts_recent_site(thread, address);
-
+	if (PTS_LIKELY(site)) {
 		call->thread = thread;
 		call->shared = thread->shared;
 		call->tally = site->tally;
 		call->totals = site->totals;
 		call->state = site->state;
 		call->outer_frame = 0;
-	} else if (!pts_call_classify(call, address, name, kind)) {
+	} else if (!pts_call_classify(call, caller, pts_shim_tls.name, kind)) {
 		return false;
 	}
-	pts_call_begin(call, kind);
+	pts_call_begin(call, kind, caller.frame);
+	return true;
+}
+
+/* Adds it to the open run of polls, or to the gap. False if there is neither. */
+PTS_INLINE bool pts_add_failed_poll(const struct pts_thread *thread,
+				    struct pts_shared_thread *shared)
+{
+	if (PTS_LIKELY(shared->polls))
+		PTS_ADD(shared->polls, 1);
+	else if (PTS_LIKELY(pts_window_is_shut(thread)))
+		pts_window_pass(thread, shared);
+	else
+		return false;
 	return true;
 }
 
@@ -172,11 +199,7 @@ PTS_INLINE void pts_leave(struct pts_call *call, enum pts_call_kind kind)
 	struct pts_shared_thread *shared = call->shared;
 
 	if (kind == PTS_CALL_POLL && PTS_LIKELY(call->trace == PTS_TRACE_UNDECIDED)) {
-		if (shared->polls)
-			PTS_ADD(shared->polls, 1);
-		else if (PTS_LIKELY(pts_window_is_shut(thread)))
-			pts_window_pass(thread, shared);
-		else
+		if (!pts_add_failed_poll(thread, shared))
 			pts_call_start_polls(call);
 	} else if (!PTS_LIKELY(call->trace != PTS_TRACE_STARTED &&
 			       call->trace != PTS_TRACE_ENDED)) {
@@ -192,7 +215,7 @@ PTS_INLINE void pts_leave(struct pts_call *call, enum pts_call_kind kind)
 }
 
 /* The same out of line, which keeps the hundreds of wrappers that are never hot small. */
-bool pts_enter_compact(struct pts_call *call, enum pts_call_kind kind, void *return_address);
+bool pts_enter_compact(struct pts_call *call, enum pts_call_kind kind, struct pts_caller caller);
 void pts_leave_compact(struct pts_call *call, enum pts_call_kind kind);
 
 /* Shows whom the call waits for, should it never return. */

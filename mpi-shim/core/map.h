@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "mpi-shim/hash.h"
+#include "mpi-shim/shared.h"
 
 struct pts_map {
 	struct pts_map_slot {
@@ -25,7 +26,7 @@ static inline struct pts_map_slot *pts_map_slot(const struct pts_map *map, uint6
 {
 	size_t i = pts_map_home(map, key);
 
-	while (map->slots[i].key != key && map->slots[i].value)
+	while (PTS_UNLIKELY(map->slots[i].key != key) && PTS_UNLIKELY(map->slots[i].value))
 		i = (i + 1) & map->mask;
 	return &map->slots[i];
 }
@@ -66,7 +67,7 @@ static inline void pts_map_vacate(struct pts_map *map, struct pts_map_slot *slot
 {
 	size_t hole = slot - map->slots;
 
-	if (map->slots[(hole + 1) & map->mask].value)
+	if (PTS_UNLIKELY(map->slots[(hole + 1) & map->mask].value))
 		pts_map_close_hole(map, hole);
 	else
 		slot->value = NULL;

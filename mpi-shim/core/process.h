@@ -39,8 +39,8 @@ extern struct pts_process pts_process __attribute__((visibility("hidden")));
 
 static inline uint64_t pts_stamp(void)
 {
-	return pts_process.use_cycle_counter ? pts_cycles()
-					     : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
+	return PTS_LIKELY(pts_process.use_cycle_counter) ? pts_cycles()
+							 : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Introduces the process to the agent, once; if that fails it falls silent. Keeps errno. */

@@ -20,7 +20,7 @@ struct pts_tally {
 	enum pts_origin origin;
 	uintptr_t return_address;
 	uint32_t function;
-	const struct pts_thread *thread;
+	struct pts_thread *thread;
 };
 
 extern const char pts_function_names[][PTS_NAME_SIZE];
@@ -37,13 +37,18 @@ struct pts_tally *pts_tally_obtain(struct pts_thread *thread, uintptr_t return_a
 /* Gives the tally its site and its counts. Accepts NULL, and returns it without memory. */
 struct pts_tally *pts_tally_open(struct pts_tally *tally, bool polls);
 
+static inline uint64_t pts_size_bucket(uint64_t bytes)
+{
+	return (bytes ? 64 - __builtin_clzll(bytes) : 0) % PTS_SIZE_BUCKETS;
+}
+
 /* Counts one transfer. */
 static inline void pts_totals_add_bytes(struct pts_shared_totals *totals, uint64_t bytes)
 {
 	uint64_t bucket = totals->last_bucket;
 
 	if (!PTS_LIKELY(bytes == totals->last_size)) {
-		bucket = (bytes ? 64 - __builtin_clzll(bytes) : 0) % PTS_SIZE_BUCKETS;
+		bucket = pts_size_bucket(bytes);
 		totals->last_size = bytes;
 		totals->last_bucket = bucket;
 	}

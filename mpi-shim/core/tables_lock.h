@@ -28,7 +28,7 @@ void pts_tables_join(const struct pts_thread *thread);
 /* Never call MPI with the lock held: its callbacks may come back for it. True if it is a mutex. */
 static inline bool pts_lock_tables(void)
 {
-	if (!PTS_LOAD(pts_tables_lock.needed)) {
+	if (PTS_LIKELY(!PTS_LOAD(pts_tables_lock.needed))) {
 		PTS_STORE(pts_tables_lock.held_without_mutex, true);
 		/* The thread that sets needed supplies the processor's half of this fence. */
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -43,7 +43,7 @@ static inline bool pts_lock_tables(void)
 /* Takes what pts_lock_tables() returned. */
 static inline void pts_unlock_tables(bool mutex)
 {
-	if (mutex)
+	if (PTS_UNLIKELY(mutex))
 		pthread_mutex_unlock(&pts_tables_lock.mutex);
 	else
 		PTS_PUBLISH(pts_tables_lock.held_without_mutex, false);

@@ -6,6 +6,7 @@
 
 #define PTS_RECENT_SITES 256
 #define PTS_ROUTES 64
+#define PTS_HABITS 128
 
 /* What a call needs of a site of the program's own, without following a pointer. */
 struct pts_recent_site {
@@ -24,6 +25,24 @@ struct pts_route {
 	struct pts_shared_pair *pair;
 	struct pts_peer_flows *flows;
 	uint64_t unused; /* A power of two is quicker to index. */
+};
+
+/* See abi/habits.h. The first six are its key. */
+struct pts_habit {
+	uintptr_t return_address;
+	uint32_t name;
+	int rank;
+	uint64_t comm_handle, comms_version, type_handle;
+	uint64_t type_size, state, comm_key;
+	struct pts_thread *thread;
+	struct pts_shared_thread *shared;
+	struct pts_shared_totals *totals;
+	struct pts_shared_pair *pair;
+	struct pts_flow *flow;
+	/* Of the last message. */
+	int tag;
+	uint32_t hash;
+	uint64_t bytes, *same_size;
 };
 
 struct pts_thread {
@@ -57,6 +76,7 @@ struct pts_thread {
 
 	struct pts_recent_site recent_sites[PTS_RECENT_SITES]; /* By return address. */
 	struct pts_route routes[PTS_ROUTES];
+	struct pts_habit habits[PTS_HABITS];
 };
 
 /* Sets up the calling thread. NULL without memory. Keeps errno. */

@@ -22,6 +22,15 @@ LOCAL = re.compile(r"""
 NOT_LOCAL = {"Get_accumulate", "File_get_size", "File_get_position_shared"}
 
 
+class Shortcut(NamedTuple):
+    """See core/quick.h. Its C has `caller` and `quick`."""
+    record: str  # The type of `quick`.
+    enter: str  # False if the call needs the general wrapper.
+    leave: str  # It returns, unless the call is a poll that must end in the general way.
+    before: str = ""
+    kept: str = ""  # Declares what that ending needs of `before`.
+
+
 class Meaning(NamedTuple):
     parameters: str = ""
     success: str = ""  # After a call that succeeded.
@@ -30,6 +39,7 @@ class Meaning(NamedTuple):
     kind: str = "TIMED"
     prepare: str = ""  # Before the call is entered.
     hot: bool = False  # Worth having entry and exit inline.
+    shortcut: Optional[Shortcut] = None
 
 
 TABLE: Dict[str, Meaning] = {}
@@ -43,6 +53,14 @@ def meaning_of(name: str) -> Meaning:
     name = name[:-2] if name.endswith("_c") else name
     local = LOCAL.fullmatch(name) and name not in NOT_LOCAL
     return TABLE.get(name, Meaning(kind="LOCAL" if local else "TIMED"))
+
+
+def polling(meaning: Meaning, succeeded: str) -> Meaning:
+    """A poll, with the condition under which it found something."""
+    return meaning._replace(kind="POLL", hot=True, shortcut=Shortcut(
+        "struct pts_quick_poll", "pts_quick_enter_poll(&quick, caller)",
+        f"if (PTS_LIKELY(rc == MPI_SUCCESS) && PTS_LIKELY(!({succeeded})) && "
+        "pts_quick_leave_failed_poll(&quick)) return MPI_SUCCESS;", meaning.before))
 
 
 # Start and end
@@ -66,15 +84,27 @@ MATCHED = "struct pts_matched matched = pts_matched_before(message);"
 SEND = Meaning("_ count type dest tag comm", f"pts_send(&call, {TO}, count, type, mode);", hot=True)
 
 
+def habitual(meaning: Meaning, op: str, rank: str, leave: str, before: str = "") -> Meaning:
+    arguments = f"PTS_OP_{op}, comm, {rank}, type"
+    return meaning._replace(
+        before=f"pts_habit_note(&call, {arguments}); {meaning.before}",
+        shortcut=Shortcut("struct pts_habit *", f"pts_habit_enter(&quick, caller, {arguments})",
+                          leave + " return rc;", before))
+
+
 def receiving(parameters: str, action: str, before: str = AWAIT_SOURCE) -> Meaning:
     return Meaning(parameters, before=before, after=f"if (pts_took_message(rc)) {action}", hot=True)
 
 
-row("Send Bsend Rsend Ssend", SEND._replace(before="pts_await(&call, PTS_HANDLE(comm), dest);"))
+row("Send Bsend Rsend Ssend",
+    habitual(SEND._replace(before="pts_await(&call, PTS_HANDLE(comm), dest);"),
+             "SEND", "dest", "pts_habit_leave_send(quick, rc, tag, count);"))
 row("Isend Ibsend Irsend Issend Send_init Bsend_init Rsend_init Ssend_init", SEND)
 row("Psend_init", Meaning("_ partitions count type dest tag comm",
                           f"pts_send(&call, {TO}, partitions * count, type, mode);"))
-row("Recv", receiving("_ _ _ source _ comm status", "pts_receive(&call, comm, source, status);"))
+row("Recv", habitual(
+    receiving("_ _ type source _ comm status", "pts_receive(&call, comm, source, status);"),
+    "RECEIVE", "source", "pts_habit_leave_receive(quick, rc, status);", STATUS))
 row("Irecv Recv_init",
     Meaning("_ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);", hot=True))
 row("Precv_init", Meaning("_ _ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);"))
@@ -86,17 +116,17 @@ for form, leading, room in (
     row("Isendrecv" + form, Meaning(
         leading + " request", f"pts_start_exchange(&call, {TO}, count, type, {FROM}, "
         f"source == MPI_PROC_NULL ? 0 : pts_bytes({room}), *request);"))
-row("Start", Meaning("request", "pts_start(&call, 1, request);"))
+row("Start", Meaning("request", "pts_start(&call, 1, request);", hot=True))
 row("Startall", Meaning("count requests", "pts_start(&call, count, requests);"))
 
 row("Probe", Meaning("source _ comm status", "pts_probe(&call, comm, status);", AWAIT_SOURCE))
 row("Mprobe", Meaning("source _ comm message status", "pts_match(&call, comm, *message, status);",
                       AWAIT_SOURCE))
-row("Iprobe", Meaning("_ _ comm flag status", "if (*flag) pts_probe(&call, comm, status);",
-                      STATUS, kind="POLL", hot=True))
-row("Improbe", Meaning("_ _ comm flag message status",
-                       "if (*flag) pts_match(&call, comm, *message, status);",
-                       STATUS, kind="POLL", hot=True))
+row("Iprobe", polling(Meaning("_ _ comm flag status", "if (*flag) pts_probe(&call, comm, status);",
+                              STATUS), "*flag"))
+row("Improbe", polling(Meaning("_ _ comm flag message status",
+                               "if (*flag) pts_match(&call, comm, *message, status);", STATUS),
+                       "*flag"))
 row("Mrecv", receiving("... message status", "pts_receive_matched(&call, matched, status);",
                        MATCHED + STATUS))
 row("Imrecv",
@@ -108,19 +138,26 @@ row("Imrecv",
 def completing(parameters: str, action: str, succeeded: Optional[str] = None) -> Meaning:
     """A wait; or with the condition under which it found something, a test."""
     count = "count" if parameters.startswith("count") else "1"
-    return Meaning(
+    meaning = Meaning(
         parameters,
-        before="struct pts_waiting waiting; "
-               f"status = pts_waiting_begin(&call, &waiting, {count}, requests, status);",
+        before="struct pts_waiting waiting[1]; "
+               f"status = pts_waiting_begin(&call, waiting, {count}, requests, status);",
         after=(f"if (rc != MPI_SUCCESS || {succeeded}) " if succeeded else "")
-        + f"{action} pts_waiting_end(&call, &waiting);",
-        kind="POLL" if succeeded else "TIMED", hot=True)
+        + f"{action} pts_waiting_end(&call, waiting);",
+        hot=True)
+    if not succeeded:
+        return meaning
+    meaning = polling(meaning, succeeded)
+    assert meaning.shortcut
+    return meaning._replace(shortcut=meaning.shortcut._replace(
+        enter=f"pts_waiting_is_usual({count}, requests) && {meaning.shortcut.enter}",
+        before=meaning.before.replace("&call", "NULL"), kept="struct pts_waiting *waiting"))
 
 
-ONLY = "pts_completed_only(&call, &waiting, rc);"
-ANY = "pts_completed_one(&call, &waiting, rc, index);"
-ALL = "pts_completed_all(&call, &waiting, rc);"
-SOME = "pts_completed_some(&call, &waiting, rc, done, indices);"
+ONLY = "pts_completed_only(&call, waiting, rc);"
+ANY = "pts_completed_one(&call, waiting, rc, index);"
+ALL = "pts_completed_all(&call, waiting, rc);"
+SOME = "pts_completed_some(&call, waiting, rc, done, indices);"
 row("Wait", completing("requests status", ONLY))
 row("Test", completing("requests flag status", ONLY, "*flag"))
 row("Waitany", completing("count requests index status", ANY))
@@ -130,15 +167,16 @@ row("Testall", completing("count requests flag status", ALL, "*flag"))
 row("Waitsome", completing("count requests done indices status", SOME))
 row("Testsome", completing("count requests done indices status", SOME, "*done > 0"))
 row("Request_free", Meaning(
-    "request", "pts_freed_request(&call, &waiting);",
-    "struct pts_waiting waiting; pts_waiting_begin(&call, &waiting, 1, request, NULL);"))
+    "request", "pts_freed_request(&call, waiting);",
+    "struct pts_waiting waiting[1]; pts_waiting_begin(&call, waiting, 1, request, NULL);"))
 row("Cancel", Meaning("request", before="if (request) pts_request_cancel(PTS_HANDLE(*request));"))
-FLAGGED = Meaning("... flag", "if (*flag) pts_call_mark(&call);", kind="POLL", hot=True)
+FLAGGED = polling(Meaning("... flag", "if (*flag) pts_call_mark(&call);"), "*flag")
 row("Win_test Parrived", FLAGGED)
 row("Request_get_status", FLAGGED._replace(parameters="_ flag"))
 
 # Collectives
 
+FREQUENT_COLLECTIVES = {"Allreduce", "Barrier", "Bcast", "Reduce"}
 ONE_BUFFER = ".send = PTS_EQUAL(count, type)"
 SEND_BLOCKS = {
     "": ("sendbuf scount stype", ".sendbuf = sendbuf, .send = PTS_EQUAL(scount, stype)"),
@@ -156,8 +194,9 @@ def collective(name: str, pattern: str, parameters: str, fields: str) -> None:
     """Adds the blocking, non-blocking and persistent forms."""
     root = ".root = root, " if "root" in parameters else ""
     arguments = f"&(struct pts_collective){{ .comm = comm, {root}{fields} }}"
-    row(f"{name} I{name.lower()} {name}_init",
-        Meaning(parameters + " comm", f"pts_collective(&call, {pattern}, {arguments}, mode);"))
+    meaning = Meaning(parameters + " comm", f"pts_collective(&call, {pattern}, {arguments}, mode);")
+    row(f"I{name.lower()} {name}_init", meaning)
+    row(name, meaning._replace(hot=name in FREQUENT_COLLECTIVES))
 
 
 def two_buffers(name: str, send: str, recv: str, root: str = "") -> None:
