@@ -57,12 +57,19 @@ void pts_rank_reader_free(struct pts_rank_reader *reader)
 	free(reader);
 }
 
-uint64_t pts_rank_reader_clamp(struct pts_rank_reader *reader, uint64_t stamp)
+int64_t pts_rank_reader_look_up_time(struct pts_rank_reader *reader, uint64_t stamp)
 {
-	reader->present = reader->context.timebase->use_cycle_counter
-				  ? pts_cycles()
-				  : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
-	return stamp < reader->present ? stamp : reader->present;
+	struct pts_timebase *timebase = reader->context.timebase;
+
+	if (stamp > reader->present)
+		reader->present = timebase->use_cycle_counter
+					  ? pts_cycles()
+					  : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
+	int64_t time =
+		pts_timebase_to_ns(timebase, stamp < reader->present ? stamp : reader->present);
+
+	reader->stretch = pts_timebase_latest_stretch(timebase);
+	return time;
 }
 
 void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, const void *row)

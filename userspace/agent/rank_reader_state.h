@@ -32,7 +32,8 @@ struct pts_rank_reader {
 	struct pts_rank_context context;
 	struct pts_shared_header *header;
 	size_t size, scanned;
-	uint64_t present; /* No stamp that has been read can be later. */
+	uint64_t present;	    /* No stamp that has been read can be later. */
+	struct pts_stretch stretch; /* Of the last stamp that was looked up. */
 	bool initialized, finalizing, told_exhausted, told_damaged;
 	int32_t world_size;
 	PTS_ARRAY(uint64_t) site_pcs; /* By id less 1. */
@@ -44,14 +45,14 @@ struct pts_rank_reader {
 
 /* Takes in the blocks that are new, and logs their sites. Items of the arrays may move. */
 void pts_rank_reader_scan(struct pts_rank_reader *reader);
-/* For a stamp that is later than reader->present: reads the clock, and gives the earlier. */
-uint64_t pts_rank_reader_clamp(struct pts_rank_reader *reader, uint64_t stamp);
+/* For a stamp outside reader->stretch. One that lies in the future counts as the present. */
+int64_t pts_rank_reader_look_up_time(struct pts_rank_reader *reader, uint64_t stamp);
 
 static inline int64_t pts_rank_reader_time(struct pts_rank_reader *reader, uint64_t stamp)
 {
-	if (stamp > reader->present)
-		stamp = pts_rank_reader_clamp(reader, stamp);
-	return pts_timebase_to_ns(reader->context.timebase, stamp);
+	if (PTS_LIKELY(pts_stretch_has(&reader->stretch, stamp)))
+		return pts_stretch_to_ns(&reader->stretch, stamp);
+	return pts_rank_reader_look_up_time(reader, stamp);
 }
 
 void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, const void *row);

@@ -9,13 +9,9 @@
 
 #define READ_ATTEMPTS 5
 
-/* The stretch between two anchors that this thread used last. Stamps come in runs. */
-static __thread struct {
-	const struct pts_timebase *timebase;
-	struct pts_anchor from;
-	uint64_t cycles;
-	double ns_per_cycle;
-} stretch;
+/* The one that this thread used last. Stamps come in runs. */
+static __thread struct pts_stretch stretch;
+static __thread const struct pts_timebase *stretch_owner;
 
 /* The narrowest of several brackets, since any one can be interrupted. */
 static struct pts_anchor read_anchor(void)
@@ -67,15 +63,9 @@ void pts_timebase_init(struct pts_timebase *timebase)
 	timebase->use_cycle_counter = !strcmp(source, PTS_CYCLE_CLOCKSOURCE);
 	timebase->count = timebase->latest_used = 0;
 	pthread_mutex_init(&timebase->lock, NULL);
-	stretch.timebase = NULL;
+	stretch_owner = NULL;
 	while (timebase->count < 2)
 		add_anchor(timebase);
-}
-
-static int64_t within_stretch(uint64_t stamp)
-{
-	return stretch.from.ns +
-	       (int64_t)((double)(int64_t)(stamp - stretch.from.cycles) * stretch.ns_per_cycle);
 }
 
 static int64_t look_up(struct pts_timebase *timebase, uint64_t stamp)
@@ -98,18 +88,23 @@ static int64_t look_up(struct pts_timebase *timebase, uint64_t stamp)
 	while (stamp >= anchors[i + 1].cycles)
 		i++;
 	timebase->latest_used = i;
-	stretch.timebase = timebase;
+	stretch_owner = timebase;
 	stretch.from = anchors[i];
 	stretch.cycles = anchors[i + 1].cycles - anchors[i].cycles;
 	stretch.ns_per_cycle = (double)(anchors[i + 1].ns - anchors[i].ns) / (double)stretch.cycles;
-	return within_stretch(stamp);
+	return pts_stretch_to_ns(&stretch, stamp);
 }
 
 int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp)
 {
 	if (!timebase->use_cycle_counter)
 		return (int64_t)stamp;
-	if (stretch.timebase == timebase && stamp - stretch.from.cycles < stretch.cycles)
-		return within_stretch(stamp);
+	if (stretch_owner == timebase && pts_stretch_has(&stretch, stamp))
+		return pts_stretch_to_ns(&stretch, stamp);
 	return look_up(timebase, stamp);
+}
+
+struct pts_stretch pts_timebase_latest_stretch(const struct pts_timebase *timebase)
+{
+	return stretch_owner == timebase ? stretch : (struct pts_stretch){ 0 };
 }

@@ -26,4 +26,25 @@ void pts_timebase_init(struct pts_timebase *timebase);
 /* Accepts any stamp up to the present, from any thread. */
 int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp);
 
+/* The time between two anchors. All zeros is one without stamps. */
+struct pts_stretch {
+	struct pts_anchor from;
+	uint64_t cycles;
+	double ns_per_cycle;
+};
+
+/* The one that this thread used last, with which it can convert further stamps on its own. */
+struct pts_stretch pts_timebase_latest_stretch(const struct pts_timebase *timebase);
+
+static inline bool pts_stretch_has(const struct pts_stretch *stretch, uint64_t stamp)
+{
+	return stamp - stretch->from.cycles < stretch->cycles;
+}
+
+static inline int64_t pts_stretch_to_ns(const struct pts_stretch *stretch, uint64_t stamp)
+{
+	return stretch->from.ns +
+	       (int64_t)((double)(int64_t)(stamp - stretch->from.cycles) * stretch->ns_per_cycle);
+}
+
 #endif
