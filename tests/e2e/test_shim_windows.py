@@ -5,7 +5,7 @@ from collections import namedtuple
 import pytest
 
 from harness import build, mpirun
-from mpi_jobs import pairs, run_with_idle_agent
+from mpi_jobs import by_function, each_mpi, pairs, record, run_with_idle_agent
 
 OPS = ("none polls send post receive done cancelled collective put get write read gap abandoned "
        "sent_before received_before collectives_before").split()
@@ -118,3 +118,16 @@ def test_samples_give_the_time_of_untraced_calls(machine, sampler):
     assert our_mpi_s > 0.75 * mpi_s  # It also has the time off the CPU, on a busy machine.
     assert recording.value("SELECT total_s FROM functions WHERE function = 'MPI_Sendrecv'"
                            ) == pytest.approx(mpi_s, rel=0.25)
+
+
+@each_mpi
+def test_untraced_messages_of_one_site_keep_their_own_peers_and_sizes(tmp_path, mpi):
+    recording = record(tmp_path, "shim/habits.c", 2, mpi, flags=["--trace", "off"])
+    each_way = 2 * 10 * (1 + 2 + 16) * (4 + 8)
+    assert pairs(recording) == [[0, 0, 120, each_way], [0, 1, 120, each_way]]
+    assert by_function(recording, "bytes")["MPI_Recv"] == [each_way, each_way]
+    assert by_function(recording, "calls")["MPI_Bsend"] == [240, 0]
+    for function in "MPI_Bsend", "MPI_Recv":
+        assert recording.rows(f"SELECT min_bytes, sum(calls) FROM mpi_sizes WHERE function ="
+                              f" '{function}' GROUP BY 1 ORDER BY 1"
+                              ) == [[4, 40], [8, 80], [16, 40], [64, 40], [128, 40]]
