@@ -9,8 +9,8 @@
 #include "mpi-shim/abi/habits.h"
 #include "mpi-shim/abi/point_to_point.h"
 
-#define ROUNDS 64 /* Of two calls each. */
-#define BATCHES 5
+#define ROUNDS 64   /* Of two calls each. */
+#define BATCHES 200 /* About 2 ms in all. */
 #define RING_LENGTH 256
 #define PS_PER_NS 1000
 #define SITE 1
@@ -103,24 +103,18 @@ static void fail_to_poll(void)
 		pts_quick_leave(poll.thread, poll.shared);
 }
 
-/* The picoseconds of one call, in the best batch: any one may be interrupted. */
-static int64_t time_calls(struct stage *stage, void (*first)(void), void (*second)(void))
+/* Lowers *best to the picoseconds of one call in a batch. */
+static void time_calls(void (*first)(void), void (*second)(void), int64_t *best)
 {
-	int64_t best = INT64_MAX;
+	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
 
-	for (int batch = 0; batch < BATCHES; batch++) {
-		int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
-
-		stage->thread.head = 0;
-		for (int i = 0; i < ROUNDS; i++) {
-			first();
-			second();
-		}
-		int64_t ns = pts_clock_ns(CLOCK_MONOTONIC) - start;
-
-		best = MIN(best, ns);
+	for (int i = 0; i < ROUNDS; i++) {
+		first();
+		second();
 	}
-	return best * PS_PER_NS / ROUNDS / 2;
+	int64_t picoseconds = (pts_clock_ns(CLOCK_MONOTONIC) - start) * PS_PER_NS / ROUNDS / 2;
+
+	*best = MIN(*best, picoseconds);
 }
 
 static bool set_stage(struct stage *stage)
@@ -151,18 +145,24 @@ static bool set_stage(struct stage *stage)
 			   &stage->tally);
 }
 
+/* The kinds take turns, so that each meets the moments when the processor is least disturbed. */
 static void measure(struct stage *stage, struct pts_shared_costs *costs)
 {
-	int64_t counted = time_calls(stage, send_message, send_message);
-	int64_t with_request = time_calls(stage, post_receive, wait_for_receive);
+	int64_t counted = INT64_MAX, with_request = INT64_MAX, poll = INT64_MAX, traced = INT64_MAX;
 
-	costs->call = counted;
-	costs->poll = time_calls(stage, fail_to_poll, fail_to_poll);
-	costs->request = 2 * MAX(with_request - counted, 0);
-	stage->thread.shut_in = PTS_NO_WINDOW;
 	stage->thread.open_until = RING_LENGTH;
-	int64_t traced = time_calls(stage, send_message, send_message);
-
+	for (int batch = 0; batch < BATCHES; batch++) {
+		stage->thread.shut_in = stage->window;
+		time_calls(send_message, send_message, &counted);
+		time_calls(post_receive, wait_for_receive, &with_request);
+		time_calls(fail_to_poll, fail_to_poll, &poll);
+		stage->thread.shut_in = PTS_NO_WINDOW;
+		stage->thread.head = 0;
+		time_calls(send_message, send_message, &traced);
+	}
+	costs->call = counted;
+	costs->poll = poll;
+	costs->request = 2 * MAX(with_request - counted, 0);
 	costs->event = MAX(traced - counted, 0);
 }
 
