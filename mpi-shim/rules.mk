@@ -85,4 +85,5 @@ endef
 $(foreach abi,$(SHIM_ABIS),$(eval $(call shim_backend,$(abi))))
 
 # This test looks at the rows on their way to the log.
-$(BUILD)/tests/unit/test_rank_reader: override LDFLAGS += -Wl,--wrap=pts_writer_append
+$(BUILD)/tests/unit/test_rank_reader: override LDFLAGS += -Wl,--wrap=pts_writer_append \
+	-Wl,--wrap=pts_writer_append_events

@@ -62,6 +62,16 @@ void __wrap_pts_writer_append(struct pts_writer *writer, struct pts_stream strea
 	}
 }
 
+void log_events(struct pts_writer *, struct pts_stream, const struct pts_event_row *,
+		size_t) __asm__("__wrap_pts_writer_append_events");
+
+void log_events(struct pts_writer *writer, struct pts_stream stream,
+		const struct pts_event_row *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		__wrap_pts_writer_append(writer, stream, &rows[i]);
+}
+
 static void locate(void *owner, uint64_t pc, int64_t time, int64_t *object, int64_t *address)
 {
 	(void)owner;

@@ -9,8 +9,22 @@
 /* The rank gets room back in steps, and need not wait for the end of a long drain. */
 #define EVENTS_PER_STEP 4096
 #define READ_AHEAD 16
+#define EVENTS_PER_BATCH 64
 /* More than a thread can lose between two drains, and small enough to add up. */
 #define MOST_LOST (INT64_C(1) << 40)
+
+/* Rows of the ring's current thread, on their way to the log. */
+struct batch {
+	size_t count;
+	struct pts_event_row rows[EVENTS_PER_BATCH];
+};
+
+static void log_batch(struct pts_rank_reader *reader, const struct pts_rank_ring *ring,
+		      struct batch *batch)
+{
+	pts_writer_append_events(reader->context.writer, ring->stream, batch->rows, batch->count);
+	batch->count = 0;
+}
 
 static uint32_t tid_of(struct pts_rank_reader *reader, struct pts_rank_ring *ring, uint32_t own_tid)
 {
@@ -73,11 +87,15 @@ static void log_comm(struct pts_rank_reader *reader, const struct pts_shared_eve
 }
 
 static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *ring,
-			  const struct pts_shared_event *event)
+			  const struct pts_shared_event *event, struct batch *batch)
 {
+	if (batch->count == EVENTS_PER_BATCH || event->tid != ring->own_tid)
+		log_batch(reader, ring, batch);
+	uint32_t tid = tid_of(reader, ring, event->tid);
 	int64_t start = pts_rank_reader_time(reader, event->start);
 	int64_t end = pts_rank_reader_time(reader, event->end);
-	struct pts_event_row row = {
+
+	batch->rows[batch->count++] = (struct pts_event_row){
 		.time = start,
 		.duration_ns = end > start ? end - start : 0,
 		.site = event->site,
@@ -90,17 +108,15 @@ static void log_operation(struct pts_rank_reader *reader, struct pts_rank_ring *
 		.bytes_in = (int64_t)event->bytes_in,
 		.request = (int64_t)event->request,
 	};
-
-	log_event(reader, ring, event->tid, &row);
 	if (!begins_call(event))
 		return;
 	ring->last_start = event->start;
 	if (!reader->context.calls)
 		return;
 	uint32_t state =
-		event->site | (row.op == PTS_OP_POLLS || !row.duration_ns ? 0 : PTS_STATE_TIMED);
+		event->site | (event->op == PTS_OP_POLLS || end <= start ? 0 : PTS_STATE_TIMED);
 
-	pts_call_history_add(reader->context.calls, tid_of(reader, ring, event->tid),
+	pts_call_history_add(reader->context.calls, tid,
 			     (struct pts_traced_call){ start, end, state });
 }
 
@@ -166,7 +182,9 @@ int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 
 	struct pts_rank_ring *ring = &reader->rings.items[index];
 	int64_t lost = newly_lost(reader, ring);
+	struct batch batch;
 
+	batch.count = 0;
 	if (head - ring->tail > ring->capacity) {
 		pts_rank_reader_damaged(reader);
 		ring->tail = head;
@@ -180,7 +198,7 @@ int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 		if (event.op == PTS_SHARED_OP_COMM) {
 			log_comm(reader, &event);
 		} else if (is_sound(reader, &event)) {
-			log_operation(reader, ring, &event);
+			log_operation(reader, ring, &event, &batch);
 		} else {
 			pts_rank_reader_damaged(reader);
 			lost++;
@@ -191,6 +209,7 @@ int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index)
 		}
 	}
 	PTS_PUBLISH(ring->shared->tail, ring->tail);
+	log_batch(reader, ring, &batch);
 	return lost;
 }
 

@@ -257,12 +257,17 @@ static bool start_chunk(struct pts_writer *writer, struct pending *pending,
 	return true;
 }
 
+static bool is_of_stream(const struct pending *pending, struct pts_stream stream)
+{
+	return pending->stream.kind == stream.kind && pending->stream.tid == stream.tid &&
+	       pending->stream.process == stream.process;
+}
+
 static struct pending *pending_of(struct pts_writer *writer, struct pts_stream stream)
 {
 	struct pending *pending = writer->latest;
 
-	if (!pending || pending->stream.kind != stream.kind || pending->stream.tid != stream.tid ||
-	    pending->stream.process != stream.process)
+	if (!pending || !is_of_stream(pending, stream))
 		pending = pts_table_obtain(&writer->streams, &stream, sizeof(stream),
 					   sizeof(*pending), NULL);
 	if (pending && !pending->count && !start_chunk(writer, pending, stream))
@@ -383,6 +388,41 @@ void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, cons
 		fail(log, -ENOMEM);
 	else if (add_row(writer, stream, row))
 		write_branch(writer);
+}
+
+/* Takes as many as go on with the latest chunk, and neither fill it nor make it grow. */
+static size_t continue_events(struct pts_writer *branch, struct pts_stream stream,
+			      const struct pts_event_row *rows, size_t count)
+{
+	struct pending *pending = branch->process ? branch->latest : NULL;
+
+	if (!pending || !pending->count || !is_of_stream(pending, stream))
+		return 0;
+	size_t room = MIN(pending->rows.capacity - pending->rows.count,
+			  MOST_WAITING_BYTES - 1 - branch->waiting_bytes);
+	int64_t first = pending->first_time, last = pending->last_time;
+
+	count = MIN(count, MIN(room / sizeof(*rows), PTS_CHUNK_MAX_ROWS - 1 - pending->count));
+	for (size_t i = 0; i < count; i++) {
+		first = MIN(first, rows[i].time);
+		last = MAX(last, rows[i].time);
+	}
+	memcpy(pending->rows.items + pending->rows.count, rows, count * sizeof(*rows));
+	pending->first_time = first;
+	pending->last_time = last;
+	pending->count += count;
+	pending->rows.count += count * sizeof(*rows);
+	branch->waiting_bytes += count * sizeof(*rows);
+	return count;
+}
+
+void pts_writer_append_events(struct pts_writer *writer, struct pts_stream stream,
+			      const struct pts_event_row *rows, size_t count)
+{
+	for (size_t done = 0; done < count;) {
+		pts_writer_append(writer, stream, &rows[done++]);
+		done += continue_events(writer, stream, rows + done, count - done);
+	}
 }
 
 static void forget(struct pts_writer *branch)

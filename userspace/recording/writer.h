@@ -12,6 +12,7 @@
 
 #define PTS_WRITER_MOST_STREAMS 1024
 
+struct pts_event_row;
 struct pts_writer;
 
 /* Fails with -EEXIST rather than overwrite a file. */
@@ -23,6 +24,9 @@ PTS_DEFINE_DROP(writer, struct pts_writer, pts_writer_free)
 
 /* Copies row, the struct of the stream's kind. After a failure rows are dropped; flush tells. */
 void pts_writer_append(struct pts_writer *writer, struct pts_stream stream, const void *row);
+/* The same for an array of events, and quicker if writer is the branch of their process. */
+void pts_writer_append_events(struct pts_writer *writer, struct pts_stream stream,
+			      const struct pts_event_row *rows, size_t count);
 /* Writes all rows so far, or returns the first failure since the log was created. */
 PTS_MUST_CHECK int pts_writer_flush(struct pts_writer *writer, struct pts_err *err);
 
