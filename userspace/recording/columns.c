@@ -1,5 +1,6 @@
 #include "recording/columns.h"
 
+#include <stdbool.h>
 #include <sys/param.h>
 
 #include "recording/records.h"
