@@ -106,20 +106,6 @@ static void counts_reach_back_no_further_than_the_previous_flush(void **state)
 	assert_rows(profile, "SELECT messages, bytes FROM pairs", "100|800");
 }
 
-static void factors_come_from_the_exact_counts(void **state)
-{
-	PTS_AUTO(profile) struct pts_profile *profile = open_windows(state, NULL);
-	const struct pts_model *model = pts_profile_model(profile);
-	__attribute__((cleanup(pts_scaling_clear))) struct pts_scaling scaling = { 0 };
-	struct pts_err err;
-
-	assert_int_equal(pts_scaling_load(model, model->ranks.items, &scaling, &err), 0);
-	assert_true(pts_rank_factor(&scaling) == 4);
-	assert_true(pts_site_factor(&scaling, SEND) == 4.5);
-	assert_true(pts_site_factor(&scaling, BARRIER) == 3);
-	assert_true(isnan(pts_site_factor(&scaling, POST)));
-}
-
 static void collectives_count_on_from_their_anchor(void **state)
 {
 	PTS_AUTO(profile) struct pts_profile *profile = open_windows(state, NULL);
@@ -162,7 +148,6 @@ int main(void)
 		FAKE_TEST(a_span_of_time_has_the_windows_that_reach_into_it),
 		FAKE_TEST(a_span_between_two_flushes_gets_its_share_of_the_gaps_calls),
 		FAKE_TEST(counts_reach_back_no_further_than_the_previous_flush),
-		FAKE_TEST(factors_come_from_the_exact_counts),
 		FAKE_TEST(collectives_count_on_from_their_anchor),
 		FAKE_TEST(the_timeline_scales_messages_by_the_calls_in_gaps),
 	};

@@ -1,7 +1,4 @@
-/*
- * How much of a run the tracing windows hold. An analysis that rests on events multiplies what it
- * finds by a factor from here, and says that it did.
- */
+/* How much of a run the tracing windows hold. */
 #ifndef PTS_MERGE_WINDOWS_H
 #define PTS_MERGE_WINDOWS_H
 
@@ -21,23 +18,6 @@ static inline void pts_traced_add(struct pts_traced *traced, const struct pts_co
 
 /* From 0 to 1. Calls that never leave an event, such as MPI_Comm_rank, count as traced. */
 double pts_traced_fraction(const struct pts_model *model, struct pts_traced traced);
-
-struct pts_scaling {
-	/* The calls that have events, or would have had. */
-	struct pts_traced rank;
-	struct pts_table sites; /* int64_t id to struct pts_traced. */
-};
-
-/* Reads the rank's counts and events. scaling starts as zeros, and needs clearing in any case. */
-PTS_MUST_CHECK int pts_scaling_load(const struct pts_model *model, const struct pts_rank *rank,
-				    struct pts_scaling *scaling, struct pts_err *err);
-void pts_scaling_clear(struct pts_scaling *scaling);
-/*
- * From what was traced to the whole: 1 or more, or NAN if nothing was. Prefer the site's, since
- * windows may favour one phase. Failed polls are left out of both: their number follows the time.
- */
-double pts_rank_factor(const struct pts_scaling *scaling);
-double pts_site_factor(const struct pts_scaling *scaling, int64_t site);
 
 /* The time that one thread's gaps take, as its rows pass. All zeros is the start. */
 struct pts_windows {
