@@ -172,3 +172,10 @@ def test_help_goes_to_stdout():
     result = ptsample("--help")
     assert (result.returncode, result.stderr) == (0, "")
     assert "--rate" in result.stdout and "ptsample report" in result.stdout
+
+
+@pytest.mark.parametrize("no_merge", ["--n", "--no", "--no-"])
+def test_released_abbreviations_keep_their_meaning(tmp_path, no_merge):
+    job = Recording(tmp_path, "true", flags=[no_merge, "--t", "off"])
+    assert not (tmp_path / "profile.db").exists()
+    assert job.value("SELECT trace FROM run") == "off"

@@ -97,9 +97,14 @@ static const struct argp_option options[] = {
 	  "Record half as much after this time, and again whenever it doubles (default: 300)" },
 	{ "trace", OPTION_TRACE, "MODE", 0,
 	  "Timed MPI events: auto (default; as many as the budget allows), all or off" },
+	{ "t", OPTION_TRACE, NULL, OPTION_ALIAS | OPTION_HIDDEN },
 	{ "events", 'e', "LIST", 0,
 	  "Count these events or groups (default: basic; none for no counters)" },
 	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
+	/* Like --t, abbreviations that scripts may use, and that other options would make
+	   ambiguous. */
+	{ "no", OPTION_NO_MERGE, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "n", OPTION_NO_MERGE, NULL, OPTION_ALIAS | OPTION_HIDDEN },
 	{ 0 },
 };
 
