@@ -131,6 +131,9 @@ static void small_messages_cost_their_time_less_slack_and_our_own(void **state)
 	assert_findings("small-messages b halo 3.000", SITE(1, "MPI_Recv", "halo", 1e6, 8, 4));
 	assert_findings("small-messages a halo 3.460", SITE(0, "MPI_Send", "halo", 5e5, 8, 4),
 			"INSERT INTO costs (rank, shim_s, sampler_s) VALUES (0, 1, 0.1)");
+	assert_findings("small-messages a halo 3.840", SITE(0, "MPI_Send", "halo", 5e5, 8, 4),
+			"INSERT INTO rank_totals (rank, metric, instance, in_span)"
+			" VALUES (1, 'rank.run_delay', '', 0.4)");
 	assert_findings("", SITE(0, "MPI_Send", "halo", 1e6, 1024, 4));
 	assert_findings("", SITE(0, "MPI_File_write", "dump", 1e6, 8, 4));
 }

@@ -1,7 +1,10 @@
 -- Time in transfers of under 1 KiB, on the ranks that wait least: these set the pace. The rest of a
 -- call beyond what a message can cost is a wait for a late peer, which larger messages do not mend.
 CREATE TEMP TABLE pace_setters AS
-SELECT rank, host, wall_s, slack.seconds AS slack_s, coalesce(sampler_s, 0) AS sampler_s,
+SELECT rank, host, wall_s, slack.seconds AS slack_s,
+	-- While any rank waits for a CPU, its partners wait too.
+	min(wall_s, coalesce(sampler_s, 0) + (SELECT coalesce(max(in_span), 0) FROM rank_totals
+		WHERE metric = 'rank.run_delay')) AS stalled_s,
 	coalesce(shim_s / (SELECT sum(calls) FROM mpi_calls c WHERE c.rank = r.rank), 0)
 		AS shim_call_s,
 	-- What one message can cost: through shared memory 1 us, by RDMA 3 us, over TCP 25 us.
@@ -28,7 +31,7 @@ FROM pace_setters CROSS JOIN mpi_sites s USING (rank) WHERE function NOT GLOB 'M
 CREATE TEMP TABLE small_calls AS
 SELECT rank, host, caller, slack_s, sum(small) AS small,
 	sum(small * (time_s / transfers + is_request * coalesce(request_s, 0)))
-		* (1 - sampler_s / wall_s)
+		* (1 - stalled_s / wall_s)
 		- shim_call_s * sum(small * calls / transfers) AS spent_s,
 	sum(small * iif(is_paired, far_share * far_s + (1 - far_share) * 1e-6,
 		far_s * max(log2(ranks), 1))) AS most_s,
@@ -42,7 +45,7 @@ WHERE small > 0 GROUP BY rank, caller;
 
 INSERT INTO suspects
 SELECT rank, host, caller, min(spent_s - slack_s, most_s),
-	'time in small transfers, less slack and our own cost, at most their usual cost',
+	'time in small transfers, less slack, CPU waits and our own cost, at most their usual cost',
 	format('Rank %d on %s spent %s in %s on %s transfers of under 1 KiB, or %s each.',
 		rank, host, duration(spent_s), caller, number(small), duration(spent_s / small)),
 	iif(is_paired, 'Pack what goes to one rank into one message, or exchange less often.',
