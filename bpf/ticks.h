@@ -59,11 +59,14 @@ static __noinline void observe_thread(struct bpf_perf_event_data *context, struc
 				      __u64 now)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 faults = task->min_flt + task->maj_flt;
+	__u32 moving = DISK_BYTES | (faults != thread->watch.faults_at_tick ? FAULTS : 0);
 
+	thread->watch.faults_at_tick = faults;
 	note_access(&thread->watch, access_to_current());
 	report_usage_if_due(task, thread, now);
 	if (in_kernel_mode(context) && !is_in_interrupt(context, task))
-		charge_current(task, thread, now);
+		charge_current(task, thread, moving, now);
 }
 
 #endif

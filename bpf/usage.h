@@ -160,13 +160,16 @@ static __noinline void emit_charge(struct task_struct *task, struct watch *watch
 		watch->charged[i] += charge->counts[i];
 }
 
-/* For a tick in the kernel: a fault gets the faults since the last such tick, a write the bytes. */
+/*
+ * For a tick in the kernel: a fault gets the faults since the last such tick, a write the bytes.
+ * The way back from an interrupt looks like a fault, so only the counters in moving are charged.
+ */
 static __always_inline void charge_current(struct task_struct *task, struct thread *thread,
-					   __u64 now)
+					   __u32 moving, __u64 now)
 {
 	struct watch *watch = &thread->watch;
 
-	if (!gather(task, watch, counters_at_work(task)))
+	if (!gather(task, watch, counters_at_work(task) & moving))
 		return;
 	watch->charge.head = head_of(thread, PTS_BPF_CHARGE, read_mpi_state(task), now);
 	watch->charge.blocked_ns = watch->charge.awaits_io = watch->charge.kernel_depth = 0;

@@ -13,7 +13,7 @@ struct watch {
 	__u32 reporting;   /* A tick, or the loader, may meet a report that is under way. */
 	__u64 delay_ns[2]; /* Not yet emitted, by preempted. */
 	__u64 blocked_ns;
-	__u64 reported_at;
+	__u64 reported_at, faults_at_tick;
 	__u64 totals[PTS_BPF_COUNTERS], reported[PTS_BPF_COUNTERS];
 	__u64 charged[PTS_BPF_CHARGED_COUNTERS];
 	__u64 stack_size;
