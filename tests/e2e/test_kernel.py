@@ -65,6 +65,7 @@ def test_perf_samples_minor_faults_and_knows_no_more(causes, tmp_path):
     assert recording.rows("SELECT minor, major, cpu_s FROM faults WHERE function = 'touch_pages'"
                           ) == [[pytest.approx(PAGES, rel=0.05), None, None]]
     assert recording.value("SELECT count(*) FROM rank_kernel") == 0
+    assert recording.value("SELECT sum(kernel_s) > sum(compute_s) FROM rank_cpus")
 
 
 def test_major_faults_go_to_the_function_that_maps_a_file(on_disk):
@@ -132,6 +133,10 @@ def test_the_hog_and_the_other_rank_are_named(crowded):
                                 f"WHERE rank = {rank} AND main_s > 0.1")
         assert ["process", "planted_hog", None] in culprits
         assert ["rank", f"rank {1 - rank}", 1 - rank] in culprits
+
+
+def test_a_function_that_is_only_interrupted_gets_no_faults(crowded):
+    assert crowded.value("SELECT total(minor) FROM faults WHERE function = 'compute'") < 50
 
 
 def test_the_hog_is_sampled_on_its_cpu(crowded):

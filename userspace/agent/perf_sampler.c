@@ -175,6 +175,13 @@ static void take_sample(const struct perf *perf, struct pts_perf_threads *thread
 		pts_perf_faults_log(threads->stacks, &sample, threads->thinning);
 		return;
 	}
+	/* One frame without a name tells the mode. */
+	if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
+		static const uint32_t unnamed;
+
+		sample.kernel_symbols = &unnamed;
+		sample.kernel_depth = 1;
+	}
 	threads->process->bill.sampler_ns +=
 		perf->sample_ns + (int64_t)piece.size / STACK_BYTES_PER_NS;
 	pts_perf_threads_sample(threads, place, &sample);
