@@ -11,7 +11,10 @@ static const char machine_sql[] =
 	"'')"
 	"  FROM topology WHERE host = this_host() GROUP BY host)";
 
-/* The CPUs together have a second of time for each of them; ranks together have no capacity. */
+/*
+ * The CPUs together have a second of time for each of them, which only the steps of the kernel's
+ * counters can seem to exceed. Ranks together have no capacity.
+ */
 static const char resources_sql[] =
 	"WITH totals AS ("
 	"  SELECT metric, instance, value, peak, capacity, seconds FROM node_totals"
@@ -26,14 +29,16 @@ static const char resources_sql[] =
 	"BY 1"
 	"), shown AS ("
 	"  SELECT metric, t.instance, value, capacity, seconds, unit, points, m.rowid AS place,"
-	"   coalesce(peak, (SELECT max(p.value) FROM json_each(points) p)) AS peak,"
+	"   coalesce(peak, (SELECT min(max(p.value), coalesce(capacity, max(p.value)))"
+	"    FROM json_each(points) p)) AS peak, iif(unit = 's', 100, 1e999) AS most_pct,"
 	"   kind = 'level' AS is_level, iif(kind = 'level', '', '/s') AS per"
 	"  FROM totals t JOIN metrics m USING (metric) JOIN node_trends n USING (metric)"
 	"  WHERE n.host = this_host() AND n.instance = t.instance AND metric NOT GLOB 'node.*'"
 	"   AND metric NOT GLOB '*_packets' AND metric != 'tcp.received'"
 	") SELECT metric || iif(instance IN ('', 'all'), '', ' ' || instance), amount(value, unit),"
 	"  amount(peak, unit) || per, coalesce(amount(capacity, unit) || per, ''),"
-	"  coalesce(100 * iif(is_level, peak, value / seconds) / capacity, ''), chart(points)"
+	"  coalesce(min(100 * iif(is_level, peak, value / seconds) / capacity, most_pct), ''),"
+	"  chart(points)"
 	" FROM shown ORDER BY place, instance";
 
 static int show_resources(const struct pts_scope *scope, struct pts_err *err)

@@ -104,6 +104,15 @@ def test_bindings_and_the_cpus_used_are_those_asked_for(job):
     assert job.value("SELECT count(*) FROM topology") == os.cpu_count()
 
 
+def test_no_cpu_is_busier_than_time_allows(job, tmp_path):
+    for recording in (job, Recording(tmp_path / "out", "true")):
+        assert recording.value("SELECT total(peak > 1) FROM node_totals "
+                               "WHERE metric GLOB 'cpu.*' AND metric != 'cpu.other'") == 0
+        for peak, capacity, percent in re.findall(r"^cpu\.\w+ .* (\S+) s/s +(\S+) s/s +(\S+)",
+                                                  recording.report("nodes"), re.MULTILINE):
+            assert float(peak) <= float(capacity) and float(percent) <= 100
+
+
 def test_the_series_add_up_to_the_totals(job):
     assert job.value("SELECT sum(value) FROM node_series WHERE metric = 'cpu.user'") == approx(
         job.value("SELECT sum(value) FROM node_totals WHERE metric = 'cpu.user'"))

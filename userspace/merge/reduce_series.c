@@ -194,6 +194,9 @@ static void write_total(struct pts_db *db, const char *host, const struct tally 
 	const struct key *key = key_of(tally);
 	double seconds = pts_seconds(tally->measured_ns);
 	struct pts_db_value value = pts_db_real(tally->sum);
+	/* The kernel counts time in steps, but no CPU or disk has more of it than passes. */
+	bool is_bounded = !strcmp(metric->instance, "cpu") || key->metric == PTS_METRIC_DISK_BUSY;
+	double peak = is_bounded ? fmin(tally->peak, 1) : tally->peak;
 
 	if (!tally->measured_ns && !tally->peak)
 		return;
@@ -203,12 +206,12 @@ static void write_total(struct pts_db *db, const char *host, const struct tally 
 		PTS_DB_RUN(db, "INSERT OR IGNORE INTO rank_totals VALUES (?, ?, ?, ?, ?, ?, ?)",
 			   pts_db_int(key->rank), pts_db_text(metric->name),
 			   pts_db_text(key->instance), value, pts_db_text(metric->unit),
-			   pts_db_real(tally->peak),
+			   pts_db_real(peak),
 			   pts_db_if(!metric->is_level, pts_db_real(tally->in_span)));
 	else
 		PTS_DB_RUN(db, "INSERT OR IGNORE INTO node_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 			   pts_db_text(host), pts_db_text(metric->name), pts_db_text(key->instance),
-			   value, pts_db_text(metric->unit), pts_db_real(tally->peak),
+			   value, pts_db_text(metric->unit), pts_db_real(peak),
 			   pts_db_if(tally->capacity > 0, pts_db_real(tally->capacity)),
 			   pts_db_real(seconds));
 }
