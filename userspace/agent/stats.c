@@ -11,10 +11,11 @@
 /* What has not changed in so many ticks is read once in so many, until it does. */
 #define IDLE_TICKS 5
 #define FIRST_LOOKS 10
+#define UNSEEN_PART 8 /* Of a young command's life, one part in so many may go unread. */
 
 struct watched {
 	struct pts_stats_process process;
-	int64_t resident, placed_at;
+	int64_t resident, looked_at, placed_at;
 	uint64_t binding_hash;
 	int looks; /* At its binding, up to FIRST_LOOKS. */
 };
@@ -27,6 +28,7 @@ struct turn {
 
 static void collect_first_bindings(struct pts_stats *stats);
 static void collect_processes(struct pts_stats *stats);
+static void collect_young_commands(struct pts_stats *stats);
 static void collect_placement(struct pts_stats *stats);
 static void collect_bystanders(struct pts_stats *stats);
 
@@ -44,6 +46,7 @@ static const struct collector {
 	{ 1, 200, pts_collect_infiniband },
 	{ 1, 200, .of_job = collect_first_bindings },
 	{ 10, 200, .of_job = collect_processes },
+	{ 1, 200, .of_job = collect_young_commands },
 	{ 20, 1000, pts_collect_tcp },
 	{ 10, 1000, pts_collect_infiniband_details },
 	{ 10, 1000, pts_collect_memory },
@@ -97,6 +100,7 @@ static void look_at(struct pts_stats *stats, const struct pts_process *process)
 		consider_cgroups(&stats->source, process->pid);
 	watched->process = (struct pts_stats_process){ process->number, process->pid,
 						       process->start, is_rank };
+	watched->looked_at = stats->source.now;
 	watched->resident = pts_collect_process(&stats->source, &watched->process, is_first);
 	pts_topology_log_binding(stats->topology, process->number, process->pid,
 				 &watched->binding_hash);
@@ -161,6 +165,22 @@ static void collect_processes(struct pts_stats *stats)
 	PTS_TABLE_EACH(struct pts_process, process, &stats->job->by_number)
 		if (!process->ended && (process->rank || !ranks))
 			look_at(stats, process);
+}
+
+/* Only a rank is read as it exits. The last second of another process may be all its life. */
+static void collect_young_commands(struct pts_stats *stats)
+{
+	if (stats->ranks)
+		return;
+	PTS_TABLE_EACH(struct pts_process, process, &stats->job->by_number) {
+		const struct watched *watched =
+			pts_table_find(&stats->watched, &process->number, sizeof(process->number));
+		int64_t unseen_ns = stats->source.now - (watched ? watched->looked_at : 0);
+
+		if (!process->ended && !process->rank &&
+		    unseen_ns > (stats->source.now - process->start) / UNSEEN_PART)
+			look_at(stats, process);
+	}
 }
 
 /* A few processes a turn: those whose placement is oldest. */
