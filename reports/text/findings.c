@@ -53,11 +53,15 @@ int pts_findings_show_checks(const struct pts_scope *scope, struct pts_err *err)
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
 	int rc = pts_scope_first(
 		scope,
-		"SELECT iif(outcome = 'ruled out', 'Ruled out ', 'Unknown   '),"
+		"SELECT CASE outcome WHEN 'ruled out' THEN 'Ruled out '"
+		"  WHEN 'found' THEN 'Elsewhere ' ELSE 'Unknown   ' END,"
 		" group_concat(titles || coalesce(' (' || detail || ')', ''), '; ')"
-		" FROM (SELECT outcome, iif(detail GLOB '0*%', 'under 1%', detail) AS detail,"
+		" FROM (SELECT outcome, CASE WHEN detail GLOB '0*%' THEN 'under 1%'"
+		"   WHEN outcome = 'found' THEN (SELECT 'rank ' || rank FROM findings f"
+		"    WHERE f.kind = checks.kind) ELSE detail END AS detail,"
 		"  group_concat(" TITLE ", ', ') AS titles FROM checks"
-		"  WHERE outcome != 'found' GROUP BY 1, 2 ORDER BY min(kind))"
+		"  WHERE kind NOT IN (SELECT kind FROM " PTS_CHOSEN_FINDINGS ")"
+		"  GROUP BY 1, 2 ORDER BY min(kind))"
 		" GROUP BY outcome ORDER BY outcome DESC",
 		&row, err);
 

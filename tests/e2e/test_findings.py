@@ -100,6 +100,19 @@ def test_a_hog_on_one_ranks_core_is_named(causes, tmp_path, sampler):
     summary = recording.report()
     assert "1. CPU contention" in summary and '%s"--' in summary and "\x1b" not in summary
     assert len(summary.splitlines()) <= 30
+    if recording.rows("SELECT rank FROM findings WHERE kind = 'cpu-contention'") == [[1]]:
+        assert "Elsewhere CPU contention (rank 1)" in recording.report("--rank", "0")
+
+
+def test_a_short_command_without_mpi_or_ebpf_has_its_wait_for_a_cpu(tmp_path):
+    work = "import time\nwhile time.process_time() < 0.3: pass\n"
+    with running(*on_cpu(CPUS[1]), require("yes")):
+        recording = Recording(tmp_path / "out", *on_cpu(CPUS[1]), sys.executable, "-c",
+                              work + "print(open('/proc/self/schedstat').read().split()[1])",
+                              flags=("--sampler", "timer"), preexec_fn=go_first)
+    assert recording.value("SELECT value FROM rank_totals WHERE metric = 'rank.run_delay'"
+                           ) > 0.85 * int(recording.result.stdout) / 1e9 - 0.1
+    assert recording.value("SELECT kind FROM findings LIMIT 1") == "cpu-contention"
 
 
 def test_a_cpu_quota_is_named(causes, tmp_path):

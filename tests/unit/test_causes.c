@@ -79,6 +79,14 @@ static void a_healthy_job_rules_all_out(void **state)
 	assert_answer("SELECT count(*) FROM temp.sqlite_schema", "0");
 }
 
+static void a_large_share_of_a_moment_is_ruled_out_by_its_length(void **state)
+{
+	(void)state;
+	analyse("UPDATE ranks SET wall_s = 0.1", SPLIT(0, 0.1, 0, 0), SPLIT(1, 0.07, 0, 0.03), EBPF,
+		PREEMPTED(1, "process", "cron", 0.03));
+	assert_check("cpu-contention", "ruled out|under 50 ms");
+}
+
 static void without_statistics_nothing_is_ruled_out(void **state)
 {
 	(void)state;
@@ -279,6 +287,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_healthy_job_rules_all_out),
+		cmocka_unit_test(a_large_share_of_a_moment_is_ruled_out_by_its_length),
 		cmocka_unit_test(without_statistics_nothing_is_ruled_out),
 		cmocka_unit_test(a_hog_costs_what_it_takes_from_the_busiest_rank),
 		cmocka_unit_test(a_hog_beside_a_rank_that_only_waits_costs_nothing),
