@@ -21,7 +21,7 @@ static const char estimates_sql[] =
 	"SELECT function, seconds, scalar_pct, vector_pct, memory_pct, far_pct, footprint_bytes,"
 	" footprint_low_bytes, exceeds"
 	" FROM (SELECT *, max(seconds) FROM memory_estimates WHERE chosen(rank) GROUP BY function)"
-	" ORDER BY 2 DESC, 1";
+	" WHERE scalar_pct NOT NULL ORDER BY 2 DESC, 1";
 
 static int show_estimates(const struct pts_scope *scope, struct pts_err *err)
 {
