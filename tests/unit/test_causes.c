@@ -112,6 +112,14 @@ static void a_hog_costs_what_it_takes_from_the_busiest_rank(void **state)
 	assert_findings("cpu-contention|1|hog|1000");
 }
 
+static void our_own_agent_is_not_excused(void **state)
+{
+	(void)state;
+	analyse(RANK_1_LATE, EBPF, PREEMPTED(1, "ptsample", "ptsample-agent", 4));
+	assert_findings("cpu-contention|1|ptsample-agent|4000");
+	assert_first("advice LIKE '%--rate%'", "1");
+}
+
 static void a_hog_beside_a_rank_that_only_waits_costs_nothing(void **state)
 {
 	(void)state;
@@ -290,6 +298,7 @@ int main(void)
 		cmocka_unit_test(a_large_share_of_a_moment_is_ruled_out_by_its_length),
 		cmocka_unit_test(without_statistics_nothing_is_ruled_out),
 		cmocka_unit_test(a_hog_costs_what_it_takes_from_the_busiest_rank),
+		cmocka_unit_test(our_own_agent_is_not_excused),
 		cmocka_unit_test(a_hog_beside_a_rank_that_only_waits_costs_nothing),
 		cmocka_unit_test(preemption_inside_mpi_holds_up_an_exchange),
 		cmocka_unit_test(without_ebpf_the_busiest_process_on_the_ranks_cpu_is_named),

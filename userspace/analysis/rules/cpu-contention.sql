@@ -1,7 +1,7 @@
 -- A rank was ready to run, but another process, a cgroup's quota or the hypervisor withheld its CPU.
 INSERT INTO losses
 SELECT rank, cause, culprit, seconds, seconds * in_mpi FROM cpu_waits JOIN queues USING (rank)
-WHERE cause NOT IN ('rank', 'self', 'ptsample');
+WHERE cause NOT IN ('rank', 'self');
 
 INSERT INTO losses
 SELECT rank, 'steal', 'hypervisor steal', stolen * wall_s, stolen * coalesce(mpi_s, 0)
@@ -30,6 +30,7 @@ SELECT rank, host, culprit,
 	WHEN cause = 'quota' THEN 'Raise the quota (docker --cpus), or run fewer ranks and threads.'
 	WHEN cause = 'unknown' OR culprit_s < lost_s / 2
 		THEN 'The node has other work: get it to yourself, as with sbatch --exclusive.'
+	WHEN cause = 'ptsample' THEN 'That is profiling, of this job or another: record at a lower --rate.'
 	WHEN cause = 'kernel' THEN 'Leave a core free for the kernel''s work, and bind the ranks to the others.'
 	ELSE 'Stop that process, move it to a free core (taskset -p), or get the node to yourself.' END
 FROM worst_loss LEFT JOIN queues USING (rank);
