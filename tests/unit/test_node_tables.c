@@ -97,6 +97,23 @@ static void the_node_unlike_the_others_stands_out_but_not_the_launchers(void **s
 		    "c|retransmits|100");
 }
 
+static void under_the_timer_a_strangers_kernel_time_leaves_the_job_its_compute(void **state)
+{
+	struct fake_recording *recording = *state;
+
+	fake_job(recording, "auto");
+	fake_node(recording, "alpha", "timer", false);
+	fake_rank(recording, 1, 1, 0, 1, 0, FAKE_MS(1000));
+	SERIES(recording, CPU_USER, 0, 0, 60);
+	SERIES(recording, CPU_KERNEL, 0, 0, 40);
+	FAKE_ROW(recording, FRAME, frame, 0, .id = 1);
+	FAKE_ROW(recording, SAMPLE, sample, 1, FAKE_MS(500), FAKE_TID(1), FAKE_MS(300), .stack = 1);
+	fake_end(recording, FAKE_MS(1000));
+	PROFILE *profile = open_profile(recording, NULL);
+
+	assert_rows(profile, "SELECT compute_s, kernel_s, others_s FROM cpu_times", "180|400|420");
+}
+
 static void message_end(struct fake_recording *recording, int op, int peer, int from_ms, int to_ms)
 {
 	FAKE_EVENT(recording, 1, FAKE_TID(1), .time = FAKE_MS(from_ms),
@@ -168,6 +185,7 @@ int main(void)
 		FAKE_TEST(only_changes_have_rows_and_totals_cover_all_the_time),
 		FAKE_TEST(a_window_takes_its_part_of_an_interval_and_the_level_before_it),
 		FAKE_TEST(two_logs_of_a_host_count_the_time_that_they_share_once),
+		FAKE_TEST(under_the_timer_a_strangers_kernel_time_leaves_the_job_its_compute),
 		FAKE_TEST(the_node_unlike_the_others_stands_out_but_not_the_launchers),
 		FAKE_TEST(bandwidth_counts_the_time_with_any_message_in_flight),
 		FAKE_TEST(messages_are_in_flight_no_longer_than_the_ranks_ran),

@@ -38,8 +38,8 @@ int pts_reduce_rank_cpus(struct pts_rank_totals *totals, struct pts_err *err)
 #define PART(name) "total(value) FILTER (WHERE metric = 'cpu." name "') AS " name
 
 /*
- * The timer's samples do not tell the kernel's time from the program's, so there the CPU's time in
- * the kernel is taken to be the job's. The job never gets more than the CPU had in user mode.
+ * The timer's samples do not tell the kernel's time from the program's, so there the job is taken
+ * to divide its time as the whole CPU does. It never gets more than the CPU had in user mode.
  */
 static const char split_sql[] =
 	"WITH counted AS (SELECT host, CAST(instance AS INTEGER) AS cpu," PART("user") ","
@@ -50,7 +50,7 @@ static const char split_sql[] =
 	"  FROM rank_cpus c JOIN ranks USING (rank) GROUP BY 1, 2"
 	"), joined AS ("
 	"  SELECT counted.*, coalesce(mpi / job, 0) AS mpi_share, min(user,"
-	"   max(0, coalesce(job, 0) - iif(sampler = 'timer', kernel, 0))) AS ours"
+	"   coalesce(job * iif(sampler = 'timer', user / (user + kernel), 1), 0)) AS ours"
 	"  FROM counted JOIN nodes USING (host) LEFT JOIN sampled USING (host, cpu)"
 	") INSERT INTO cpu_times SELECT host, cpu, ours * (1 - mpi_share), ours * mpi_share, kernel,"
 	"  interrupts, user - ours, steal, idle FROM joined";
