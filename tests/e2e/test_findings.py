@@ -158,6 +158,8 @@ def test_a_tight_cgroup_comes_before_the_faults_and_reads_that_it_causes(causes,
     (on_disk / "causes.1").unlink()
     finding = assert_first(recording, "memory-pressure", 1, f"cgroup planted{os.getpid()}")
     assert "48 MiB" in finding["evidence"]
+    if sampler == "ebpf":
+        assert recording.rows("SELECT rank FROM rank_kernel WHERE reclaim_s > 0") == [[1]]
 
 
 @pytest.mark.parametrize("sampler", [EBPF, "perf"])

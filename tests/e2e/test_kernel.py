@@ -139,6 +139,28 @@ def test_a_function_that_is_only_interrupted_gets_no_faults(crowded):
     assert crowded.value("SELECT total(minor) FROM faults WHERE function = 'compute'") < 50
 
 
+def test_migrations_are_those_of_procfs(crowded):
+    for counted, read in crowded.rows("SELECT migrations, value FROM rank_kernel JOIN rank_totals "
+                                      "USING (rank) WHERE metric = 'rank.migrations'"):
+        assert counted == pytest.approx(read, abs=2)
+    assert crowded.value("SELECT count(migrations) FROM rank_kernel") == 2
+
+
+def section(recording, heading):
+    [found] = [part for part in recording.report("nodes", "--limit", "50").split("\n\n")
+               if part.startswith(heading)]
+    return found
+
+
+def test_the_view_names_who_and_where(planted, crowded):
+    assert "planted_hog" in section(crowded, "Not the job")
+    assert "planted_hog" in section(crowded, "Preempted by")
+    assert "nanosleep" in section(planted, "Blocked in")
+    assert "touch_pages" in section(planted, "Page faults in")
+    assert planted.value("SELECT function FROM kernel_functions ORDER BY self_s DESC, 1 LIMIT 1"
+                         ) in section(planted, "Kernel function")
+
+
 def test_the_hog_is_sampled_on_its_cpu(crowded):
     [[cpu, kind, seconds]] = crowded.rows("SELECT cpu, kind, seconds FROM cpu_others "
                                           "WHERE name = 'planted_hog'")

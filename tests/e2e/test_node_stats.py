@@ -138,6 +138,17 @@ def test_the_view_says_what_it_lacks_and_keeps_to_the_ranks_chosen(job):
     assert float(row["cpu_busy_pct"]) == approx(job.value("SELECT cpu_busy_pct FROM nodes"))
 
 
+def test_the_view_marks_a_node_that_stands_out(tmp_path):
+    job = Recording(tmp_path / "out", "true")
+    assert "Stands out" not in job.report("nodes")
+    with closing(sqlite3.connect(job.folder / "profile.db")) as db, db:
+        db.execute("UPDATE node_figures SET outlier = 1 WHERE figure = 'memory_pct'")
+    assert re.search(r"^\S+ +\* +1 .*Stands out.*\n\S+ +memory_pct ", job.report("nodes"),
+                     re.MULTILINE | re.DOTALL)
+    [row] = csv.DictReader(io.StringIO(job.report("nodes", "--format", "csv")))
+    assert row["outlier_in"] == "memory_pct"
+
+
 def test_statistics_can_be_turned_off_but_not_too_far_up(tmp_path):
     job = Recording(tmp_path / "out", "true", flags=["--node-rate", "0"])
     assert job.rows("SELECT cpu_busy_pct, net_tx_bytes FROM nodes") == [[None, None]]
