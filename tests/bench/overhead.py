@@ -9,6 +9,7 @@ from repeat import ALL_TOOLS, BARE, EBPF, EZTRACE, SAMPLERS, Outcome, Repeat, ta
 from yardsticks import lmp
 
 MEASURABLE_RATE_HZ = 5000
+CALL_BATCHES = 2000
 
 
 def empty_jobs(repeat: Repeat) -> Measurements:
@@ -22,9 +23,9 @@ def empty_jobs(repeat: Repeat) -> Measurements:
         yield Figure(f"{name}: time added", "s", most=0.5), seconds[EBPF] - seconds[BARE]
 
 
-def printed_number(outcome: Outcome) -> float:
-    """EZTrace prints lines of its own."""
-    return max(map(float, re.findall(r"^-?[0-9.]+", outcome.output, re.MULTILINE)))
+def printed(outcome: Outcome, name: str) -> float:
+    """If several ranks print it, the largest, as overhead_pct is."""
+    return max(map(float, re.findall(rf"{name} (\S+)", outcome.output)))
 
 
 def calls(repeat: Repeat) -> Measurements:
@@ -33,11 +34,11 @@ def calls(repeat: Repeat) -> Measurements:
                                        ("a call past the budget", "blocking", "auto", 10),
                                        ("the same with a request", "request", "auto", 20),
                                        ("a traced call", "blocking", "all", 40)):
-        outcomes = repeat.side_by_side([program, pattern], flags=["--trace", trace])
-        bare_ns = printed_number(outcomes.pop(BARE))
+        outcomes = repeat.side_by_side([program, pattern, CALL_BATCHES], flags=["--trace", trace])
+        bare_ns = printed(outcomes.pop(BARE), "best_ns")
         for tool, outcome in outcomes.items():
             yield (Figure(f"added to {name}: {tool}", "ns", most=target(tool, most)),
-                   printed_number(outcome) - bare_ns)
+                   printed(outcome, "best_ns") - bare_ns)
 
 
 def ratios(name: str, values: dict[str, float], most: float) -> Measurements:
@@ -50,8 +51,8 @@ def ratios(name: str, values: dict[str, float], most: float) -> Measurements:
 def ping_pong(repeat: Repeat) -> Measurements:
     program = build("call_costs.c", repeat.folder, mpi="openmpi")
     outcomes = repeat.side_by_side([program, "pingpong"])
-    yield from ratios("8-byte ping-pong",
-                      {tool: printed_number(outcome) for tool, outcome in outcomes.items()}, 1.1)
+    means = {tool: printed(outcome, "mean_ns") for tool, outcome in outcomes.items()}
+    yield from ratios("8-byte ping-pong", means, 1.1)
 
 
 def own_account(name: str, outcomes: dict[str, Outcome], most: float) -> Measurements:
@@ -85,21 +86,16 @@ def lammps_pairs(repeat: Repeat) -> Measurements:
                       1.01)
 
 
-def stolen_pct(outcome: Outcome) -> float:
-    """Of the rank that lost most, like overhead_pct."""
-    return max(map(float, re.findall(r"stolen_pct (\S+)", outcome.output)))
-
-
 def stolen_time(repeat: Repeat) -> Measurements:
     program = [build("stolen_time.c", repeat.folder, mpi="openmpi"), 3]
     outcomes = repeat.side_by_side(program, [tool for tool in ALL_TOOLS if tool != EZTRACE])
-    bare_pct = stolen_pct(outcomes.pop(BARE))
+    bare_pct = printed(outcomes.pop(BARE), "stolen_pct")
     for tool, outcome in outcomes.items():
         yield (Figure(f"taken from a spinning rank: {tool}", "%", most=target(tool, 1)),
-               stolen_pct(outcome) - bare_pct)
+               printed(outcome, "stolen_pct") - bare_pct)
     for tool in SAMPLERS:
         fast = repeat.under(tool, program, flags=["--rate", MEASURABLE_RATE_HZ])
         name = f"at {MEASURABLE_RATE_HZ} Hz, {tool}"
-        yield Figure(f"{name}: taken", "%"), stolen_pct(fast) - bare_pct
+        yield Figure(f"{name}: taken", "%"), printed(fast, "stolen_pct") - bare_pct
         yield (Figure(f"{name}: by its own account", "%"),
                fast.recording.value("SELECT overhead_pct FROM run"))

@@ -1,5 +1,6 @@
 /*
- * Prints the nanoseconds that one MPI call takes: the best of many short batches.
+ * Prints the nanoseconds that one MPI call takes, in the best of many short batches and on average.
+ * Only the average holds what comes now and then: samples, drains and tracing windows.
  *
  *   poll        an MPI_Test that fails
  *   testany     an MPI_Testany that fails
@@ -182,17 +183,20 @@ static const struct pattern {
 	{ NULL },
 };
 
-static double best_ns(const struct pattern *pattern, long batches)
+static void time_batches(const struct pattern *pattern, long batches)
 {
-	double best = 0;
+	const double to_ns = 1e9 / (ROUNDS * pattern->calls_per_round);
+	double best = 0, all = 0;
 
 	for (long i = 0; i < batches; i++) {
 		double seconds = pattern->run_batch();
 
+		all += seconds;
 		if (!i || seconds < best)
 			best = seconds;
 	}
-	return best * 1e9 / (ROUNDS * pattern->calls_per_round);
+	if (rank == 0)
+		printf("best_ns %.2f mean_ns %.2f\n", best * to_ns, all / batches * to_ns);
 }
 
 int main(int argc, char **argv)
@@ -213,10 +217,7 @@ int main(int argc, char **argv)
 		MPI_Finalize();
 		return 2;
 	}
-	double ns = best_ns(pattern, batches);
-
-	if (rank == 0)
-		printf("%.2f\n", ns);
+	time_batches(pattern, batches);
 	MPI_Finalize();
 	return 0;
 }
