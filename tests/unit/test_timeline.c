@@ -152,6 +152,7 @@ static void the_picture_has_a_character_for_each_column(void **state)
 	CALL(5, 7.5, SEND, PTS_OP_SEND, .tag = 3);
 	OFF_CPU(10, 15, 0);
 	CALL(20, 29.5, WAIT, PTS_OP_RECEIVE, .tag = 3);
+	FAKE_ROW(recording, PAIR, pair, 1, FAKE_MS(40), .peer = 0, .messages = 1);
 	fake_end(recording, FAKE_MS(40));
 	expect_text(recording, "           0.00 s    0.01 s    0.02 s    0.03 s\n"
 			       "           |---------|---------|---------|---------\n"
