@@ -94,10 +94,22 @@ static int list_outliers(const struct pts_scope *scope, struct pts_err *err)
 		{ NULL, "median node", PTS_STYLE_PERCENT },
 	};
 
-	return PTS_NODES_LIST(scope,
-			      "SELECT host, figure, value, median FROM node_figures WHERE outlier"
-			      " AND " PTS_CHOSEN_HOST " ORDER BY abs(value - median) / margin DESC",
-			      fields, USUAL_OUTLIERS, "outliers", err);
+	__attribute__((cleanup(release_query))) struct query query = { sqlite3_str_new(NULL) };
+
+	sqlite3_str_appendall(query.sql, "WITH titles (figure, title, is_count) AS (VALUES ");
+	for (size_t i = 0; i < PTS_COUNT(figures); i++)
+		sqlite3_str_appendf(query.sql, "%s(%Q, %Q, %d)", i ? ", " : "", figures[i].key,
+				    figures[i].title, figures[i].style == PTS_STYLE_COUNT);
+	sqlite3_str_appendall(
+		query.sql,
+		") SELECT host, title, iif(is_count, amount(value, ''), value),"
+		" iif(is_count, amount(median, ''), median) FROM node_figures JOIN titles"
+		" USING (figure) WHERE outlier AND " PTS_CHOSEN_HOST
+		" ORDER BY abs(value - median) / margin DESC");
+	if (sqlite3_str_errcode(query.sql))
+		return pts_fail_memory(err);
+	return PTS_NODES_LIST(scope, sqlite3_str_value(query.sql), fields, USUAL_OUTLIERS,
+			      "outliers", err);
 }
 
 int pts_nodes_overview(const struct pts_scope *scope, const char *tables, struct pts_err *err)

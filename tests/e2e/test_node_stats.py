@@ -143,7 +143,7 @@ def test_the_view_marks_a_node_that_stands_out(tmp_path):
     assert "Stands out" not in job.report("nodes")
     with closing(sqlite3.connect(job.folder / "profile.db")) as db, db:
         db.execute("UPDATE node_figures SET outlier = 1 WHERE figure = 'memory_pct'")
-    assert re.search(r"^\S+ +\* +1 .*Stands out.*\n\S+ +memory_pct ", job.report("nodes"),
+    assert re.search(r"^\S+ +\* +1 .*Stands out.*\n\S+ +memory % ", job.report("nodes"),
                      re.MULTILINE | re.DOTALL)
     [row] = csv.DictReader(io.StringIO(job.report("nodes", "--format", "csv")))
     assert row["outlier_in"] == "memory_pct"
