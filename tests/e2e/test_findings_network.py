@@ -1,5 +1,7 @@
 """A slow link, a lossy one and a flood of tiny messages each come first. Healthy jobs draw none."""
 
+import os
+
 import pytest
 
 from cluster import mpirun_on
@@ -18,9 +20,14 @@ def traffic(tmp_path_factory):
 
 @pytest.fixture
 def across(cluster, tmp_path):
-    """Records a command with one rank on each of two nodes."""
+    """Records a command with one rank on each of two nodes. Those share their CPUs, and one rank
+    could starve the other for seconds, so each gets its own."""
+    cpus = sorted(os.sched_getaffinity(0))
+    pin = ["sh", "-c",
+           f'exec taskset -c $((OMPI_COMM_WORLD_RANK ? {cpus[-1]} : {cpus[0]})) "$@"', "sh"]
+
     def record(*command, sampler="auto"):
-        return cluster.record(tmp_path / "out", *mpirun_on(TWO_NODES), *command,
+        return cluster.record(tmp_path / "out", *mpirun_on(TWO_NODES), *pin, *command,
                               flags=["--sampler", sampler], cwd=tmp_path, preexec_fn=go_first)
     return record
 
