@@ -120,6 +120,15 @@ static void our_own_agent_is_not_excused(void **state)
 	assert_first("advice LIKE '%--rate%'", "1");
 }
 
+static void under_perf_faults_cost_no_more_than_the_ranks_own_kernel_time(void **state)
+{
+	(void)state;
+	analyse(SPLIT(0, 5, 5, 0), COUNTED(1, "minor_faults", 1024000),
+		"UPDATE nodes SET sampler = 'perf'; UPDATE cpu_times SET kernel_s = 4;"
+		"UPDATE rank_cpus SET kernel_s = 2 WHERE rank = 1");
+	assert_findings("page-faults|1|-|1998");
+}
+
 static void a_hog_beside_a_rank_that_only_waits_costs_nothing(void **state)
 {
 	(void)state;
@@ -299,6 +308,7 @@ int main(void)
 		cmocka_unit_test(without_statistics_nothing_is_ruled_out),
 		cmocka_unit_test(a_hog_costs_what_it_takes_from_the_busiest_rank),
 		cmocka_unit_test(our_own_agent_is_not_excused),
+		cmocka_unit_test(under_perf_faults_cost_no_more_than_the_ranks_own_kernel_time),
 		cmocka_unit_test(a_hog_beside_a_rank_that_only_waits_costs_nothing),
 		cmocka_unit_test(preemption_inside_mpi_holds_up_an_exchange),
 		cmocka_unit_test(without_ebpf_the_busiest_process_on_the_ranks_cpu_is_named),

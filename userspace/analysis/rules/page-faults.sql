@@ -7,15 +7,18 @@ SELECT rank, faults, max(0, 1 - resident_bytes / 4096 / max(faults,
 	(SELECT total(cpu_s) FROM faults f WHERE f.rank = usage.rank AND NOT major) / 10e-6))
 FROM usage WHERE resident_bytes > 0 AND faults > 0;
 
--- Without eBPF: the time of the rank's CPUs in the kernel, as far as 5 us a fault explain it.
+-- Without eBPF: the rank's time in the kernel, as far as 5 us a fault explain it. The timer knows
+-- only that of its CPUs, which includes other processes'.
 CREATE TEMP TABLE fault_times AS
 SELECT rank, 'traced' AS cause, seconds * repeated AS seconds
 FROM kernel_work JOIN churn USING (rank) WHERE work = 'memory'
 UNION ALL
 SELECT rank, 'inferred', repeated * (1 - coalesce(refetched, 0)) * min(faults * 5e-6 / threads,
-	(SELECT total(share * kernel_s) FROM homes h JOIN cpu_times USING (host, cpu)
-		WHERE h.rank = churn.rank))
-FROM churn JOIN queues USING (rank) JOIN loads USING (rank) LEFT JOIN shortages USING (host)
+	iif(sampler = 'perf', (SELECT total(kernel_s) FROM rank_cpus c WHERE c.rank = churn.rank) / threads,
+		(SELECT total(share * kernel_s) FROM homes h JOIN cpu_times USING (host, cpu)
+			WHERE h.rank = churn.rank)))
+FROM churn JOIN queues USING (rank) JOIN loads USING (rank) JOIN nodes USING (host)
+	LEFT JOIN shortages USING (host)
 WHERE NOT is_traced;
 
 INSERT INTO losses
