@@ -24,9 +24,9 @@ DIST_SOURCES := Makefile README.md LICENSE bpf docs mpi-shim reports scripts sym
 	userspace
 # In link order. libdw reads compressed files, hence lzma and bz2.
 DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -lhwloc -lpfm -linih -liberty -lzstd -llzma -lbz2 -lz
-# hwloc calls libudev, which has no static form, only to find devices. We never ask it to.
-DIST_UNUSED := $(foreach name,new unref device_unref device_get_property_value \
-	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=0)
+# hwloc needs libudev, which has no static form, only to find devices. We never ask it to.
+DIST_UNUSED := -u pts_no_udev $(foreach name,new unref device_unref device_get_property_value \
+	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=pts_no_udev)
 DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_STATIC) \
 	-Wl,-Bdynamic -lZydis -lm -ldl -pthread
 # Zydis has no static form either. The tarball has a copy; the privileged loader looks for none.

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, needs_ebpf, ptsample, require, run
+from harness import BUILD, ROOT, Finished, needs_ebpf, ptsample, require, run
 from yardsticks import lammps
 
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1",
@@ -29,6 +29,7 @@ def assert_profiles_lammps(prefix, folder):
     result = run(prefix / "bin" / "ptsample", "query", folder / "out",
                  "SELECT src, dst FROM pairs ORDER BY src", "--format", "json")
     assert json.loads(result.stdout) == [{"src": 0, "dst": 1}, {"src": 1, "dst": 0}]
+    assert Finished(folder / "out").value("SELECT count(*) FROM topology") == os.cpu_count()
 
 
 @pytest.fixture(scope="module")

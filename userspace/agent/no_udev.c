@@ -1,0 +1,7 @@
+/* The tarball's static hwloc gets this for every function of libudev, and takes it as "no udev". */
+#include <stddef.h>
+
+void *pts_no_udev(void)
+{
+	return NULL;
+}
