@@ -25,15 +25,15 @@ BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "hpcc": (overhead.hpcc_time, 6),
     "lammps": (overhead.lammps_time, 6),
     "pairs": (overhead.lammps_pairs, 100),
-    "stolen": (overhead.stolen_time, 5),
+    "stolen": (overhead.stolen_time, 6),
     "log": (footprint.log_per_call, 3),
     "long": (footprint.long_run, 1),
-    "merge": (scale.many_calls, 3),
-    "ranks": (scale.many_ranks, 3),
-    "profile": (accuracy.lammps_profile, 5),
-    "stacks": (accuracy.hpcc_stacks, 5),
-    "shares": (accuracy.known_shares, 5),
-    "frames": (accuracy.large_frames, 3),
+    "merge": (scale.many_calls, 2),
+    "ranks": (scale.many_ranks, 2),
+    "profile": (accuracy.lammps_profile, 3),
+    "stacks": (accuracy.hpcc_stacks, 3),
+    "shares": (accuracy.known_shares, 3),
+    "frames": (accuracy.large_frames, 2),
 }
 
 

@@ -34,11 +34,11 @@ def calls(repeat: Repeat) -> Measurements:
                                        ("a call past the budget", "blocking", "auto", 10),
                                        ("the same with a request", "request", "auto", 20),
                                        ("a traced call", "blocking", "all", 40)):
-        outcomes = repeat.side_by_side([program, pattern, CALL_BATCHES], flags=["--trace", trace])
-        bare_ns = printed(outcomes.pop(BARE), "best_ns")
+        outcomes = repeat.side_by_side([program, pattern, CALL_BATCHES], (*SAMPLERS, EZTRACE),
+                                       ranks=1, flags=["--trace", trace])
         for tool, outcome in outcomes.items():
             yield (Figure(f"added to {name}: {tool}", "ns", most=target(tool, most)),
-                   printed(outcome, "best_ns") - bare_ns)
+                   printed(outcome, "added_ns"))
 
 
 def ratios(name: str, values: dict[str, float], most: float) -> Measurements:
@@ -53,6 +53,9 @@ def ping_pong(repeat: Repeat) -> Measurements:
     outcomes = repeat.side_by_side([program, "pingpong"])
     means = {tool: printed(outcome, "mean_ns") for tool, outcome in outcomes.items()}
     yield from ratios("8-byte ping-pong", means, 1.1)
+    for tool, outcome in outcomes.items():
+        yield (Figure(f"the same within a run: {tool}", "x", most=target(tool, 1.1)),
+               printed(outcome, "ratio"))
 
 
 def own_account(name: str, outcomes: dict[str, Outcome], most: float) -> Measurements:

@@ -1,6 +1,8 @@
 /*
- * Prints the nanoseconds that one MPI call takes, in the best of many short batches and on average.
- * Only the average holds what comes now and then: samples, drains and tracing windows.
+ * Times one kind of MPI call in many short batches. Every other batch calls the library directly,
+ * past any profiler's wrappers, so that both meet the machine in the same state. Prints what the
+ * wrappers add to the best batch, the mean of a wrapped call, and its ratio to that of a direct
+ * one.
  *
  *   poll        an MPI_Test that fails
  *   testany     an MPI_Testany that fails
@@ -14,6 +16,8 @@
  *
  * A second argument gives the number of batches, and a third asks for MPI_THREAD_MULTIPLE.
  */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +30,18 @@
 static int rank;
 static double sent, received[ROUNDS];
 
+#define FUNCTIONS(X)                                                                               \
+	X(Allreduce)                                                                               \
+	X(Iprobe) X(Irecv) X(Isend) X(Recv) X(Recv_init) X(Request_free) X(Send) X(Send_init)      \
+		X(Start) X(Test) X(Testany) X(Wait) X(Waitall)
+#define AS_MEMBER(name) __typeof__(MPI_##name) *(name);
+#define AS_LINKED(name) MPI_##name,
+#define AS_FOUND(name) dlsym(library, "PMPI_" #name),
+
+static struct functions {
+	FUNCTIONS(AS_MEMBER)
+} mpi;
+
 /* Each of these runs a batch, and returns the seconds of the calls that it is about. */
 
 static double fail_to_poll(void)
@@ -33,15 +49,15 @@ static double fail_to_poll(void)
 	MPI_Request request;
 	int done;
 
-	MPI_Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &request);
+	mpi.Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &request);
 	double start = MPI_Wtime();
 
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+		mpi.Test(&request, &done, MPI_STATUS_IGNORE);
 	double seconds = MPI_Wtime() - start;
 
-	MPI_Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
-	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	mpi.Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
+	mpi.Wait(&request, MPI_STATUS_IGNORE);
 	return seconds;
 }
 
@@ -50,15 +66,15 @@ static double fail_to_test_any(void)
 	MPI_Request request;
 	int index, done;
 
-	MPI_Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &request);
+	mpi.Irecv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &request);
 	double start = MPI_Wtime();
 
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Testany(1, &request, &index, &done, MPI_STATUS_IGNORE);
+		mpi.Testany(1, &request, &index, &done, MPI_STATUS_IGNORE);
 	double seconds = MPI_Wtime() - start;
 
-	MPI_Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
-	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	mpi.Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
+	mpi.Wait(&request, MPI_STATUS_IGNORE);
 	return seconds;
 }
 
@@ -68,7 +84,7 @@ static double fail_to_probe(void)
 	int found;
 
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Iprobe(rank, TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+		mpi.Iprobe(rank, TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 	return MPI_Wtime() - start;
 }
 
@@ -79,21 +95,21 @@ static double block(void)
 	static MPI_Status statuses[ROUNDS];
 
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Irecv(&received[i], 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &requests[i]);
+		mpi.Irecv(&received[i], 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &requests[i]);
 	double start = MPI_Wtime();
 
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
+		mpi.Send(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD);
 	double seconds = MPI_Wtime() - start;
 
-	MPI_Waitall(ROUNDS, requests, statuses);
+	mpi.Waitall(ROUNDS, requests, statuses);
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &requests[i]);
+		mpi.Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &requests[i]);
 	start = MPI_Wtime();
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Recv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+		mpi.Recv(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	seconds += MPI_Wtime() - start;
-	MPI_Waitall(ROUNDS, requests, statuses);
+	mpi.Waitall(ROUNDS, requests, statuses);
 	return seconds;
 }
 
@@ -104,10 +120,10 @@ static double exchange(int source, int tag)
 	for (int i = 0; i < ROUNDS; i++) {
 		MPI_Request receive, send;
 
-		MPI_Irecv(received, 1, MPI_DOUBLE, source, tag, MPI_COMM_WORLD, &receive);
-		MPI_Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
-		MPI_Wait(&receive, MPI_STATUS_IGNORE);
-		MPI_Wait(&send, MPI_STATUS_IGNORE);
+		mpi.Irecv(received, 1, MPI_DOUBLE, source, tag, MPI_COMM_WORLD, &receive);
+		mpi.Isend(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
+		mpi.Wait(&receive, MPI_STATUS_IGNORE);
+		mpi.Wait(&send, MPI_STATUS_IGNORE);
 	}
 	return MPI_Wtime() - start;
 }
@@ -126,20 +142,20 @@ static double restart_requests(void)
 {
 	MPI_Request receive, send;
 
-	MPI_Recv_init(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &receive);
-	MPI_Send_init(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
+	mpi.Recv_init(received, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &receive);
+	mpi.Send_init(&sent, 1, MPI_DOUBLE, rank, TAG, MPI_COMM_WORLD, &send);
 	double start = MPI_Wtime();
 
 	for (int i = 0; i < ROUNDS; i++) {
-		MPI_Start(&receive);
-		MPI_Start(&send);
-		MPI_Wait(&receive, MPI_STATUS_IGNORE);
-		MPI_Wait(&send, MPI_STATUS_IGNORE);
+		mpi.Start(&receive);
+		mpi.Start(&send);
+		mpi.Wait(&receive, MPI_STATUS_IGNORE);
+		mpi.Wait(&send, MPI_STATUS_IGNORE);
 	}
 	double seconds = MPI_Wtime() - start;
 
-	MPI_Request_free(&receive);
-	MPI_Request_free(&send);
+	mpi.Request_free(&receive);
+	mpi.Request_free(&send);
 	return seconds;
 }
 
@@ -148,7 +164,7 @@ static double reduce(void)
 	double start = MPI_Wtime();
 
 	for (int i = 0; i < ROUNDS; i++)
-		MPI_Allreduce(&sent, received, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
+		mpi.Allreduce(&sent, received, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
 	return MPI_Wtime() - start;
 }
 
@@ -158,10 +174,10 @@ static double play_ping_pong(void)
 
 	for (int i = 0; i < ROUNDS && rank < 2; i++) {
 		if (rank == 0)
-			MPI_Send(&sent, 1, MPI_DOUBLE, 1, TAG, MPI_COMM_WORLD);
-		MPI_Recv(received, 1, MPI_DOUBLE, !rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+			mpi.Send(&sent, 1, MPI_DOUBLE, 1, TAG, MPI_COMM_WORLD);
+		mpi.Recv(received, 1, MPI_DOUBLE, !rank, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 		if (rank == 1)
-			MPI_Send(&sent, 1, MPI_DOUBLE, 0, TAG, MPI_COMM_WORLD);
+			mpi.Send(&sent, 1, MPI_DOUBLE, 0, TAG, MPI_COMM_WORLD);
 	}
 	return MPI_Wtime() - start;
 }
@@ -171,32 +187,52 @@ static const struct pattern {
 	double (*run_batch)(void);
 	int calls_per_round, ranks;
 } patterns[] = {
-	{ "poll", fail_to_poll, 1, 1 },
-	{ "testany", fail_to_test_any, 1, 1 },
-	{ "probe", fail_to_probe, 1, 1 },
-	{ "blocking", block, 2, 1 },
-	{ "request", use_requests, 4, 1 },
-	{ "wildcard", use_wildcards, 4, 1 },
-	{ "persistent", restart_requests, 4, 1 },
-	{ "collective", reduce, 1, 1 },
-	{ "pingpong", play_ping_pong, 2, 2 },
-	{ NULL },
+	{ "poll", fail_to_poll, 1, 1 },		  { "testany", fail_to_test_any, 1, 1 },
+	{ "probe", fail_to_probe, 1, 1 },	  { "blocking", block, 2, 1 },
+	{ "request", use_requests, 4, 1 },	  { "wildcard", use_wildcards, 4, 1 },
+	{ "persistent", restart_requests, 4, 1 }, { "collective", reduce, 1, 1 },
+	{ "pingpong", play_ping_pong, 2, 2 },	  { NULL },
 };
+
+struct timing {
+	double best, all;
+};
+
+static void time_batch(const struct pattern *pattern, const struct functions *functions,
+		       struct timing *timing)
+{
+	mpi = *functions;
+
+	double ns = pattern->run_batch() * 1e9 / (ROUNDS * pattern->calls_per_round);
+
+	timing->all += ns;
+	if (!timing->best || ns < timing->best)
+		timing->best = ns;
+}
+
+/* No profiler wraps PMPI_Wtick, so it leads to the library itself. */
+static void *open_library(void)
+{
+	Dl_info found;
+
+	if (!dladdr(dlsym(RTLD_DEFAULT, "PMPI_Wtick"), &found))
+		abort();
+	return dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
 
 static void time_batches(const struct pattern *pattern, long batches)
 {
-	const double to_ns = 1e9 / (ROUNDS * pattern->calls_per_round);
-	double best = 0, all = 0;
+	void *library = open_library();
+	const struct functions linked = { FUNCTIONS(AS_LINKED) }, own = { FUNCTIONS(AS_FOUND) };
+	struct timing wrapped = { 0 }, direct = { 0 };
 
 	for (long i = 0; i < batches; i++) {
-		double seconds = pattern->run_batch();
-
-		all += seconds;
-		if (!i || seconds < best)
-			best = seconds;
+		time_batch(pattern, &linked, &wrapped);
+		time_batch(pattern, &own, &direct);
 	}
 	if (rank == 0)
-		printf("best_ns %.2f mean_ns %.2f\n", best * to_ns, all / batches * to_ns);
+		printf("added_ns %.2f mean_ns %.2f ratio %.4f\n", wrapped.best - direct.best,
+		       wrapped.all / batches, wrapped.all / direct.all);
 }
 
 int main(int argc, char **argv)
