@@ -1,4 +1,4 @@
-"""A recording of format 1 from another machine: as it was written, damaged, and past the limits."""
+"""Recordings from another machine: as they were written, damaged, and past the limits."""
 
 import resource
 import shutil
@@ -58,6 +58,20 @@ def test_it_opens_as_it_is(stored):
     check_figures(stored)
     check_names(stored)
     assert "volatile int i" in views.read_all(stored)["source"]
+
+
+def test_format_2_opens(tmp_path):
+    stored = Finished(shutil.copytree(FIXTURE.with_name("format-2"), tmp_path / "copy"))
+    assert stored.rows("SELECT samples, round(wall_s, 4), round(compute_s, 4), round(mpi_s, 4)"
+                       " FROM ranks") == [[21, 0.105, 0.1023, 0.0013], [21, 0.1048, 0.0514, 0.0534]]
+    assert by_function(stored, "calls") == CALLS
+    assert pairs(stored) == matched_messages(stored) == PAIRS
+    assert stored.rows("SELECT complete, round(overhead_pct, 3) FROM run") == [[1, 8.621]]
+    for table, rows in ("calls", 44), ("node_series", 69), ("topology", 2):
+        assert stored.value(f"SELECT count(*) FROM {table}") == rows
+    assert stored.value("SELECT sum(minor_faults) FROM rank_kernel") == 4013
+    assert stored.value("SELECT sum(value) FROM counters") == 60
+    views.read_all(stored)
 
 
 def test_its_logs_alone_give_the_same_figures(stored):

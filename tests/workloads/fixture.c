@@ -1,6 +1,6 @@
 /*
- * The program of tests/fixtures/format-1, for 2 ranks. In each of 5 rounds rank 0 computes for
- * 20 ms and rank 1 for 10; rank 0 sends 800 bytes, rank 1 sends 80, and both reduce 8.
+ * The program of the recordings in tests/fixtures, for 2 ranks. In each of 5 rounds rank 0 computes
+ * for 20 ms and rank 1 for 10; rank 0 sends 800 bytes, rank 1 sends 80, and both reduce 8.
  */
 #include <mpi.h>
 
