@@ -3,11 +3,10 @@
 import math
 import os
 import shutil
-import time
 from dataclasses import dataclass
 
 from figures import Figure, Measurements
-from harness import BUILD, PTSAMPLE
+from harness import BUILD, PTSAMPLE, require
 from repeat import Repeat
 
 MILLION = 1_000_000
@@ -23,16 +22,15 @@ class Merge:
 
 def merge(repeat: Repeat, ranks: int, calls: int) -> Merge:
     """From the logs to the printed summary."""
-    folder, summary = repeat.folder / "generated", repeat.folder / "summary"
+    folder, summary, usage = (repeat.folder / name for name in ("generated", "summary", "usage"))
     repeat.run(BUILD / "tests" / "bench" / "generate", folder, ranks, calls)
     os.sync()
-    start = time.monotonic()
-    words = [str(word) for word in (PTSAMPLE, "report", folder, "-o", summary)]
-    _, status, usage = os.wait4(os.posix_spawn(PTSAMPLE, words, os.environ), 0)
-    seconds = time.monotonic() - start
-    assert status == 0
+    # A child of this process would inherit its peak memory.
+    repeat.run(require("time"), "-f", "%e %U %S %M", "-o", usage,
+               PTSAMPLE, "report", folder, "-o", summary)
     shutil.rmtree(folder)
-    return Merge(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6,
+    seconds, user_s, system_s, kilobytes = map(float, usage.read_text().split())
+    return Merge(seconds, user_s + system_s, kilobytes * 1024 / 1e6,
                  len(summary.read_text().splitlines()))
 
 
