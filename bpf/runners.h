@@ -69,7 +69,8 @@ static __always_inline __u64 stint_start(__u32 cpu)
 }
 
 /* The oldest that is remembered stands for all before it. */
-static __noinline void find_runner(__u32 cpu, __u64 instant, struct pts_bpf_runner *out)
+static __noinline __attribute__((unused)) void find_runner(__u32 cpu, __u64 instant,
+							   struct pts_bpf_runner *out)
 {
 	struct history *history = bpf_map_lookup_elem(&pts_histories, &cpu);
 	__u64 age = 0;

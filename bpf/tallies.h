@@ -16,7 +16,8 @@ struct {
 	__type(value, struct pts_bpf_tally);
 } pts_tallies_0 SEC(".maps"), pts_tallies_1 SEC(".maps");
 
-static __noinline void tally(const struct pts_bpf_tally_key *key, __u64 count, __u64 ns)
+static __noinline __attribute__((unused)) void tally(const struct pts_bpf_tally_key *key,
+						     __u64 count, __u64 ns)
 {
 	void *sheet = pts_sheet ? (void *)&pts_tallies_1 : (void *)&pts_tallies_0;
 	struct pts_bpf_tally *sum = bpf_map_lookup_elem(sheet, key);

@@ -30,10 +30,10 @@
 static int rank;
 static double sent, received[ROUNDS];
 
-#define FUNCTIONS(X)                                                                               \
-	X(Allreduce)                                                                               \
-	X(Iprobe) X(Irecv) X(Isend) X(Recv) X(Recv_init) X(Request_free) X(Send) X(Send_init)      \
-		X(Start) X(Test) X(Testany) X(Wait) X(Waitall)
+/* clang-format off */
+#define FUNCTIONS(X) X(Allreduce) X(Iprobe) X(Irecv) X(Isend) X(Recv) X(Recv_init) \
+	X(Request_free) X(Send) X(Send_init) X(Start) X(Test) X(Testany) X(Wait) X(Waitall)
+/* clang-format on */
 #define AS_MEMBER(name) __typeof__(MPI_##name) *(name);
 #define AS_LINKED(name) MPI_##name,
 #define AS_FOUND(name) dlsym(library, "PMPI_" #name),
