@@ -84,10 +84,12 @@ int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_
 		arriving->switched_at = now;
 	}
 	begin_stint(next, arriving, now);
-	if (leaving)
-		leaving->spent_ns += cost_since(now) + AROUND_SWITCH_NS;
-	else if (arriving)
-		arriving->spent_ns += cost_since(now) + AROUND_SWITCH_NS;
+
+	struct thread *payer = leaving ?: arriving;
+
+	barrier_var(payer); /* Else clang ORs the two pointers, which Linux 6.1 refuses. */
+	if (payer)
+		payer->spent_ns += cost_since(now) + AROUND_SWITCH_NS;
 	return 0;
 }
 
