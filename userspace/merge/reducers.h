@@ -18,8 +18,8 @@ PTS_MUST_CHECK int pts_run_node_reducers(struct pts_reduction *reduction,
 /* Once, on the joined tables. */
 PTS_MUST_CHECK int pts_run_analyses(struct pts_reduction *reduction, struct pts_err *err);
 
-/* The last of them. userspace/analysis defines it, so that the merge includes nothing from there.
- */
+/* The last two. userspace/analysis defines them, so that the merge includes nothing from there. */
+PTS_MUST_CHECK int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err);
 PTS_MUST_CHECK int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err);
 
 #endif

@@ -234,13 +234,38 @@ CREATE TABLE formulas (
 	PRIMARY KEY (host, metric)
 ) WITHOUT ROWID;
 
--- Part of the public interface, but nothing measures them: they have no rows.
+-- MPI time that is in neither table is transfer.
 CREATE TABLE waits (rank INTEGER, kind TEXT, seconds REAL, PRIMARY KEY (rank, kind));
+CREATE TABLE wait_sites (
+	rank INTEGER, function TEXT, site TEXT, -- as in mpi_sites
+	kind TEXT, -- as in waits, or "unknown" for time whose calls or partners were not traced
+	seconds REAL,
+	PRIMARY KEY (rank, function, site, kind)
+) WITHOUT ROWID;
+
 CREATE TABLE critical_path (
 	rank INTEGER, function TEXT, seconds REAL,
 	PRIMARY KEY (rank, function)
 );
+
+-- Each second of waiting, charged to where it came from.
+CREATE TABLE root_causes (
+	rank INTEGER, function TEXT,
+	cause TEXT, -- compute, transfer, preempted, page-faults, reclaim, disk, retransmits, asleep
+	culprit TEXT, -- the process or interface; else empty
+	seconds REAL, -- of other ranks' waiting
+	indirect_s REAL, -- the part of it that came through a chain of waits
+	PRIMARY KEY (rank, function, cause, culprit)
+) WITHOUT ROWID;
+
 CREATE TABLE supersteps (step INTEGER PRIMARY KEY, site TEXT, seconds REAL, h_bytes INTEGER);
+
+-- The run, replayed on its own machine: as "recorded", and with one thing changed.
+CREATE TABLE replays (
+	scenario TEXT PRIMARY KEY, -- recorded, ideal-network, balance, or a finding's kind
+	seconds REAL, -- on the scale of ranks.wall_s
+	gain_s REAL -- against "recorded"
+);
 
 -- For a name that several functions bear: the time under any of them, counted once.
 CREATE TABLE _namesakes (

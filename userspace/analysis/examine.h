@@ -1,0 +1,37 @@
+/* One pass over the slices of a run, which all analyses of its events share. */
+#ifndef PTS_ANALYSIS_EXAMINE_H
+#define PTS_ANALYSIS_EXAMINE_H
+
+#include "analysis/slice.h"
+#include "merge/reduce.h"
+
+/* What a pass reads. db has at least the tables of the merge's reducers. */
+struct pts_examination {
+	const struct pts_model *model; /* Its sites have their labels. */
+	struct pts_namer *namer;
+	struct pts_stack_names *stacks;
+	sqlite3 *db;
+	struct pts_span window;
+};
+
+typedef int pts_slice_taker(void *state, const struct pts_slice *slice, struct pts_err *err);
+
+/*
+ * Hands take each slice in order of time, with its waits marked and its regions assigned. There is
+ * none if the run has no traced calls.
+ */
+PTS_MUST_CHECK int pts_examine(const struct pts_examination *examination, pts_slice_taker *take,
+			       void *state, struct pts_err *err);
+
+/* An analysis that the merge runs. A new one is a line in examiners.c. */
+struct pts_examiner {
+	/* *state is freed even if this fails. */
+	int (*open)(const struct pts_examination *examination, void **state, struct pts_err *err);
+	/* It may run beside the others', so it touches only its own state. */
+	pts_slice_taker *take;
+	/* In the order of the list, so it may read the tables of those before it. */
+	int (*write)(void *state, struct pts_db *db, struct pts_err *err);
+	void (*free)(void *state); /* Accepts NULL. */
+};
+
+#endif

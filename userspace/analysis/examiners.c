@@ -1,0 +1,36 @@
+/* The merge's pass over the slices: it fills the tables that explain the waiting. */
+#include "analysis/examine.h"
+#include "merge/reducers.h"
+
+static const struct pts_examiner *const examiners[] = {
+	NULL,
+};
+
+static int take(void *context, const struct pts_slice *slice, struct pts_err *err)
+{
+	void **states = context;
+	int rc = 0;
+
+	for (size_t i = 0; !rc && examiners[i]; i++)
+		rc = examiners[i]->take(states[i], slice, err);
+	return rc;
+}
+
+int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err)
+{
+	const struct pts_examination examination = {
+		reduction->model,     reduction->namer,	 reduction->stacks,
+		reduction->db.handle, reduction->window,
+	};
+	void *states[PTS_COUNT(examiners)] = { NULL };
+	int rc = 0;
+
+	for (size_t i = 0; !rc && examiners[i]; i++)
+		rc = examiners[i]->open(&examination, &states[i], err);
+	rc = rc ?: pts_examine(&examination, take, states, err);
+	for (size_t i = 0; !rc && examiners[i]; i++)
+		rc = examiners[i]->write(states[i], &reduction->db, err);
+	for (size_t i = 0; examiners[i]; i++)
+		examiners[i]->free(states[i]);
+	return rc;
+}
