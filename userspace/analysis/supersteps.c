@@ -1,0 +1,467 @@
+#include "analysis/supersteps.h"
+
+/* Further sites share a row, so that the table by row and rank stays small. */
+#define MOST_ROWS 500
+#define LEAST_ROWS 24
+#define MOST_ROWS_BY_RANK 250000
+
+/* A lane's part of the superstep that it is in. */
+struct leg {
+	const struct pts_rank *rank;
+	struct world *world;
+	struct pts_load load;
+	struct pts_span span;
+	double ns, scaled_ns;
+	bool has_steps;
+	bool is_whole; /* It began with a synchronization, or with the rank. */
+	bool ends_rank;
+};
+
+/* A superstep that lanes are still adding to. */
+struct draft {
+	struct pts_superstep superstep;
+	struct world *world;
+	int64_t met_ns; /* The last entry: the same in every slice, so it names the meeting. */
+	double ns, scaled_ns, repeats;
+	int32_t missing_legs;
+};
+
+struct world {
+	struct pts_superstep_row *last_row; /* NULL at the start, and after a gap. */
+	int64_t last_ns;
+	size_t draft; /* 1 + the index of a draft that is carried over, or of its last one; or 0. */
+	bool has_ended;
+};
+
+struct row_key {
+	int64_t world;
+	const void *callee, *site;
+};
+
+struct pts_cutter {
+	struct pts_cutter_options options;
+	struct pts_table worlds;      /* By int. */
+	struct pts_table rows_by_key; /* struct row_key to struct pts_superstep_row. */
+	size_t row_limit;
+	PTS_ARRAY(struct pts_superstep_row *) rows;
+	PTS_ARRAY(struct leg) legs; /* By lane. */
+	PTS_ARRAY(struct draft) drafts;
+	PTS_ARRAY(size_t) drafts_by_meeting; /* 1 + an index, or 0. */
+};
+
+static const char other_sites[] = "[other sites]", run_end[] = "[end of the run]",
+		  record_end[] = "[end of the recording]", untraced_end[] = "[end not traced]";
+
+static struct pts_superstep_row *obtain_row(struct pts_cutter *cutter, const struct pts_rank *rank,
+					    const struct pts_site *site, const char *label,
+					    int64_t ns)
+{
+	struct row_key key = { rank->world, site ? site->callee : NULL, label };
+	struct pts_superstep_row *row = pts_table_find(&cutter->rows_by_key, &key, sizeof(key));
+	bool is_new;
+
+	if (row)
+		return row;
+	if (site && cutter->rows.count >= cutter->row_limit)
+		key = (struct row_key){ rank->world, NULL, other_sites };
+	row = pts_table_obtain(&cutter->rows_by_key, &key, sizeof(key), sizeof(*row), &is_new);
+	if (!row || !is_new)
+		return row;
+	*row = (struct pts_superstep_row){
+		.world = rank->world,
+		.function = site && key.site == label ? site->function : NULL,
+		.site = key.site,
+		.is_synchronized = site,
+		.world_base = rank->world_base,
+		.world_size = rank->world_size,
+		.first_ns = ns,
+	};
+	if (label == run_end)
+		row->function = "MPI_Finalize";
+	if (!PTS_PUSH(&cutter->rows))
+		return NULL;
+	cutter->rows.items[cutter->rows.count - 1] = row;
+	if (cutter->options.keeps_ranks && row->world_size > 0) {
+		row->by_rank = calloc((size_t)row->world_size, sizeof(*row->by_rank));
+		if (!row->by_rank)
+			return NULL;
+	}
+	return row;
+}
+
+static void add_load(struct pts_load *sum, const struct pts_load *load, double weight)
+{
+	sum->compute_ns += weight * load->compute_ns;
+	sum->bytes_in += weight * load->bytes_in;
+	sum->bytes_out += weight * load->bytes_out;
+	sum->h += weight * load->h;
+}
+
+static double larger(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+static double weight_of(double scaled_ns, double ns)
+{
+	return ns > 0 ? larger(scaled_ns / ns, 1) : 1;
+}
+
+/* Moves the leg into the draft, and starts the lane's next. */
+static void hand_in(struct leg *leg, struct draft *draft)
+{
+	struct pts_superstep *superstep = &draft->superstep;
+	struct pts_superstep_row *row = superstep->row;
+	struct pts_load *most = &superstep->most, *load = &leg->load;
+	int rank = leg->rank->world_rank;
+
+	load->h = larger(load->bytes_in, load->bytes_out);
+	*most = (struct pts_load){ larger(most->compute_ns, load->compute_ns),
+				   larger(most->bytes_in, load->bytes_in),
+				   larger(most->bytes_out, load->bytes_out),
+				   larger(most->h, load->h) };
+	if (rank >= 0 && rank < row->world_size) {
+		int band = rank / pts_band_size(row->world_size);
+
+		superstep->bands[band].bytes_in += load->bytes_in;
+		superstep->bands[band].bytes_out += load->bytes_out;
+		if (row->by_rank)
+			add_load(&row->by_rank[rank], load, weight_of(leg->scaled_ns, leg->ns));
+	}
+	if (leg->span.from < superstep->span.from)
+		superstep->span.from = leg->span.from;
+	if (leg->span.to > superstep->span.to)
+		superstep->span.to = leg->span.to;
+	superstep->is_whole &= leg->is_whole;
+	draft->ns += leg->ns;
+	draft->scaled_ns += leg->scaled_ns;
+	draft->missing_legs--;
+	*leg = (struct leg){ leg->rank, leg->world, .span = { leg->span.to, leg->span.to },
+			     .is_whole = true };
+}
+
+static struct draft *add_draft(struct pts_cutter *cutter, struct world *world,
+			       struct pts_superstep_row *row, int64_t met_ns)
+{
+	struct draft *draft = row ? PTS_PUSH(&cutter->drafts) : NULL;
+
+	if (!draft)
+		return NULL;
+	draft->superstep.row = row;
+	draft->superstep.span = (struct pts_span){ INT64_MAX, INT64_MIN };
+	draft->superstep.is_whole = true;
+	draft->world = world;
+	draft->met_ns = met_ns;
+	return draft;
+}
+
+static bool fold(struct pts_cutter *cutter, struct draft *draft)
+{
+	struct pts_superstep *superstep = &draft->superstep;
+	struct pts_superstep_row *row = superstep->row;
+	struct world *world = draft->world;
+	double weight = weight_of(draft->scaled_ns, draft->ns);
+
+	if (world->last_row) {
+		superstep->span.from = world->last_ns;
+		if (row->is_synchronized)
+			world->last_row->successor = row;
+	}
+	if (superstep->span.to < superstep->span.from)
+		superstep->span.to = superstep->span.from;
+	superstep->is_whole &= draft->missing_legs <= 0;
+	world->last_row = row;
+	world->last_ns = superstep->span.to;
+
+	double ns = (double)superstep->span.to - (double)superstep->span.from;
+
+	row->repeats += draft->repeats;
+	row->ns += weight * ns;
+	row->is_scaled |= weight > 1;
+	add_load(&row->most, &superstep->most, weight);
+	if (superstep->is_whole) {
+		row->whole.count++;
+		row->whole.ns += ns;
+		add_load(&row->whole.most, &superstep->most, 1);
+	}
+	return !cutter->options.see || cutter->options.see(cutter->options.context, superstep);
+}
+
+static int by_meeting_time(const void *a, const void *b)
+{
+	const struct draft *first = a, *second = b;
+
+	return (first->met_ns > second->met_ns) - (first->met_ns < second->met_ns);
+}
+
+static void sort_drafts(struct pts_cutter *cutter)
+{
+	struct draft *drafts = cutter->drafts.items;
+
+	for (size_t i = 1; i < cutter->drafts.count; i++)
+		if (drafts[i].met_ns < drafts[i - 1].met_ns) {
+			qsort(drafts, cutter->drafts.count, sizeof(*drafts), by_meeting_time);
+			return;
+		}
+}
+
+/* A world's last draft may be kept: some ranks leave its meeting only in the next slice. */
+static bool fold_drafts(struct pts_cutter *cutter, bool may_keep)
+{
+	struct draft *drafts = cutter->drafts.items;
+	size_t count = cutter->drafts.count, kept = 0;
+
+	sort_drafts(cutter);
+	for (size_t i = 0; i < count; i++)
+		drafts[i].world->draft = i + 1;
+	for (size_t i = 0; i < count; i++) {
+		struct world *world = drafts[i].world;
+		bool is_last = world->draft == i + 1;
+
+		if (is_last && may_keep && drafts[i].missing_legs > 0) {
+			drafts[kept++] = drafts[i];
+			world->draft = kept;
+			continue;
+		}
+		if (is_last)
+			world->draft = 0;
+		if (!fold(cutter, &drafts[i]))
+			return false;
+	}
+	cutter->drafts.count = kept;
+	return true;
+}
+
+/* The superstep that no synchronization was seen to end. */
+static struct draft *add_last_draft(struct pts_cutter *cutter, const struct leg *leg)
+{
+	struct world *world = leg->world;
+	struct pts_superstep_row *row = world->last_row ? world->last_row->successor : NULL;
+	const char *label = !world->has_ended	   ? untraced_end
+			    : leg->rank->finalized ? run_end
+						   : record_end;
+
+	/* What a tracing window cuts off presumably ended as it did the time before. */
+	if (world->has_ended || !row || !row->is_scaled)
+		row = obtain_row(cutter, leg->rank, NULL, label, INT64_MAX);
+	struct draft *draft = add_draft(cutter, world, row, INT64_MAX);
+
+	if (draft) {
+		draft->repeats = draft->superstep.is_whole = world->has_ended;
+		world->draft = cutter->drafts.count;
+	}
+	return draft;
+}
+
+/* At a gap between slices, or after the last. */
+static bool cut_off(struct pts_cutter *cutter)
+{
+	if (!fold_drafts(cutter, false))
+		return false;
+	PTS_TABLE_EACH(struct world, world, &cutter->worlds)
+		world->has_ended = true;
+	PTS_EACH(leg, &cutter->legs)
+		if (leg->has_steps)
+			leg->world->has_ended &= leg->ends_rank;
+	PTS_EACH(leg, &cutter->legs) {
+		if (leg->has_steps) {
+			if (!leg->world->draft && !add_last_draft(cutter, leg))
+				return false;
+			hand_in(leg, &cutter->drafts.items[leg->world->draft - 1]);
+		}
+		*leg = (struct leg){ .rank = NULL };
+	}
+	if (!fold_drafts(cutter, false))
+		return false;
+	PTS_TABLE_EACH(struct world, world, &cutter->worlds)
+		world->last_row = NULL;
+	return true;
+}
+
+static struct draft *draft_of(struct pts_cutter *cutter, const struct pts_slice *slice,
+			      const struct leg *leg, const struct pts_site *site, int32_t index)
+{
+	const struct pts_meeting *meeting = &slice->meetings.items[index];
+	const struct pts_member *members = &slice->members.items[meeting->first_member];
+	size_t *known = &cutter->drafts_by_meeting.items[index], carried = leg->world->draft;
+	int64_t met_ns = INT64_MIN;
+
+	if (*known)
+		return &cutter->drafts.items[*known - 1];
+	for (int32_t i = 0; i < meeting->members; i++)
+		if (members[i].join.enter > met_ns)
+			met_ns = members[i].join.enter;
+	if (carried && cutter->drafts.items[carried - 1].met_ns == met_ns) {
+		*known = carried;
+		return &cutter->drafts.items[carried - 1];
+	}
+	struct draft *draft =
+		add_draft(cutter, leg->world,
+			  obtain_row(cutter, leg->rank, site, site->label, met_ns), met_ns);
+
+	if (draft) {
+		draft->missing_legs = meeting->members;
+		draft->repeats = slice->weight;
+		*known = cutter->drafts.count;
+	}
+	return draft;
+}
+
+/* Adds the step's bytes to load. Gives the global synchronization that it is, or PTS_NOWHERE. */
+static int32_t count_acts(const struct pts_slice *slice, const struct pts_lane *lane,
+			  const struct pts_step *step, struct pts_load *load)
+{
+	int32_t cut = PTS_NOWHERE;
+
+	for (int32_t i = 0; i < step->acts; i++) {
+		const struct pts_act *act = &lane->acts.items[step->first_act + i];
+
+		if (act->kind == PTS_ACT_SEND || act->kind == PTS_ACT_RECEIVE) {
+			const struct pts_transfer *transfer = &slice->transfers.items[act->index];
+
+			if (transfer->src != transfer->dst)
+				*(act->kind == PTS_ACT_SEND ? &load->bytes_out : &load->bytes_in) +=
+					(double)transfer->bytes;
+		} else if (act->kind == PTS_ACT_LEAVE) {
+			const struct pts_member *member = &slice->members.items[act->index];
+			const struct pts_meeting *meeting = &slice->meetings.items[member->meeting];
+
+			load->bytes_in += (double)member->bytes_in;
+			load->bytes_out += (double)member->bytes_out;
+			if (meeting->is_global && member->join.step == member->leave.step &&
+			    (meeting->pattern == PTS_PATTERN_BARRIER ||
+			     meeting->pattern == PTS_PATTERN_ALL_TO_ALL))
+				cut = member->meeting;
+		}
+	}
+	return cut;
+}
+
+static struct pts_step_time time_of(const struct pts_cutter *cutter, const struct pts_slice *slice,
+				    int32_t index, int32_t number)
+{
+	const struct pts_lane *lane = &slice->lanes.items[index];
+
+	if (cutter->options.time)
+		return cutter->options.time(cutter->options.context, slice, index, number);
+	if (number == PTS_NOWHERE)
+		return (struct pts_step_time){ lane->from, 0 };
+	const struct pts_step *step = &lane->steps.items[number];
+	struct pts_span lead = pts_step_lead(lane, step);
+
+	return (struct pts_step_time){ step->exit, lead.to - lead.from + step->work_ns };
+}
+
+static bool start_leg(struct pts_cutter *cutter, const struct pts_slice *slice, int32_t index)
+{
+	const struct pts_lane *lane = &slice->lanes.items[index];
+	int64_t from = time_of(cutter, slice, index, PTS_NOWHERE).exit;
+	struct world *world = pts_table_obtain(&cutter->worlds, &lane->rank->world,
+					       sizeof(lane->rank->world), sizeof(*world), NULL);
+
+	if (world)
+		cutter->legs.items[index] =
+			(struct leg){ lane->rank, world, .span = { from, from },
+				      .is_whole = lane->from <= lane->rank->start_ns };
+	return world;
+}
+
+static bool walk(struct pts_cutter *cutter, const struct pts_slice *slice, int32_t index)
+{
+	const struct pts_lane *lane = &slice->lanes.items[index];
+	struct leg *leg = &cutter->legs.items[index];
+
+	if (!leg->rank && !start_leg(cutter, slice, index))
+		return false;
+	for (int32_t number = 0; number < (int32_t)lane->steps.count; number++) {
+		const struct pts_step *step = &lane->steps.items[number];
+		struct pts_step_time time = time_of(cutter, slice, index, number);
+		int32_t cut = count_acts(slice, lane, step, &leg->load);
+		double ns = (double)time.exit - (double)leg->span.to;
+
+		leg->load.compute_ns += (double)time.compute_ns;
+		leg->ns += ns;
+		leg->scaled_ns += slice->weight * ns;
+		leg->span.to = time.exit;
+		leg->has_steps = true;
+		leg->ends_rank = step->exit >= lane->rank->end_ns;
+		if (cut == PTS_NOWHERE || !step->site)
+			continue;
+		struct draft *draft = draft_of(cutter, slice, leg, step->site, cut);
+
+		if (!draft)
+			return false;
+		hand_in(leg, draft);
+	}
+	return true;
+}
+
+int pts_cutter_take(struct pts_cutter *cutter, const struct pts_slice *slice, struct pts_err *err)
+{
+	size_t lanes = slice->lanes.count, meetings = slice->meetings.count;
+
+	cutter->row_limit =
+		(size_t)pts_clamp(MOST_ROWS_BY_RANK / (int64_t)(lanes ?: 1), LEAST_ROWS, MOST_ROWS);
+	cutter->drafts_by_meeting.count = 0;
+	if ((!slice->continues && !cut_off(cutter)) ||
+	    (meetings && !PTS_EXTEND(&cutter->drafts_by_meeting, meetings)) ||
+	    (lanes > cutter->legs.count && !PTS_EXTEND(&cutter->legs, lanes - cutter->legs.count)))
+		return pts_fail_memory(err);
+	for (size_t i = 0; i < lanes; i++)
+		if (slice->lanes.items[i].is_main && slice->lanes.items[i].steps.count &&
+		    !walk(cutter, slice, (int32_t)i))
+			return pts_fail_memory(err);
+	return fold_drafts(cutter, true) ? 0 : pts_fail_memory(err);
+}
+
+static int by_first_occurrence(const void *a, const void *b)
+{
+	const struct pts_superstep_row *first = *(struct pts_superstep_row *const *)a;
+	const struct pts_superstep_row *second = *(struct pts_superstep_row *const *)b;
+
+	if (first->world != second->world)
+		return first->world < second->world ? -1 : 1;
+	if (first->first_ns != second->first_ns)
+		return first->first_ns < second->first_ns ? -1 : 1;
+	return first->step - second->step;
+}
+
+int pts_cutter_finish(struct pts_cutter *cutter, struct pts_superstep_row *const **rows,
+		      size_t *count, struct pts_err *err)
+{
+	if (!cut_off(cutter))
+		return pts_fail_memory(err);
+	*rows = cutter->rows.items;
+	*count = cutter->rows.count;
+	for (size_t i = 0; i < *count; i++)
+		cutter->rows.items[i]->step = (int)i + 1;
+	if (*count)
+		qsort(cutter->rows.items, *count, sizeof(void *), by_first_occurrence);
+	for (size_t i = 0; i < *count; i++)
+		cutter->rows.items[i]->step = (int)i + 1;
+	return 0;
+}
+
+struct pts_cutter *pts_cutter_create(struct pts_cutter_options options)
+{
+	struct pts_cutter *cutter = calloc(1, sizeof(*cutter));
+
+	if (cutter)
+		cutter->options = options;
+	return cutter;
+}
+
+void pts_cutter_free(struct pts_cutter *cutter)
+{
+	if (!cutter)
+		return;
+	PTS_EACH(row, &cutter->rows)
+		free((*row)->by_rank);
+	pts_table_clear(&cutter->worlds);
+	pts_table_clear(&cutter->rows_by_key);
+	free(cutter->rows.items);
+	free(cutter->legs.items);
+	free(cutter->drafts.items);
+	free(cutter->drafts_by_meeting.items);
+	free(cutter);
+}
