@@ -128,6 +128,8 @@ struct pts_ingredient {
 	const char *function; /* The innermost. PTS_UNKNOWN_CODE if no sample tells. */
 	const char *culprit;  /* The process that had the CPU, or the interface; else NULL. */
 	double share;	      /* Those of a region add up to 1. */
+	/* function with its callers, or NULL. A region may list a function once for each path. */
+	const struct pts_path *path;
 };
 
 /*
