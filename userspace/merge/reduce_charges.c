@@ -35,7 +35,7 @@ static bool is_run_time_library(const char *object)
 	return false;
 }
 
-static const char *responsible_function(const struct pts_path *path)
+const char *pts_responsible_function(const struct pts_path *path)
 {
 	const char *innermost = path->function->name;
 
@@ -132,7 +132,7 @@ static int write_place(struct charges *charges, const struct place *place,
 	if (rc)
 		return rc;
 	struct pts_kernel_work work = pts_kernel_work_of(kernel.path, place->awaits_io);
-	const char *function = responsible_function(user.path);
+	const char *function = pts_responsible_function(user.path);
 	int64_t ns = pts_add(sum->cpu_ns, sum->blocked.all_ns);
 
 	pts_accumulate(&totals->reclaim_ns, work.reason == PTS_REASON_RECLAIM ? ns : 0);

@@ -42,6 +42,9 @@ int64_t pts_thread_time_add(struct pts_thread_time *sum, const struct pts_rank_t
 int64_t pts_part_in_window(const struct pts_reduction *reduction, const struct pts_node *node,
 			   int64_t time, int64_t duration_ns, int64_t amount);
 
+/* Who is to answer for what the kernel did: the innermost function outside run-time libraries. */
+const char *pts_responsible_function(const struct pts_path *path);
+
 /* As the tables have them. runner is of enum pts_runner. */
 const char *pts_runner_kind(int64_t runner, const char *name);
 const char *pts_runner_name(int64_t runner, const char *name);

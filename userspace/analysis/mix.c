@@ -1,0 +1,39 @@
+#include "analysis/mix.h"
+
+#define MAX_PARTS 48
+
+static bool is_same(const struct pts_ingredient *a, const struct pts_ingredient *b)
+{
+	return a->function == b->function && a->cause == b->cause && a->culprit == b->culprit;
+}
+
+bool pts_mix_add(struct pts_mix *mix, const struct pts_ingredient *part)
+{
+	struct pts_ingredient *place = mix->parts.items;
+
+	mix->ns += part->share;
+	PTS_EACH(known, &mix->parts) {
+		if (is_same(known, part)) {
+			known->share += part->share;
+			return true;
+		}
+		if (known->share < place->share)
+			place = known;
+	}
+	if (mix->parts.count < MAX_PARTS)
+		place = PTS_PUSH(&mix->parts);
+	if (!place)
+		return false;
+	mix->ns -= place->share;
+	*place = *part;
+	return true;
+}
+
+void pts_mix_limit(struct pts_mix *mix, double most_ns)
+{
+	if (mix->ns <= most_ns)
+		return;
+	PTS_EACH(part, &mix->parts)
+		part->share *= most_ns / mix->ns;
+	mix->ns = most_ns;
+}
