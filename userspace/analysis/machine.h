@@ -48,12 +48,24 @@ struct pts_machine {
 	double flop_rate, memory_bandwidth; /* Of one rank while all are busy, per second. */
 };
 
+/* Of which nothing is known. */
+struct pts_machine pts_machine_unknown(void);
+
+/* The curves, g and l come adjusted to any latency, overhead, bandwidth or burst that was edited.
+ */
 PTS_MUST_CHECK int pts_machine_load(const char *path, struct pts_machine *machine,
 				    struct pts_err *err);
 /* The caller checks out. */
 void pts_machine_write(const struct pts_machine *machine, FILE *out);
 
-/* Straight between its points, level below the first, and with the last slope beyond. */
+/*
+ * For after a change to the figures of a route: adjusts the curves, g and l, which were measured
+ * with the figures of before.
+ */
+void pts_machine_follow(struct pts_machine *machine, const struct pts_machine *before);
+
+/* Straight between its points, level below the first, and with the last slope beyond. NAN without
+ * points. */
 double pts_curve_at(const struct pts_curve *curve, double bytes);
 
 #endif
