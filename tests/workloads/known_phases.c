@@ -31,7 +31,7 @@ static DISTINCT void doze(void)
 /* The system call is made here and not in libc, so that this is the function that caused it. */
 static DISTINCT double read_zeros(void)
 {
-	static char buffer[1 << 20];
+	static char buffer[32 << 20]; /* So that reading the clock takes no share worth naming. */
 	int zeros = open("/dev/zero", O_RDONLY);
 	double start = cpu_seconds();
 
