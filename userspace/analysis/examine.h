@@ -12,6 +12,8 @@ struct pts_examination {
 	struct pts_stack_names *stacks;
 	sqlite3 *db;
 	struct pts_span window;
+	/* The most calls in one slice, and in all of them. 0 for the usual limits. */
+	int64_t slice_calls, most_calls;
 };
 
 typedef int pts_slice_taker(void *state, const struct pts_slice *slice, struct pts_err *err);

@@ -1,7 +1,8 @@
 #include "merge/events.h"
 
-/* For matching: the events that a rank may give in a row. */
+/* For matching: the events that a rank may give in a row, and all ranks together. */
 #define BURST 256
+#define ALL_BURSTS (1 << 19)
 
 /* What the threads of one rank share. */
 struct process {
@@ -41,7 +42,7 @@ struct pts_events {
 	 */
 	struct place *places;
 	bool started, for_matching;
-	int burst_left;
+	int burst, burst_left;
 };
 
 static const struct pts_event_row lost_rows = { .op = PTS_OP_GAP, .peer = PTS_PEER_NONE };
@@ -220,6 +221,8 @@ static int start_tournament(struct pts_events *events, struct pts_err *err)
 	events->places = calloc(2 * (count + 1), sizeof(*events->places));
 	if (!events->places)
 		return pts_fail_memory(err);
+	if (events->for_matching || count == 1)
+		events->burst = (int)pts_min(BURST, ALL_BURSTS / (count + 1));
 	PTS_EACH(thread, &events->threads)
 		thread->is_alone = thread->process->threads_left == 1;
 	for (size_t i = 0; i < count; i++) {
@@ -291,7 +294,7 @@ static int step(struct pts_events *events, struct thread *thread, struct pts_err
 	    (events->burst_left-- > 0 || thread->event.start_ns == events->places[1].start_ns))
 		return 0;
 	replay(events, thread, rc);
-	events->burst_left = events->for_matching || events->threads.count == 1 ? BURST : 0;
+	events->burst_left = events->burst;
 	return 0;
 }
 
@@ -330,11 +333,14 @@ int pts_events_next(struct pts_events *events, const struct pts_event **event, s
 		if (rc || !thread)
 			return rc;
 		*event = &thread->event;
-		if (events->for_matching)
-			return 1;
 		if (!count_collectives(thread->process, &thread->event))
 			return pts_fail_memory(err);
-		if (!pts_event_is_note(thread->event.row))
+		if (events->for_matching || !pts_event_is_note(thread->event.row))
 			return 1;
 	}
+}
+
+int64_t pts_events_horizon(const struct pts_events *events)
+{
+	return events->places[1].start_ns;
 }

@@ -28,8 +28,7 @@ PTS_MUST_CHECK int pts_events_open(const struct pts_model *model, const struct p
 				   struct pts_events **out, struct pts_err *err);
 /*
  * The same, for matching. Adds the rows that are notes, and a gap after each rank's last event.
- * Collectives get no numbers. To spare the caches, a rank may run ahead of the others, but never
- * past a gap.
+ * To spare the caches, a rank may run ahead of the others, but never past a gap.
  */
 PTS_MUST_CHECK int pts_events_open_for_matching(const struct pts_model *model,
 						const struct pts_rank *rank,
@@ -45,6 +44,9 @@ PTS_DEFINE_DROP(events, struct pts_events, pts_events_free)
  */
 PTS_MUST_CHECK int pts_events_next(struct pts_events *events, const struct pts_event **event,
 				   struct pts_err *err);
+
+/* The events that start before this time have all come, but for calls that enclose others. */
+int64_t pts_events_horizon(const struct pts_events *events);
 
 /* Anchors and still-open posts: they tell of what a gap hides, and are not calls. */
 static inline bool pts_event_is_note(const struct pts_event_row *row)

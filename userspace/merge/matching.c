@@ -196,6 +196,7 @@ static bool release_late(struct pts_matching *matching, struct side *side, struc
 	    !find_channel(side, late->comm, late->tag, &half.channel))
 		return true;
 	half.is_unplaced = posted->receive.half.is_unplaced || in_doubt(side, late);
+	half.token = posted->receive.half.token;
 	*promised = link_of(matching, side, peer, false);
 	return *promised && pts_link_promise(*promised, &half);
 }
@@ -312,6 +313,7 @@ static bool post_receive(struct pts_matching *matching, struct side *side,
 	side->highest_request = pts_max(side->highest_request, row->request);
 	posted->order = side->highest_request;
 	pts_receive_start(&posted->receive, event);
+	posted->receive.half.token = matching->links.token;
 	posted->receive.half.is_unplaced =
 		is_old || !pts_gaps_are_over(&side->gaps, event->start_ns);
 	return count_receive(matching, side, posted);
@@ -371,24 +373,36 @@ static int survey(const struct pts_model *model, struct side *side, struct pts_e
 	return pts_survey_rank(model, side->rank, &side->survey, err);
 }
 
+int pts_matching_take(struct pts_matching *matching, const struct pts_event *event, int64_t token,
+		      struct pts_err *err)
+{
+	if (event->rank != matching->side->rank)
+		matching->side = side_of(matching, event->rank);
+
+	struct side *side = matching->side;
+
+	matching->links.token = token;
+	if (!take_event(matching, side, event))
+		return pts_fail_memory(err);
+	if (pts_queue_count(&side->posted) > PTS_LATE_RECEIVE && !side->is_surveyed)
+		return survey(matching->model, side, err);
+	return 0;
+}
+
+const struct pts_message *pts_matching_ready(struct pts_matching *matching)
+{
+	return pts_queue_pop(&matching->links.ready, sizeof(struct pts_message));
+}
+
 /* One step towards the next message. 0 at the end. */
 static int step(struct pts_matching *matching, struct pts_err *err)
 {
 	const struct pts_event *event;
-	int rc = pts_events_next(matching->events, &event, err);
+	int rc = matching->events ? pts_events_next(matching->events, &event, err) : 0;
 
-	if (rc > 0) {
-		if (event->rank != matching->side->rank)
-			matching->side = side_of(matching, event->rank);
+	if (rc > 0)
+		return pts_matching_take(matching, event, 0, err) ?: 1;
 
-		struct side *side = matching->side;
-
-		if (!take_event(matching, side, event))
-			return pts_fail_memory(err);
-		if (pts_queue_count(&side->posted) > PTS_LATE_RECEIVE && !side->is_surveyed)
-			return survey(matching->model, side, err) ?: 1;
-		return 1;
-	}
 	struct pts_link *link = pts_table_first(&matching->links.all);
 
 	if (rc || !link)
@@ -409,7 +423,7 @@ int pts_matching_next(struct pts_matching *matching, const struct pts_message **
 		if (rc <= 0)
 			return rc;
 	}
-	*message = pts_queue_pop(&matching->links.ready, sizeof(**message));
+	*message = pts_matching_ready(matching);
 	return 1;
 }
 
@@ -442,7 +456,8 @@ static int prepare_side(const struct pts_model *model, struct side *side, struct
 	return rc;
 }
 
-int pts_matching_open(const struct pts_model *model, struct pts_matching **out, struct pts_err *err)
+int pts_matching_open_fed(const struct pts_model *model, struct pts_matching **out,
+			  struct pts_err *err)
 {
 	PTS_AUTO(matching) struct pts_matching *matching = calloc(1, sizeof(*matching));
 	int rc = 0;
@@ -461,7 +476,16 @@ int pts_matching_open(const struct pts_model *model, struct pts_matching **out, 
 			return rc;
 	}
 	matching->side = matching->sides.items;
-	rc = pts_events_open_for_matching(model, NULL, &matching->events, err);
+	*out = PTS_MOVE(matching);
+	return 0;
+}
+
+int pts_matching_open(const struct pts_model *model, struct pts_matching **out, struct pts_err *err)
+{
+	PTS_AUTO(matching) struct pts_matching *matching = NULL;
+	int rc = pts_matching_open_fed(model, &matching, err);
+
+	rc = rc ?: pts_events_open_for_matching(model, NULL, &matching->events, err);
 	if (!rc)
 		*out = PTS_MOVE(matching);
 	return rc;

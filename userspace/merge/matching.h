@@ -5,7 +5,7 @@
 #ifndef PTS_MERGE_MATCHING_H
 #define PTS_MERGE_MATCHING_H
 
-#include "merge/model.h"
+#include "merge/events.h"
 
 /* The MPI call at one end of a message. Times count from the start of the job. */
 struct pts_message_end {
@@ -21,6 +21,7 @@ struct pts_message {
 	bool matched;
 	int64_t post_ns;		/* The entry of the call that posted the receive. */
 	struct pts_message_end receive; /* The call that completed it. */
+	int64_t send_token, post_token; /* As given to pts_matching_take(). */
 };
 
 struct pts_matching;
@@ -37,5 +38,17 @@ PTS_DEFINE_DROP(matching, struct pts_matching, pts_matching_free)
  */
 PTS_MUST_CHECK int pts_matching_next(struct pts_matching *matching,
 				     const struct pts_message **message, struct pts_err *err);
+
+/*
+ * For a caller that reads the events itself, with pts_events_open_for_matching(). It gives each to
+ * pts_matching_take(), and then takes messages until there is none. token comes back in the message
+ * that the event sends or posts.
+ */
+PTS_MUST_CHECK int pts_matching_open_fed(const struct pts_model *model, struct pts_matching **out,
+					 struct pts_err *err);
+PTS_MUST_CHECK int pts_matching_take(struct pts_matching *matching, const struct pts_event *event,
+				     int64_t token, struct pts_err *err);
+/* NULL if none is ready. After the last event, pts_matching_next() gives the rest. */
+const struct pts_message *pts_matching_ready(struct pts_matching *matching);
 
 #endif

@@ -80,14 +80,16 @@ static inline bool report(const struct pts_link *link, const struct pts_half *se
 	message->tag = send->channel.tag;
 	message->bytes = send->bytes;
 	message->send = send->call;
+	message->send_token = send->token;
 	message->matched = receive && !receive->is_unplaced &&
 			   (!link->has_threads || send->bytes == receive->bytes);
 	if (!message->matched) {
-		message->post_ns = 0;
+		message->post_ns = message->post_token = 0;
 		message->receive = (struct pts_message_end){ 0 };
 		return true;
 	}
 	message->post_ns = receive->post_ns;
+	message->post_token = receive->token;
 	message->receive = receive->call;
 	/* What aligning the clocks has left of disorder. On one clock there is none to hide. */
 	if (link->has_aligned_clocks)
@@ -362,7 +364,7 @@ bool pts_link_anchor(struct pts_link *link, struct pts_flow *flow, const struct 
 
 static bool report_uncounted(struct pts_link *link, const struct pts_event *event)
 {
-	struct pts_half send = { .channel.tag = event->row->tag };
+	struct pts_half send = { .channel.tag = event->row->tag, .token = link->links->token };
 
 	pts_half_set_call(&send, event);
 	miss(&link->sent);
@@ -387,6 +389,7 @@ bool pts_link_send(struct pts_link *link, const struct pts_channel *channel,
 	half->channel.tag = event->row->tag;
 	half->number = (int64_t)sent->halves.end;
 	half->sum_before = sent->sum;
+	half->token = link->links->token;
 	half->is_gone = false;
 	sent->sum += hash;
 	return route(link, sent, half);

@@ -21,7 +21,7 @@ struct pts_channel {
 struct pts_half {
 	struct pts_channel channel;
 	struct pts_message_end call;
-	int64_t bytes, post_ns;
+	int64_t bytes, post_ns, token;
 	int64_t number; /* Its end's count with it. Receives count as they complete. */
 	uint32_t sum_before;
 	bool is_unplaced; /* A receive that takes up a place in its channel, but which is unknown.
@@ -50,6 +50,7 @@ struct pts_flow {
 struct pts_links {
 	struct pts_table all;	/* Of struct pts_link. */
 	struct pts_queue ready; /* Of struct pts_message. */
+	int64_t token;		/* Of the latest event. */
 };
 
 struct pts_link {

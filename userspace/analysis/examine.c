@@ -1,0 +1,159 @@
+/* Reads the events of all ranks into the ledger, and cuts a slice off it whenever one is ripe. */
+#include "analysis/examine.h"
+
+#include "analysis/examine_plan.h"
+#include "analysis/slice_cut.h"
+
+#define SLICE_CALLS (1 << 20)
+/* A cut waits for this many more calls: a send is matched only when its receive has completed. */
+#define LOOKAHEAD_CALLS (1 << 17)
+
+struct cut {
+	struct pts_span span;
+	const struct pts_stretch *stretch; /* NULL for time that is passed over. */
+	int64_t ripe_at;		   /* In calls read. */
+};
+
+struct pass {
+	const struct pts_examination *examination;
+	pts_slice_taker *take;
+	void *state;
+	struct pts_itinerary itinerary;
+	struct pts_events *events;
+	struct pts_matching *matching;
+	struct pts_ledger ledger;
+	struct pts_slice slice;
+	struct pts_queue cuts;
+	size_t stretch;	      /* The first that has not been marked to its end. */
+	int64_t marked_until; /* The end of the latest cut. */
+	int64_t marked_calls; /* Those read by then. */
+};
+
+static void pts_drop_pass(struct pass *pass)
+{
+	pts_slice_clear(&pass->slice);
+	pts_ledger_clear(&pass->ledger);
+	pts_matching_free(pass->matching);
+	pts_events_free(pass->events);
+	pts_itinerary_clear(&pass->itinerary);
+	free(pass->cuts.items);
+}
+
+static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *err)
+{
+	struct pts_slice *slice = &pass->slice;
+
+	slice->span = cut->span;
+	slice->continues = cut->span.from > cut->stretch->span.from;
+	slice->weight = cut->stretch->weight;
+	if (!pts_slice_cut_steps(slice, &pass->ledger, cut->span.to == cut->stretch->span.to) ||
+	    !pts_slice_cut_acts(slice, &pass->ledger))
+		return pts_fail_memory(err);
+	return pass->take(pass->state, slice, err);
+}
+
+static int make_cuts(struct pass *pass, int64_t calls, struct pts_err *err)
+{
+	for (const struct cut *cut;
+	     (cut = pts_queue_peek(&pass->cuts, sizeof(*cut))) && cut->ripe_at <= calls;
+	     pass->cuts.first++) {
+		int rc = cut->stretch ? hand_over(pass, cut, err) : 0;
+
+		if (rc)
+			return rc;
+		pts_ledger_drop(&pass->ledger, cut->span.to);
+	}
+	return 0;
+}
+
+/* Marks where to cut, now that the calls which start before horizon are read. */
+static bool mark_cuts(struct pass *pass, int64_t horizon)
+{
+	const int64_t most = pass->examination->slice_calls ?: SLICE_CALLS;
+
+	while (pass->stretch < pass->itinerary.stretches.count && horizon > pass->marked_until) {
+		const struct pts_stretch *stretch = &pass->itinerary.stretches.items[pass->stretch];
+		const bool is_inside = pass->marked_until >= stretch->span.from;
+		const int64_t limit = is_inside ? stretch->span.to : stretch->span.from;
+
+		if (horizon < limit && pass->ledger.calls - pass->marked_calls < most)
+			break;
+
+		struct cut *cut = pts_queue_push(&pass->cuts, sizeof(*cut));
+
+		if (!cut)
+			return false;
+		*cut = (struct cut){ { pass->marked_until, pts_min(horizon, limit) },
+				     is_inside ? stretch : NULL,
+				     pass->ledger.calls + LOOKAHEAD_CALLS };
+		pass->marked_until = cut->span.to;
+		pass->marked_calls = pass->ledger.calls;
+		pass->stretch += is_inside && horizon >= limit;
+	}
+	return true;
+}
+
+static int take_event(struct pass *pass, const struct pts_event *event, struct pts_err *err)
+{
+	int64_t token;
+
+	if (!pts_ledger_add(&pass->ledger, event, &token))
+		return pts_fail_memory(err);
+
+	int rc = pts_matching_take(pass->matching, event, token, err);
+
+	for (const struct pts_message *message; (message = pts_matching_ready(pass->matching));)
+		pts_ledger_match(&pass->ledger, message);
+	if (!rc && !mark_cuts(pass, pts_events_horizon(pass->events)))
+		return pts_fail_memory(err);
+	return rc ?: make_cuts(pass, pass->ledger.calls, err);
+}
+
+static bool is_over(const struct pass *pass)
+{
+	return pass->stretch == pass->itinerary.stretches.count && pts_queue_empty(&pass->cuts);
+}
+
+static int finish(struct pass *pass, struct pts_err *err)
+{
+	const struct pts_message *message;
+	int rc;
+
+	while ((rc = pts_matching_next(pass->matching, &message, err)) > 0)
+		pts_ledger_match(&pass->ledger, message);
+	if (!rc && !mark_cuts(pass, INT64_MAX))
+		return pts_fail_memory(err);
+	return rc ?: make_cuts(pass, INT64_MAX, err);
+}
+
+static int read_events(struct pass *pass, struct pts_err *err)
+{
+	while (!is_over(pass)) {
+		const struct pts_event *event;
+		int rc = pts_events_next(pass->events, &event, err);
+
+		if (rc <= 0)
+			return rc ?: finish(pass, err);
+		rc = take_event(pass, event, err);
+		if (rc)
+			return rc;
+	}
+	return 0;
+}
+
+int pts_examine(const struct pts_examination *examination, pts_slice_taker *take, void *state,
+		struct pts_err *err)
+{
+	const struct pts_model *model = examination->model;
+	PTS_AUTO(pass)
+	struct pass pass = { examination, take, state, .slice.model = model,
+			     .marked_until = INT64_MIN };
+	int rc = pts_itinerary_plan(&pass.itinerary, examination, err);
+
+	if (rc || !pass.itinerary.stretches.count)
+		return rc;
+	rc = pts_ledger_open(&pass.ledger, model, err);
+	rc = rc ?: pts_matching_open_fed(model, &pass.matching, err);
+	rc = rc ?: pts_events_open_for_matching(model, NULL, &pass.events, err);
+	return rc ?: read_events(&pass, err);
+}

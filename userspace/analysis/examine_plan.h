@@ -1,0 +1,24 @@
+/* Which parts of a run are examined, and what each stands for. */
+#ifndef PTS_ANALYSIS_EXAMINE_PLAN_H
+#define PTS_ANALYSIS_EXAMINE_PLAN_H
+
+#include "analysis/examine.h"
+
+/* One slice, or several that continue each other. */
+struct pts_stretch {
+	struct pts_span span;
+	double weight;
+};
+
+struct pts_itinerary {
+	struct pts_span run; /* From the first rank's start to the last one's end, in the window. */
+	PTS_ARRAY(struct pts_stretch) stretches; /* In order, and apart. */
+};
+
+/* itinerary starts as zeros, and needs clearing after a failure too. */
+PTS_MUST_CHECK int pts_itinerary_plan(struct pts_itinerary *itinerary,
+				      const struct pts_examination *examination,
+				      struct pts_err *err);
+void pts_itinerary_clear(struct pts_itinerary *itinerary);
+
+#endif
