@@ -3,6 +3,7 @@
 
 #include "analysis/examine_plan.h"
 #include "analysis/slice_cut.h"
+#include "analysis/waits_mark.h"
 
 #define SLICE_CALLS (1 << 20)
 /* A cut waits for this many more calls: a send is matched only when its receive has completed. */
@@ -49,6 +50,7 @@ static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *e
 	if (!pts_slice_cut_steps(slice, &pass->ledger, cut->span.to == cut->stretch->span.to) ||
 	    !pts_slice_cut_acts(slice, &pass->ledger))
 		return pts_fail_memory(err);
+	pts_slice_mark_waits(slice);
 	return pass->take(pass->state, slice, err);
 }
 

@@ -1,18 +1,21 @@
 #include "analysis/slice_cut.h"
 
-static bool has_returned(const struct pts_track *track, const struct pts_read_call *call, int64_t by)
+static bool has_returned(const struct pts_track *track, const struct pts_read_call *call,
+			 int64_t by)
 {
 	return call->exit <= by && (call->enter < by || by >= track->rank->end_ns);
 }
 
-const struct pts_read_call *pts_slice_call(const struct pts_ledger *ledger, size_t lane, size_t step)
+const struct pts_read_call *pts_slice_call(const struct pts_ledger *ledger, size_t lane,
+					   size_t step)
 {
 	const struct pts_track *track = &ledger->tracks.items[lane];
 
 	return pts_track_call(track, track->calls.first + step);
 }
 
-static bool add_step(struct pts_lane *lane, const struct pts_read_call *call, struct pts_span bounds)
+static bool add_step(struct pts_lane *lane, const struct pts_read_call *call,
+		     struct pts_span bounds)
 {
 	struct pts_step *step = PTS_PUSH(&lane->steps);
 
@@ -86,7 +89,8 @@ static struct pts_party place(const struct pts_slice *slice, const struct pts_le
 		return PTS_NOBODY;
 
 	const struct pts_lane *lane = &slice->lanes.items[party.lane];
-	uint32_t step = (uint32_t)party.step - (uint32_t)ledger->tracks.items[party.lane].calls.first;
+	uint32_t step =
+		(uint32_t)party.step - (uint32_t)ledger->tracks.items[party.lane].calls.first;
 
 	if (step >= lane->steps.count || !lane->steps.items[step].site)
 		return (struct pts_party){ party.lane, PTS_NOWHERE, party.enter };
@@ -127,9 +131,10 @@ static bool add_meeting(struct pts_slice *slice, const struct pts_ledger *ledger
 	if (meeting->root != PTS_NOWHERE)
 		meeting->root += meeting->first_member;
 	PTS_EACH(known, &gathering->members)
-		*member++ = (struct pts_member){ place(slice, ledger, known->join),
-						 place(slice, ledger, known->leave), known->bytes_out,
-						 known->bytes_in, gathering->index };
+		*member++ =
+			(struct pts_member){ place(slice, ledger, known->join),
+					     place(slice, ledger, known->leave), known->bytes_out,
+					     known->bytes_in, gathering->index };
 	return true;
 }
 
@@ -178,7 +183,8 @@ static bool cut_acts(struct pts_slice *slice, const struct pts_ledger *ledger,
 	size_t first = track->entries.first, number = track->calls.first;
 
 	PTS_EACH(step, &lane->steps) {
-		const size_t end = first + (step->site ? pts_track_call(track, number++)->entries : 0);
+		const size_t end =
+			first + (step->site ? pts_track_call(track, number++)->entries : 0);
 
 		step->first_act = (int32_t)lane->acts.count;
 		for (int starts = 1; starts >= 0; starts--)
@@ -207,11 +213,13 @@ bool pts_slice_cut_acts(struct pts_slice *slice, struct pts_ledger *ledger)
 
 static void drop_calls(struct pts_ledger *ledger, struct pts_track *track, int64_t until)
 {
-	for (const struct pts_read_call *call; (call = pts_queue_peek(&track->calls, sizeof(*call))) &&
-					  has_returned(track, call, until);
+	for (const struct pts_read_call *call;
+	     (call = pts_queue_peek(&track->calls, sizeof(*call))) &&
+	     has_returned(track, call, until);
 	     track->calls.first++)
 		for (int32_t i = 0; i < call->entries; i++) {
-			const struct pts_entry *entry = pts_queue_pop(&track->entries, sizeof(*entry));
+			const struct pts_entry *entry =
+				pts_queue_pop(&track->entries, sizeof(*entry));
 
 			pts_ledger_release(ledger, *entry);
 		}

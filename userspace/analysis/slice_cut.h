@@ -12,7 +12,8 @@ bool pts_slice_cut_steps(struct pts_slice *slice, struct pts_ledger *ledger, boo
 /* Once the steps have their final times. */
 bool pts_slice_cut_acts(struct pts_slice *slice, struct pts_ledger *ledger);
 /* The call of a step that has a site, until the ledger drops it. */
-const struct pts_read_call *pts_slice_call(const struct pts_ledger *ledger, size_t lane, size_t step);
+const struct pts_read_call *pts_slice_call(const struct pts_ledger *ledger, size_t lane,
+					   size_t step);
 /* Forgets the calls that have returned by then. */
 void pts_ledger_drop(struct pts_ledger *ledger, int64_t until);
 void pts_slice_clear(struct pts_slice *slice);

@@ -32,8 +32,8 @@ static bool add_other_tracks(struct pts_ledger *ledger, const struct pts_rank *r
 
 		if (streams[i].tid == rank->main_tid)
 			continue;
-		int32_t *lane =
-			pts_table_obtain(&ledger->other_lanes, key, sizeof(key), sizeof(*lane), NULL);
+		int32_t *lane = pts_table_obtain(&ledger->other_lanes, key, sizeof(key),
+						 sizeof(*lane), NULL);
 
 		if (!lane)
 			return false;
@@ -267,7 +267,8 @@ static bool add_call(struct pts_ledger *ledger, const struct pts_deed *deed)
 		if (!fresh)
 			return false;
 		*fresh = (struct pts_read_call){ enter,
-					    .polls = is_polls ? pts_max(event->row->bytes, 1) : 0 };
+						 .polls = is_polls ? pts_max(event->row->bytes, 1)
+								   : 0 };
 		ledger->calls++;
 	}
 	struct pts_read_call *call = pts_track_last_call(track);
@@ -276,8 +277,8 @@ static bool add_call(struct pts_ledger *ledger, const struct pts_deed *deed)
 	call->site = deed->role.site;
 	call->is_unresolved = event->row->flags & PTS_EVENT_UNFINISHED;
 	track->is_polling = is_polls;
-	track->latest = (struct pts_party){ track->lane, (int32_t)(track->calls.end - 1),
-					    call->enter };
+	track->latest =
+		(struct pts_party){ track->lane, (int32_t)(track->calls.end - 1), call->enter };
 	return true;
 }
 

@@ -14,9 +14,9 @@
 /* A message, or what one end knows of it until it is matched. */
 struct pts_passage {
 	struct pts_transfer transfer;
-	int32_t users;	 /* Entries, open requests, the matcher and other passages. */
-	int32_t same_as; /* Another that has taken its place, or 0. If unused, the next such. */
-	uint32_t reuses; /* Tells a stale token from a valid one. */
+	int32_t users;	    /* Entries, open requests, the matcher and other passages. */
+	int32_t same_as;    /* Another that has taken its place, or 0. If unused, the next such. */
+	uint32_t reuses;    /* Tells a stale token from a valid one. */
 	int32_t cut, index; /* Its place among the transfers of that slice. */
 	bool is_in_matcher, is_cancelled;
 };

@@ -22,9 +22,11 @@ static struct pts_gathering_key key_of(const struct pts_deed *deed, struct pts_k
 	return key;
 }
 
-static struct pts_meeting start_meeting(const struct pts_deed *deed, const struct pts_comm_row *comm)
+static struct pts_meeting start_meeting(const struct pts_deed *deed,
+					const struct pts_comm_row *comm)
 {
-	/* On an inter-communicator a member waits for the other group, which the log does not list. */
+	/* On an inter-communicator a member waits for the other group, which the log does not list.
+	 */
 	return (struct pts_meeting){
 		.pattern = comm->inter ? PTS_PATTERN_PREFIX : deed->role.pattern,
 		.function = deed->role.site->function,

@@ -26,7 +26,8 @@ static int32_t new_passage(struct pts_ledger *ledger, int src, int dst)
 
 static int32_t new_arrival(struct pts_ledger *ledger, const struct pts_event *event)
 {
-	return new_passage(ledger, pts_event_peer(event->rank, event->row->peer), event->rank->rank);
+	return new_passage(ledger, pts_event_peer(event->rank, event->row->peer),
+			   event->rank->rank);
 }
 
 void pts_ledger_release_passage(struct pts_ledger *ledger, int32_t passage)
@@ -164,7 +165,8 @@ bool pts_ledger_receive(struct pts_ledger *ledger, const struct pts_deed *deed,
 	int32_t index = open ? open->index : 0;
 
 	if (!open)
-		index = event->row->request ? new_arrival(ledger, event) : post(ledger, deed, token);
+		index = event->row->request ? new_arrival(ledger, event)
+					    : post(ledger, deed, token);
 	if (!index)
 		return false;
 
