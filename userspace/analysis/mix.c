@@ -1,6 +1,6 @@
 #include "analysis/mix.h"
 
-#define MAX_PARTS 48
+#define MAX_PARTS 64
 
 static bool is_same(const struct pts_ingredient *a, const struct pts_ingredient *b)
 {
@@ -10,17 +10,18 @@ static bool is_same(const struct pts_ingredient *a, const struct pts_ingredient 
 bool pts_mix_add(struct pts_mix *mix, const struct pts_ingredient *part)
 {
 	struct pts_ingredient *place = mix->parts.items;
+	const bool is_full = mix->parts.count == MAX_PARTS;
 
 	mix->ns += part->share;
 	PTS_EACH(known, &mix->parts) {
-		if (is_same(known, part)) {
+		if (is_same(known, part) && (is_full || known->path == part->path)) {
 			known->share += part->share;
 			return true;
 		}
 		if (known->share < place->share)
 			place = known;
 	}
-	if (mix->parts.count < MAX_PARTS)
+	if (!is_full)
 		place = PTS_PUSH(&mix->parts);
 	if (!place)
 		return false;

@@ -9,7 +9,10 @@ struct pts_mix {
 	double ns;
 };
 
-/* part->share is in ns. A full mix forgets its smallest part. False without memory. */
+/*
+ * part->share is in ns. A full mix no longer tells call paths apart, and forgets its smallest part
+ * for a new one. False without memory.
+ */
 bool pts_mix_add(struct pts_mix *mix, const struct pts_ingredient *part);
 /* Scales it down, so that what is added next counts for more. */
 void pts_mix_limit(struct pts_mix *mix, double most_ns);

@@ -36,9 +36,21 @@ static int keep(struct reading *reading, enum pts_feed_kind kind, struct pts_ing
 	return 0;
 }
 
-static enum pts_cause cause_of(enum pts_reason reason)
+/* To map and unmap pages is part of what faulting them in again costs. */
+static bool maps_memory(const struct pts_path *kernel)
 {
-	switch (reason) {
+	static const char *const marks[] = { "munmap", "vm_mmap", "sys_brk", "do_madvise" };
+
+	for (; kernel; kernel = kernel->caller)
+		for (size_t i = 0; i < PTS_COUNT(marks); i++)
+			if (strstr(kernel->function->name, marks[i]))
+				return true;
+	return false;
+}
+
+static enum pts_cause cause_of(const struct pts_path *kernel)
+{
+	switch (pts_kernel_work_of(kernel, false).reason) {
 	case PTS_REASON_RECLAIM:
 	case PTS_REASON_SWAP:
 		return PTS_CAUSE_RECLAIM;
@@ -47,7 +59,7 @@ static enum pts_cause cause_of(enum pts_reason reason)
 	case PTS_REASON_DISK:
 		return PTS_CAUSE_DISK;
 	default:
-		return PTS_CAUSE_COMPUTE;
+		return maps_memory(kernel) ? PTS_CAUSE_PAGE_FAULTS : PTS_CAUSE_COMPUTE;
 	}
 }
 
@@ -73,7 +85,7 @@ static int find_cause(struct reading *reading, int64_t kernel_stack, enum pts_ca
 	if (!cause)
 		return pts_fail_memory(err);
 	if (is_new)
-		*cause = cause_of(pts_kernel_work_of(kernel.path, false).reason);
+		*cause = cause_of(kernel.path);
 	*out = *cause;
 	return 0;
 }
@@ -85,11 +97,12 @@ static int find_function(struct reading *reading, int64_t stack, int64_t site,
 	int rc = pts_stacks_resolve(reading->spotter->stacks, reading->sightings->rank, stack, site,
 				    &user, err);
 
-	if (!rc)
-		what->function = what->cause == PTS_CAUSE_COMPUTE
-					 ? user.path->function->name
-					 : pts_responsible_function(user.path);
-	return rc;
+	if (rc)
+		return rc;
+	what->path = user.path;
+	what->function = what->cause == PTS_CAUSE_COMPUTE ? user.path->function->name
+							  : pts_responsible_function(user.path);
+	return 0;
 }
 
 static int on_sample(void *context, const void *data, struct pts_err *err)
