@@ -2,6 +2,7 @@
 #include "analysis/examine.h"
 
 #include "analysis/examine_plan.h"
+#include "analysis/regions.h"
 #include "analysis/slice_cut.h"
 #include "analysis/waits_mark.h"
 
@@ -22,6 +23,7 @@ struct pass {
 	struct pts_itinerary itinerary;
 	struct pts_events *events;
 	struct pts_matching *matching;
+	struct pts_regions *regions;
 	struct pts_ledger ledger;
 	struct pts_slice slice;
 	struct pts_queue cuts;
@@ -34,6 +36,7 @@ static void pts_drop_pass(struct pass *pass)
 {
 	pts_slice_clear(&pass->slice);
 	pts_ledger_clear(&pass->ledger);
+	pts_regions_free(pass->regions);
 	pts_matching_free(pass->matching);
 	pts_events_free(pass->events);
 	pts_itinerary_clear(&pass->itinerary);
@@ -51,7 +54,7 @@ static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *e
 	    !pts_slice_cut_acts(slice, &pass->ledger))
 		return pts_fail_memory(err);
 	pts_slice_mark_waits(slice);
-	return pass->take(pass->state, slice, err);
+	return pts_regions_assign(pass->regions, slice, err) ?: pass->take(pass->state, slice, err);
 }
 
 static int make_cuts(struct pass *pass, int64_t calls, struct pts_err *err)
@@ -155,6 +158,7 @@ int pts_examine(const struct pts_examination *examination, pts_slice_taker *take
 	if (rc || !pass.itinerary.stretches.count)
 		return rc;
 	rc = pts_ledger_open(&pass.ledger, model, err);
+	rc = rc ?: pts_regions_open(examination, &pass.regions, err);
 	rc = rc ?: pts_matching_open_fed(model, &pass.matching, err);
 	rc = rc ?: pts_events_open_for_matching(model, NULL, &pass.events, err);
 	return rc ?: read_events(&pass, err);
