@@ -3,18 +3,23 @@
 #include <ctype.h>
 #include <stdbool.h>
 
+#include "reports/examined.h"
 #include "reports/rows.h"
 #include "reports/text/counters.h"
 #include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
-static const char *const unmeasured[] = { "waits", "critical_path", "supersteps" };
+static const char *const unmeasured[] = { "supersteps" };
+
+static const char *const of_waiting[] = { "waits",	   "wait_sites",     "rank_waits",
+					  "critical_path", "critical_parts", "critical_segments" };
 
 static const char *const of_events[] = { "calls", "messages" };
 
 struct tables_read {
 	bool unmeasured[PTS_COUNT(unmeasured)], of_events[PTS_COUNT(of_events)];
 	bool counters;
+	const char *of_waiting;
 };
 
 #define PUBLIC_TABLES                                                                              \
@@ -32,6 +37,9 @@ static int notice_tables(void *context, int action, const char *table, const cha
 		was_read->unmeasured[i] |= !strcasecmp(table, unmeasured[i]);
 	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(of_events); i++)
 		was_read->of_events[i] |= !strcasecmp(table, of_events[i]);
+	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(of_waiting); i++)
+		if (!strcasecmp(table, of_waiting[i]))
+			was_read->of_waiting = of_waiting[i];
 	was_read->counters |= action == SQLITE_READ && !strcasecmp(table, "counters");
 	return SQLITE_OK;
 }
@@ -152,6 +160,17 @@ static void remark_on_windows(sqlite3 *db, const char *table, FILE *remarks)
 			table, pts_traced_percent(fraction).text);
 }
 
+static void remark_on_waiting(sqlite3 *db, const char *table, FILE *remarks)
+{
+	const char *lack = pts_waits_lack(db);
+
+	if (lack)
+		fprintf(remarks, "Note: waiting is not measured in table %s: %s\n", table, lack);
+	else if (pts_waits_examined(db) < PTS_ALL_EXAMINED)
+		fprintf(remarks, "Note: table %s is an estimate from %s of the time in MPI\n",
+			table, pts_traced_percent(pts_waits_examined(db)).text);
+}
+
 static void remark_on_counters(sqlite3 *db, FILE *remarks)
 {
 	struct pts_err reason;
@@ -180,6 +199,8 @@ int pts_query_run(sqlite3 *db, const char *sql, enum pts_format format, FILE *ou
 		if (was_read.unmeasured[i])
 			fprintf(remarks, "Note: table %s is empty because it is not measured\n",
 				unmeasured[i]);
+	if (!rc && was_read.of_waiting)
+		remark_on_waiting(db, was_read.of_waiting, remarks);
 	if (!rc && was_read.counters)
 		remark_on_counters(db, remarks);
 	for (size_t i = 0; !rc && i < PTS_COUNT(of_events); i++)

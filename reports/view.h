@@ -30,5 +30,7 @@ PTS_MUST_CHECK int pts_view_mpi(const struct pts_request *request, struct pts_er
 PTS_MUST_CHECK int pts_view_matrix(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_timeline(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_nodes(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_waits(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_critical_path(const struct pts_request *request, struct pts_err *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "reports/escape.h"
+#include "reports/examined.h"
 #include "reports/output.h"
 #include "reports/prose.h"
 #include "reports/text/counters.h"
@@ -41,7 +42,11 @@
 	X(trace, "trace")                                                                          \
 	X(overhead_pct, "(" PTS_OF_DEAREST_RANK("overhead_pct") ")")                               \
 	X(budget_pct, "(" PTS_OF_DEAREST_RANK("budget_pct") ")")                                   \
-	X(findings, "(SELECT count(*) FROM " PTS_CHOSEN_FINDINGS ")")
+	X(findings, "(SELECT count(*) FROM " PTS_CHOSEN_FINDINGS ")")                              \
+	X(mpi_waiting_pct, "100 * waiting / wall")                                                 \
+	X(mpi_transfer_pct, "100 * transfer / wall")                                               \
+	X(mpi_unknown_pct,                                                                         \
+	  "100 * (mpi - coalesce(waiting + transfer, 0)) / iif(is_mpi, wall, NULL)")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql) { #key },
@@ -62,6 +67,8 @@ static const char figures_sql[] = "SELECT " FIGURES(
 		"  max(wall_s - mpi_s) AS most_useful, avg(outside_s) AS outside,"
 		"  sum(samples) AS samples, sum(complete_stacks) AS whole FROM ranks WHERE "
 		"chosen(rank)),"
+		" (SELECT sum(waiting_s) AS waiting, sum(transfer_s) AS transfer FROM rank_waits"
+		"  WHERE chosen(rank) AND transfer_s NOT NULL),"
 		" (SELECT coalesce(sum(calls), 0) AS calls FROM mpi_calls WHERE chosen(rank)),"
 		" (SELECT coalesce(sum(messages), 0) AS messages, coalesce(sum(bytes), 0) AS bytes"
 		"  FROM pairs WHERE chosen(src))";
@@ -109,9 +116,28 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 	pts_prose_gap(request);
 }
 
+static void describe_mpi(const struct pts_scope *scope, sqlite3_stmt *figures, char *text,
+			 size_t size)
+{
+	const char *about = pts_waits_examined(scope->db) < PTS_ALL_EXAMINED ? "~" : "";
+	char unknown[96] = "";
+
+	if (isnan(NUMBER(mpi_waiting_pct))) {
+		snprintf(text, size, "MPI %s", percent(NUMBER(mpi_pct), 0).text);
+		return;
+	}
+	if (NUMBER(mpi_unknown_pct) >= 1)
+		snprintf(unknown, sizeof(unknown), "   MPI unknown %s",
+			 percent(NUMBER(mpi_unknown_pct), 0).text);
+	snprintf(text, size, "MPI waiting %s%s   MPI transfer %s%s%s", about,
+		 percent(NUMBER(mpi_waiting_pct), 0).text, about,
+		 percent(NUMBER(mpi_transfer_pct), 0).text, unknown);
+}
+
 static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
 {
 	FILE *out = scope->request->out;
+	char mpi[320], span[96];
 
 	if (isnan(NUMBER(compute_pct)) || (!NUMBER(is_mpi) && !NUMBER(samples)))
 		return;
@@ -121,13 +147,18 @@ static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
 			percent(NUMBER(off_cpu_pct), 0).text);
 		return;
 	}
-	fprintf(out, "Compute %s   MPI %s   Off CPU %s   of %s after MPI_Init\n",
-		percent(NUMBER(compute_pct), 0).text, percent(NUMBER(mpi_pct), 0).text,
-		percent(NUMBER(off_cpu_pct), 0).text, SHOWN(DURATION, wall_max_s));
+	describe_mpi(scope, figures, mpi, sizeof(mpi));
+	snprintf(span, sizeof(span), "   of %s after MPI_Init", SHOWN(DURATION, wall_max_s));
+
+	bool span_goes_below = scope->several && !isnan(NUMBER(mpi_waiting_pct));
+
+	pts_prose(scope->request, "", "Compute %s   %s   Off CPU %s%s",
+		  percent(NUMBER(compute_pct), 0).text, mpi, percent(NUMBER(off_cpu_pct), 0).text,
+		  span_goes_below ? "" : span);
 	if (scope->several)
-		fprintf(out, "Parallel efficiency %s   Load balance %s\n",
+		fprintf(out, "Parallel efficiency %s   Load balance %s%s\n",
 			percent(NUMBER(parallel_efficiency_pct), 0).text,
-			percent(NUMBER(load_balance_pct), 0).text);
+			percent(NUMBER(load_balance_pct), 0).text, span_goes_below ? span : "");
 	fputc('\n', out);
 }
 

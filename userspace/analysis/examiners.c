@@ -1,8 +1,11 @@
 /* The merge's pass over the slices: it fills the tables that explain the waiting. */
 #include "analysis/examine.h"
+#include "analysis/waits.h"
 #include "merge/reducers.h"
 
 static const struct pts_examiner *const examiners[] = {
+	&pts_waits_examiner,
+	&pts_critical_path_examiner,
 	NULL,
 };
 

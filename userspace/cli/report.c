@@ -22,6 +22,8 @@ static const struct view {
 	{ "matrix", pts_view_matrix },
 	{ "timeline", pts_view_timeline },
 	{ "nodes", pts_view_nodes },
+	{ "waits", pts_view_waits },
+	{ "critical-path", pts_view_critical_path },
 };
 
 enum {
@@ -117,6 +119,9 @@ static const struct pts_syntax syntax = {
 	"  mpi         calls, bytes, time and sizes by MPI function and call site\n"
 	"  matrix      messages and bytes between ranks\n"
 	"  timeline    ranks against time, with messages\n"
+	"  waits       MPI time as waiting and transfer, and who caused the waiting\n"
+	"  critical-path\n"
+	"              the chain of work that set the run's length\n"
 	"  nodes       CPUs, network, memory and disks of each node",
 	take,
 };

@@ -242,10 +242,37 @@ CREATE TABLE wait_sites (
 	seconds REAL,
 	PRIMARY KEY (rank, function, site, kind)
 ) WITHOUT ROWID;
+-- The main thread's mpi_s, divided. A rank without examined calls has no row.
+CREATE TABLE rank_waits (
+	rank INTEGER PRIMARY KEY, waiting_s REAL, transfer_s REAL, unknown_s REAL,
+	examined_fraction REAL -- of its time in MPI; the rest is divided by estimate
+);
+-- The POP metrics of the whole job, as fractions. The last two multiply to communication.
+CREATE VIEW efficiencies (parallel, load_balance, communication, serialisation, transfer) AS
+	SELECT mean / run, mean / most, most / run, most / ideal, ideal / run FROM (
+		SELECT *, max(most, run * min(1,
+			(SELECT seconds FROM replays WHERE scenario = 'ideal-network') /
+			(SELECT seconds FROM replays WHERE scenario = 'recorded'))) AS ideal
+		FROM (SELECT avg(wall_s - mpi_s) AS mean, max(wall_s - mpi_s) AS most,
+			max(wall_s) AS run FROM ranks WHERE EXISTS (SELECT 1 FROM mpi_calls)));
 
 CREATE TABLE critical_path (
 	rank INTEGER, function TEXT, seconds REAL,
+	held_s REAL, -- the part for which the kernel held the rank up
 	PRIMARY KEY (rank, function)
+);
+CREATE TABLE critical_parts (
+	rank INTEGER, function TEXT,
+	cause TEXT, culprit TEXT, -- as in root_causes; or "unknown"
+	seconds REAL,
+	PRIMARY KEY (rank, function, cause, culprit)
+);
+-- The path's stays on ranks, in order of time. Time that was not examined has no row.
+CREATE TABLE critical_segments (
+	segment INTEGER PRIMARY KEY, rank INTEGER, from_s REAL, to_s REAL,
+	function TEXT, site TEXT, -- the call in which the rank had waited for the one before
+	stays INTEGER, -- more than 1 where short stays are joined, to keep to 4,000 rows
+	rank_s REAL -- for at least this long, the path was on this rank
 );
 
 -- Each second of waiting, charged to where it came from.

@@ -1,0 +1,30 @@
+#include "reports/examined.h"
+
+#include "reports/rows.h"
+
+static double number_from(sqlite3 *db, const char *sql)
+{
+	PTS_AUTO(rows) sqlite3_stmt *rows = NULL;
+
+	sqlite3_prepare_v2(db, sql, -1, &rows, NULL);
+	return sqlite3_step(rows) == SQLITE_ROW ? sqlite3_column_double(rows, 0) : 0;
+}
+
+const char *pts_waits_lack(sqlite3 *db)
+{
+	if (number_from(db, "SELECT 1 FROM rank_waits"))
+		return NULL;
+	if (!number_from(db, "SELECT 1 FROM mpi_calls"))
+		return "no MPI calls were recorded";
+	if (number_from(db, "SELECT trace = 'off' FROM run"))
+		return "no calls were traced; record again without --trace off";
+	if (pts_traced_share(db) < 1)
+		return "no traced call lies in this time; record again with --trace all";
+	return "no rank communicated in this time";
+}
+
+double pts_waits_examined(sqlite3 *db)
+{
+	return number_from(db, "SELECT coalesce(total(mpi_s * examined_fraction) / total(mpi_s), 1)"
+			       " FROM ranks LEFT JOIN rank_waits USING (rank)");
+}

@@ -1,0 +1,17 @@
+/* How much of a run the tables of waiting rest on, in words. */
+#ifndef PTS_REPORTS_EXAMINED_H
+#define PTS_REPORTS_EXAMINED_H
+
+#include <sqlite3.h>
+
+#include "reports/traced.h"
+
+/* Why no waiting was measured, with the cure if there is one. NULL if some was. */
+const char *pts_waits_lack(sqlite3 *db);
+/* The share of the time in MPI that was examined, and not divided by estimate. */
+double pts_waits_examined(sqlite3 *db);
+
+/* Samples give the time of polls, so even a whole trace falls a little short of 1. */
+#define PTS_ALL_EXAMINED 0.98
+
+#endif

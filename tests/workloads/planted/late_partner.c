@@ -1,0 +1,168 @@
+/*
+ * late_partner ROUNDS MICROSECONDS [CASE], on 3 ranks. In each case rank 1 dawdles before every
+ * round, and rank 2 waits for it. Their collectives are on a communicator that lacks rank 0, which
+ * sleeps. Prints each case's name and the seconds that rank 2 waited, by the ranks' common clock.
+ */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../own_clock.h"
+
+enum {
+	LATE = 1,
+	WAITER,
+	LARGE = 1 << 18
+};
+
+static int rank, word, sum, done;
+static char buffer[LARGE];
+static MPI_Comm pair; /* The late rank is its first. */
+
+static DISTINCT void blocking(void)
+{
+	if (rank == LATE)
+		MPI_Send(&word, 1, MPI_INT, WAITER, 0, MPI_COMM_WORLD);
+	else
+		MPI_Recv(&word, 1, MPI_INT, LATE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	done++;
+}
+
+static DISTINCT void large_send(void)
+{
+	if (rank == LATE)
+		MPI_Recv(buffer, LARGE, MPI_CHAR, WAITER, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	else
+		MPI_Send(buffer, LARGE, MPI_CHAR, LATE, 0, MPI_COMM_WORLD);
+	done++;
+}
+
+static DISTINCT void non_blocking(void)
+{
+	MPI_Request requests[2];
+	MPI_Status statuses[2];
+
+	MPI_Isend(&word, 1, MPI_INT, rank == LATE, 0, pair, &requests[0]);
+	MPI_Irecv(&sum, 1, MPI_INT, rank == LATE, 0, pair, &requests[1]);
+	MPI_Waitall(2, requests, statuses);
+}
+
+static DISTINCT void polling(void)
+{
+	int has_come = 0;
+
+	if (rank == LATE) {
+		MPI_Send(&word, 1, MPI_INT, WAITER, 0, MPI_COMM_WORLD);
+	} else {
+		while (!has_come)
+			MPI_Iprobe(LATE, 0, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
+		MPI_Recv(&word, 1, MPI_INT, LATE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	}
+	done++;
+}
+
+static DISTINCT void probing(void)
+{
+	if (rank == LATE) {
+		MPI_Send(&word, 1, MPI_INT, WAITER, 0, MPI_COMM_WORLD);
+	} else {
+		MPI_Probe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+		MPI_Recv(&word, 1, MPI_INT, LATE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	}
+	done++;
+}
+
+static DISTINCT void barrier(void)
+{
+	MPI_Barrier(pair);
+	done++;
+}
+
+static DISTINCT void allreduce(void)
+{
+	MPI_Allreduce(&word, &sum, 1, MPI_INT, MPI_SUM, pair);
+	done++;
+}
+
+static DISTINCT void broadcast(void)
+{
+	MPI_Bcast(&word, 1, MPI_INT, 0, pair);
+	done++;
+}
+
+static DISTINCT void reduce(void)
+{
+	MPI_Reduce(&word, &sum, 1, MPI_INT, MPI_SUM, 1, pair);
+	done++;
+}
+
+static DISTINCT void dawdle(double seconds)
+{
+	double until = read_clock(CLOCK_MONOTONIC) + seconds;
+
+	while (read_clock(CLOCK_MONOTONIC) < until)
+		for (volatile int i = 0; i < 1000; i++)
+			;
+}
+
+static void run_case(const char *name, void (*communicate)(void), int rounds, double delay)
+{
+	double *entries = calloc(2 * (size_t)rounds, sizeof(double)), waited = 0;
+
+	for (int i = 0; i < rounds; i++) {
+		if (rank == LATE)
+			dawdle(delay);
+		entries[i] = read_clock(CLOCK_MONOTONIC);
+		communicate();
+	}
+	memcpy(entries + rounds, entries, rounds * sizeof(double));
+	MPI_Bcast(entries + rounds, rounds, MPI_DOUBLE, 0, pair);
+	for (int i = 0; i < rounds; i++)
+		if (entries[rounds + i] > entries[i])
+			waited += entries[rounds + i] - entries[i];
+	if (rank == WAITER)
+		printf("%s %.6f\n", name, waited);
+	free(entries);
+	MPI_Barrier(pair);
+}
+
+static void sleep_until_all_are_done(void)
+{
+	MPI_Request request;
+	int are_done = 0;
+
+	MPI_Ibarrier(MPI_COMM_WORLD, &request);
+	while (MPI_Test(&request, &are_done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !are_done)
+		usleep(rank ? 100 : 10000);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*communicate)(void);
+	} cases[] = {
+		{ "blocking", blocking },
+		{ "large_send", large_send },
+		{ "non_blocking", non_blocking },
+		{ "polling", polling },
+		{ "probing", probing },
+		{ "barrier", barrier },
+		{ "allreduce", allreduce },
+		{ "broadcast", broadcast },
+		{ "reduce", reduce },
+	};
+
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	MPI_Comm_split(MPI_COMM_WORLD, rank > 0, rank, &pair);
+	for (size_t i = 0; rank && i < sizeof(cases) / sizeof(*cases); i++)
+		if (argc < 4 || !strcmp(argv[3], cases[i].name))
+			run_case(cases[i].name, cases[i].communicate, atoi(argv[1]),
+				 atof(argv[2]) / 1e6);
+	sleep_until_all_are_done();
+	MPI_Finalize();
+	return 0;
+}

@@ -1,0 +1,315 @@
+/*
+ * Divides each call site's time into waiting and transfer. What was examined counts as it was. The
+ * rest of the site's time in mpi_sites is divided as the examined calls with known partners were.
+ */
+#include "analysis/waits.h"
+
+#include "analysis/waits_mark.h"
+#include "merge/batch.h"
+
+/* Times are kept by kind of wait, where PTS_WAIT_NONE is transfer, and then this. */
+#define UNKNOWN PTS_WAIT_KINDS
+#define SHARES (UNKNOWN + 1)
+#define HINTS 128
+/* To stand for the rest of a site's time, calls must be this many, or last this part of it. */
+#define ENOUGH_CALLS 20
+#define ENOUGH_TIME 0.01
+
+struct tally {
+	const struct pts_site *site;
+	double seen[SHARES];	  /* In ns. */
+	double typical[UNKNOWN];  /* Of the resolved calls, times their slices' weights. */
+	double aside, aside_wait; /* The parts of seen that are not the main thread's. */
+	int64_t resolved_calls;
+};
+
+struct rank_tallies {
+	PTS_ARRAY(struct tally) tallies;
+	uint16_t hints[HINTS]; /* By a hash of the site: where its tally may be. */
+};
+
+struct waits {
+	const struct pts_examination *examination;
+	struct rank_tallies *ranks; /* Parallel to the model's. */
+};
+
+static int open_waits(const struct pts_examination *examination, void **state, struct pts_err *err)
+{
+	struct waits *waits = *state = calloc(1, sizeof(*waits));
+
+	if (!waits)
+		return pts_fail_memory(err);
+	waits->examination = examination;
+	waits->ranks = calloc(examination->model->ranks.count + 1, sizeof(*waits->ranks));
+	return waits->ranks ? 0 : pts_fail_memory(err);
+}
+
+static void free_waits(void *state)
+{
+	struct waits *waits = state;
+
+	if (!waits)
+		return;
+	for (size_t i = 0; waits->ranks && i < waits->examination->model->ranks.count; i++)
+		free(waits->ranks[i].tallies.items);
+	free(waits->ranks);
+	free(waits);
+}
+
+/* NULL without memory. */
+static struct tally *tally_of(struct rank_tallies *rank, const struct pts_site *site)
+{
+	uint16_t *hint =
+		&rank->hints[((uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15) >> 40) % HINTS];
+	size_t at = 0;
+
+	if (*hint < rank->tallies.count && rank->tallies.items[*hint].site == site)
+		return &rank->tallies.items[*hint];
+	while (at < rank->tallies.count && rank->tallies.items[at].site != site)
+		at++;
+	if (at == rank->tallies.count && !PTS_PUSH(&rank->tallies))
+		return NULL;
+	*hint = (uint16_t)at;
+	rank->tallies.items[at].site = site;
+	return &rank->tallies.items[at];
+}
+
+/* The call's time in MPI from its entry until then, as far as it lies in the window. */
+static double ns_until(const struct pts_step *step, int64_t until, struct pts_span window)
+{
+	return (double)pts_step_mpi_ns(
+		step, pts_span_overlap((struct pts_span){ step->enter, until }, window));
+}
+
+static void add_step(struct tally *tally, const struct pts_step *step, struct pts_span window,
+		     double weight, bool is_main)
+{
+	double all = ns_until(step, step->exit, window);
+	double waited = step->wait ? ns_until(step, step->waited_until, window) : 0;
+
+	tally->seen[step->wait] += waited;
+	tally->seen[step->is_unresolved ? UNKNOWN : PTS_WAIT_NONE] += all - waited;
+	if (!is_main) {
+		tally->aside += all;
+		tally->aside_wait += waited;
+	}
+	if (step->is_unresolved)
+		return;
+	tally->typical[step->wait] += weight * waited;
+	tally->typical[PTS_WAIT_NONE] += weight * (all - waited);
+	tally->resolved_calls++;
+}
+
+static int take_slice(void *state, const struct pts_slice *slice, struct pts_err *err)
+{
+	struct waits *waits = state;
+	const struct pts_examination *examination = waits->examination;
+
+	PTS_EACH(lane, &slice->lanes) {
+		struct rank_tallies *rank =
+			&waits->ranks[lane->rank - examination->model->ranks.items];
+
+		PTS_EACH(step, &lane->steps) {
+			if (!step->site)
+				continue;
+			struct tally *tally = tally_of(rank, step->site);
+
+			if (!tally)
+				return pts_fail_memory(err);
+			add_step(tally, step, examination->window, slice->weight, lane->is_main);
+		}
+	}
+	return 0;
+}
+
+static double sum_of(const double *values, size_t count)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += values[i];
+	return sum;
+}
+
+static double waiting_in(const double shares[SHARES])
+{
+	return sum_of(shares + 1, PTS_WAIT_KINDS - 1);
+}
+
+/* Divides whole, the site's time in ns. */
+static void divide(const struct tally *tally, double whole, double shares[SHARES])
+{
+	double seen = sum_of(tally->seen, SHARES), typical = sum_of(tally->typical, UNKNOWN);
+	double rest = whole - seen;
+
+	/* Samples give the time of polls, so less than was seen is possible. */
+	for (int i = 0; i < SHARES; i++)
+		shares[i] = rest < 0 ? tally->seen[i] * whole / seen : tally->seen[i];
+	if (rest < 1)
+		return;
+	if (typical <= 0 || (tally->resolved_calls < ENOUGH_CALLS &&
+			     seen - tally->seen[UNKNOWN] < ENOUGH_TIME * rest)) {
+		shares[UNKNOWN] += rest;
+		return;
+	}
+	for (int i = 0; i < UNKNOWN; i++)
+		shares[i] += rest * tally->typical[i] / typical;
+}
+
+static int compare_to_name(const struct tally *tally, const char *function, const char *label)
+{
+	return strcmp(tally->site->callee->name, function) ?: strcmp(tally->site->label, label);
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct pts_site *site = ((const struct tally *)right)->site;
+
+	return compare_to_name(left, site->callee->name, site->label);
+}
+
+/* Adds up the tallies with this name, for one line may hold several calls. Names ascend. */
+static struct tally gather(const struct rank_tallies *rank, size_t *next, const char *function,
+			   const char *label)
+{
+	struct tally sum = { 0 };
+
+	for (; *next < rank->tallies.count; ++*next) {
+		const struct tally *tally = &rank->tallies.items[*next];
+		int order = compare_to_name(tally, function, label);
+
+		if (order > 0)
+			break;
+		if (order < 0)
+			continue;
+		for (int i = 0; i < SHARES; i++)
+			sum.seen[i] += tally->seen[i];
+		for (int i = 0; i < UNKNOWN; i++)
+			sum.typical[i] += tally->typical[i];
+		sum.site = tally->site;
+		sum.aside += tally->aside;
+		sum.aside_wait += tally->aside_wait;
+		sum.resolved_calls += tally->resolved_calls;
+	}
+	return sum;
+}
+
+struct rank_sums {
+	double shares[SHARES];
+	double main_waiting, main_unknown, seen;
+};
+
+struct writer {
+	struct pts_namer *namer;
+	struct pts_db *db;
+	struct pts_batch sites, kinds;
+	sqlite3_stmt *query; /* A rank's sites. */
+};
+
+static struct pts_db_value seconds_of(double ns)
+{
+	return pts_db_real(ns / PTS_NS_PER_S);
+}
+
+static void add_to_sums(struct rank_sums *sums, const struct tally *tally,
+			const double shares[SHARES])
+{
+	double seen = sum_of(tally->seen, SHARES), waited = waiting_in(tally->seen);
+
+	for (int i = 0; i < SHARES; i++)
+		sums->shares[i] += shares[i];
+	if (waited > 0)
+		sums->main_waiting += waiting_in(shares) * (1 - tally->aside_wait / waited);
+	sums->main_unknown += shares[UNKNOWN] * (seen > 0 ? 1 - tally->aside / seen : 1);
+	sums->seen += fmin(seen, sum_of(shares, SHARES));
+}
+
+static int write_site(struct writer *writer, int rank, const struct rank_tallies *tallies,
+		      size_t *next, struct rank_sums *sums, struct pts_err *err)
+{
+	const char *function = pts_db_column_text(writer->query, 0) ?: "";
+	const char *label = pts_db_column_text(writer->query, 1) ?: "";
+	const struct tally tally = gather(tallies, next, function, label);
+	double shares[SHARES];
+
+	divide(&tally,
+	       sqlite3_column_type(writer->query, 2) == SQLITE_NULL
+		       ? sum_of(tally.seen, SHARES)
+		       : round(sqlite3_column_double(writer->query, 2) * PTS_NS_PER_S),
+	       shares);
+	add_to_sums(sums, &tally, shares);
+
+	/* The batch outlives the row. */
+	function =
+		tally.site ? tally.site->callee->name : pts_namer_intern(writer->namer, function);
+	label = tally.site ? tally.site->label : pts_namer_intern(writer->namer, label);
+	if (!function || !label)
+		return pts_fail_memory(err);
+	for (int i = PTS_WAIT_NONE + 1; i < SHARES; i++)
+		if (shares[i] > 0)
+			PTS_BATCH_ADD(&writer->sites, pts_db_int(rank), pts_db_text(function),
+				      pts_db_text(label),
+				      pts_db_text(i == UNKNOWN ? "unknown" : pts_wait_kind_name(i)),
+				      seconds_of(shares[i]));
+	return 0;
+}
+
+static void write_sums(struct writer *writer, int rank, const struct rank_sums *sums, bool was_seen)
+{
+	double whole = sum_of(sums->shares, SHARES);
+
+	for (int i = PTS_WAIT_NONE + 1; i < PTS_WAIT_KINDS; i++)
+		if (sums->shares[i] > 0)
+			PTS_BATCH_ADD(&writer->kinds, pts_db_int(rank),
+				      pts_db_text(pts_wait_kind_name(i)),
+				      seconds_of(sums->shares[i]));
+	PTS_DB_RUN(writer->db,
+		   "INSERT INTO rank_waits SELECT rank, waiting,"
+		   "  max(mpi_s - waiting - ?3, 0), min(?3, coalesce(mpi_s - waiting, ?3)), ?4"
+		   " FROM (SELECT rank, mpi_s, min(?2, coalesce(mpi_s, ?2)) AS waiting"
+		   "  FROM ranks WHERE rank = ?1) WHERE ?5",
+		   pts_db_int(rank), seconds_of(sums->main_waiting), seconds_of(sums->main_unknown),
+		   pts_db_real(whole > 0 ? sums->seen / whole : 1), pts_db_int(was_seen));
+}
+
+static int write_rank(struct writer *writer, int rank, struct rank_tallies *tallies,
+		      struct pts_err *err)
+{
+	struct rank_sums sums = { 0 };
+	size_t next = 0;
+	int rc = 0;
+
+	if (tallies->tallies.count)
+		qsort(tallies->tallies.items, tallies->tallies.count, sizeof(struct tally),
+		      compare_tallies);
+	sqlite3_bind_int(writer->query, 1, rank);
+	while (!rc && sqlite3_step(writer->query) == SQLITE_ROW)
+		rc = write_site(writer, rank, tallies, &next, &sums, err);
+	writer->db->failure = writer->db->failure ?: sqlite3_reset(writer->query);
+	write_sums(writer, rank, &sums, tallies->tallies.count);
+	return rc;
+}
+
+static int write_waits(void *state, struct pts_db *db, struct pts_err *err)
+{
+	static const struct pts_batch_target sites = { "wait_sites", 4 }, kinds = { "waits", 2 };
+	const struct waits *waits = state;
+	const struct pts_model *model = waits->examination->model;
+	PTS_AUTO(prepared)
+	sqlite3_stmt *query = pts_db_query(
+		db->handle,
+		"SELECT function, site, time_s FROM mpi_sites WHERE rank = ? AND function"
+		" NOT IN ('MPI_Init', 'MPI_Init_thread', 'MPI_Finalize') ORDER BY 1, 2");
+	struct writer writer = {
+		waits->examination->namer, db, { db, &sites }, { db, &kinds }, query
+	};
+	int rc = query ? 0 : pts_fail_memory(err);
+
+	for (size_t i = 0; !rc && i < model->ranks.count; i++)
+		rc = write_rank(&writer, model->ranks.items[i].rank, &waits->ranks[i], err);
+	pts_batch_write(&writer.sites);
+	pts_batch_write(&writer.kinds);
+	return rc ?: pts_db_status(db, err);
+}
+
+const struct pts_examiner pts_waits_examiner = { open_waits, take_slice, write_waits, free_waits };
