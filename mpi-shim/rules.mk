@@ -34,7 +34,7 @@ $(SHIM_GENERATED)/choice: shim-choice
 	@echo '$(OPENMPI_CFLAGS);$(MPICH_CFLAGS)' | cmp -s - $@ || { \
 		echo '$(OPENMPI_CFLAGS);$(MPICH_CFLAGS)' > $@; \
 		for abi in $(filter-out $(SHIM_ABIS),openmpi mpich); do \
-			rm -f $(PRIVATE)/libptsample-$$abi.so $(PRIVATE)/ptsample-relay-$$abi; \
+			rm -f $(PRIVATE)/libptsample-$$abi.so $(PRIVATE)/ptsample-*-$$abi; \
 			echo "No mpi.h of $$abi: its calls will not be recorded. To add it, set MPICC."; \
 		done; }
 

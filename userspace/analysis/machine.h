@@ -55,6 +55,8 @@ struct pts_machine pts_machine_unknown(void);
  */
 PTS_MUST_CHECK int pts_machine_load(const char *path, struct pts_machine *machine,
 				    struct pts_err *err);
+PTS_MUST_CHECK int pts_machine_parse(const char *text, struct pts_machine *machine,
+				     struct pts_err *err);
 /* The caller checks out. */
 void pts_machine_write(const struct pts_machine *machine, FILE *out);
 

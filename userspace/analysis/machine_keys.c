@@ -24,7 +24,7 @@ static const struct pts_machine_key machine_keys[] = {
 static const struct pts_machine_key compute_keys[] = {
 	{ "flop_rate", PTS_QUANTITY_FLOP_RATE, MACHINE(flop_rate),
 	  "of one rank while all are busy" },
-	{ "memory_bandwidth", PTS_QUANTITY_BANDWIDTH, MACHINE(memory_bandwidth), "likewise" },
+	{ "memory_bandwidth", PTS_QUANTITY_BYTE_RATE, MACHINE(memory_bandwidth), "likewise" },
 	{ 0 },
 };
 

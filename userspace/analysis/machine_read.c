@@ -278,12 +278,11 @@ static void follow_edits(struct parser *parser)
 	pts_machine_follow(&parser->machine, &parser->basis);
 }
 
-static int parse(const char *text, size_t size, struct pts_machine *machine, struct pts_err *err)
+int pts_machine_parse(const char *text, struct pts_machine *machine, struct pts_err *err)
 {
-	struct parser parser = { text, text + size, .err = err, .machine = pts_machine_unknown() };
+	struct parser parser = { text, text + strlen(text), .err = err,
+				 .machine = pts_machine_unknown() };
 
-	if (strlen(text) < size)
-		return pts_fail(err, -EINVAL, "this is not UTF-8 text; save it as such");
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		parser.rest += strlen(BYTE_ORDER_MARK);
 
@@ -319,7 +318,9 @@ static int load(const char *path, struct pts_machine *machine, struct pts_err *e
 		return pts_fail(err, -EFBIG,
 				"it is over %d KiB; give a machine file, which is short",
 				LARGEST_FILE / 1024);
-	return parse(text, size, machine, err);
+	if (strlen(text) < size)
+		return pts_fail(err, -EINVAL, "this is not UTF-8 text; save it as such");
+	return pts_machine_parse(text, machine, err);
 }
 
 int pts_machine_load(const char *path, struct pts_machine *machine, struct pts_err *err)

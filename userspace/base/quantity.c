@@ -155,6 +155,10 @@ static const struct kind {
 					 "a time per byte such as 0.8 ns/B",
 					 true,
 					 { { "ns/B", 1e-9 }, { "us/B", 1e-6 } } },
+	[PTS_QUANTITY_BYTE_RATE] = { take_bandwidth,
+				     "a bandwidth such as 12.5 GB/s",
+				     false,
+				     { { "Mbyte/s", 1e6 }, { "Gbyte/s", 1e9 } } },
 	[PTS_QUANTITY_COUNT] = { NULL, "a whole number such as 16", false, { { "", 1 } } },
 };
 

@@ -12,6 +12,7 @@ enum pts_quantity {
 	PTS_QUANTITY_FLOP_RATE,	    /* Operations a second, above 0. */
 	PTS_QUANTITY_TIME_PER_BYTE, /* Seconds a byte. */
 	PTS_QUANTITY_COUNT,	    /* A whole number that fits an int, above 0. */
+	PTS_QUANTITY_BYTE_RATE,	    /* A bandwidth that is written in bytes. */
 };
 
 /* Gives a finite value of 0 or more, or fails quoting the text, with the cause and the cure. */

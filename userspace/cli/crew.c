@@ -50,7 +50,7 @@ bool pts_crew_has_terminal(void)
 }
 
 /* Open MPI speaks PMIx, and the kin of MPICH the older PMI. */
-static const char *suitable_mpi(void)
+const char *pts_crew_suitable_mpi(void)
 {
 	static const char *const signs[][2] = {
 		{ "OMPI_COMM_WORLD_RANK", "openmpi" },
@@ -131,7 +131,7 @@ static bool is_within_script(const struct pts_identity *identity)
 
 int pts_crew_join(struct pts_crew *crew, const struct pts_identity *identity, struct pts_err *err)
 {
-	const char *mpi = suitable_mpi();
+	const char *mpi = pts_crew_suitable_mpi();
 
 	if (!mpi)
 		return pts_fail(err, -ENOTSUP,

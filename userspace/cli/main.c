@@ -10,9 +10,13 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv, struct pts_err *err);
 } commands[] = {
-	{ "report", pts_command_report }, { "query", pts_command_query },
-	{ "merge", pts_command_merge },	  { "doctor", pts_command_doctor },
-	{ "events", pts_command_events }, { 0 },
+	{ "report", pts_command_report },
+	{ "query", pts_command_query },
+	{ "merge", pts_command_merge },
+	{ "doctor", pts_command_doctor },
+	{ "events", pts_command_events },
+	{ "calibrate", pts_command_calibrate },
+	{ 0 },
 };
 
 static int run(int argc, char **argv, struct pts_err *err)

@@ -1,16 +1,11 @@
-/*
- * Carries votes between the processes of a shared merge. Built for each MPI, whose library it
- * loads only when it runs: so a machine without that library can still install and merge.
- */
-#include <dlfcn.h>
+/* Carries votes between the processes of a shared merge. Built for each MPI. */
 #include <fcntl.h>
-#include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
-#include "base/cleanup.h"
+#include "relay/mpi_library.h"
 #include "relay/protocol.h"
 
 #define POLL_US 500
@@ -18,14 +13,7 @@
 static void *library;
 
 #define MPI(name) ((__typeof__(MPI_##name) *)dlsym(library, "MPI_" #name))
-#ifdef OPEN_MPI
-#define HANDLE(constant, symbol) dlsym(library, symbol)
-static const char *const library_names[] = { "libmpi.so.40" };
-#else
-#define HANDLE(constant, symbol) (constant)
-static const char *const library_names[] = { "libmpi.so.12", "libmpi_cray.so.12",
-					     "libmpich.so.12" };
-#endif
+#define HANDLE(constant, symbol) PTS_MPI_HANDLE(library, constant, symbol)
 #define WORLD HANDLE(MPI_COMM_WORLD, "ompi_mpi_comm_world")
 
 /* A blocking call would spin, on a core that a merge may need. */
@@ -51,8 +39,7 @@ static void hold_round(struct pts_greeting self, struct pts_vote *vote)
 
 static bool join_world(struct pts_greeting *self)
 {
-	for (size_t i = 0; !library && i < PTS_COUNT(library_names); i++)
-		library = dlopen(library_names[i], RTLD_LAZY | RTLD_GLOBAL);
+	library = pts_open_mpi_library();
 	if (!library)
 		return false;
 	/* Nothing else would end an MPI_Init that waits for a process which never comes. */

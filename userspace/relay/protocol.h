@@ -1,5 +1,5 @@
 /*
- * Between ptsample and its relay, the one program of ours that joins an MPI world. The relay
+ * Between ptsample and its relay, which joins an MPI world on its behalf. The relay
  * first sends a greeting. Then, round by round, each ptsample sends a vote and all get the same one
  * back: of those with the gravest stance, that of the lowest rank.
  */

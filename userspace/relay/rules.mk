@@ -5,7 +5,7 @@ RELAYS := $(SHIM_ABIS:%=$(PRIVATE)/ptsample-relay-%)
 RELAY_RPATH = -Wl,--enable-new-dtags $(patsubst %,-Xlinker -rpath=%/../lib,$(filter /%,$(MPI_CFLAGS_$*:-I%=%)))
 
 all: $(RELAYS)
-$(RELAYS): $(PRIVATE)/ptsample-relay-%: userspace/relay/main.c userspace/relay/protocol.h \
+$(RELAYS): $(PRIVATE)/ptsample-relay-%: userspace/relay/main.c $(wildcard userspace/relay/*.h) \
 		$(SHIM_GENERATED)/%.i
 	@mkdir -p $(@D)
 	$(CC) $(PTS_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(MPI_CFLAGS_$*) $(LDFLAGS) $(RELAY_RPATH) $< -ldl -o $@
