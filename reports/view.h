@@ -16,6 +16,7 @@ struct pts_request {
 	struct pts_window window;
 	int width;  /* Of the terminal, in columns: at least 40. */
 	long limit; /* Rows of text: 0 for all, negative for the view's own choice. */
+	const struct pts_machine *machine; /* Of --machine, or NULL. */
 };
 
 /*
@@ -32,5 +33,7 @@ PTS_MUST_CHECK int pts_view_timeline(const struct pts_request *request, struct p
 PTS_MUST_CHECK int pts_view_nodes(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_waits(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_critical_path(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_supersteps(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_imbalance(const struct pts_request *request, struct pts_err *err);
 
 #endif

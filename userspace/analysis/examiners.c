@@ -3,9 +3,12 @@
 #include "analysis/waits.h"
 #include "merge/reducers.h"
 
+extern const struct pts_examiner pts_supersteps_examiner;
+
 static const struct pts_examiner *const examiners[] = {
 	&pts_waits_examiner,
 	&pts_critical_path_examiner,
+	&pts_supersteps_examiner,
 	NULL,
 };
 

@@ -1,5 +1,7 @@
 #include "analysis/supersteps.h"
 
+#include <string.h>
+
 /* Further sites share a row, so that the table by row and rank stays small. */
 #define MOST_ROWS 500
 #define LEAST_ROWS 24
@@ -52,6 +54,14 @@ struct pts_cutter {
 static const char other_sites[] = "[other sites]", run_end[] = "[end of the run]",
 		  record_end[] = "[end of the recording]", untraced_end[] = "[end not traced]";
 
+static void name_finalize(struct pts_superstep_row *row, const struct pts_rank *rank)
+{
+	row->function = "MPI_Finalize";
+	PTS_TABLE_EACH(const struct pts_site, site, &rank->sites)
+		if (!strcmp(site->function, row->function))
+			row->site = site->label;
+}
+
 static struct pts_superstep_row *obtain_row(struct pts_cutter *cutter, const struct pts_rank *rank,
 					    const struct pts_site *site, const char *label,
 					    int64_t ns)
@@ -77,7 +87,7 @@ static struct pts_superstep_row *obtain_row(struct pts_cutter *cutter, const str
 		.first_ns = ns,
 	};
 	if (label == run_end)
-		row->function = "MPI_Finalize";
+		name_finalize(row, rank);
 	if (!PTS_PUSH(&cutter->rows))
 		return NULL;
 	cutter->rows.items[cutter->rows.count - 1] = row;

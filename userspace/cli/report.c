@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "analysis/machine.h"
 #include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -24,6 +25,8 @@ static const struct view {
 	{ "nodes", pts_view_nodes },
 	{ "waits", pts_view_waits },
 	{ "critical-path", pts_view_critical_path },
+	{ "supersteps", pts_view_supersteps },
+	{ "imbalance", pts_view_imbalance },
 };
 
 enum {
@@ -31,6 +34,7 @@ enum {
 	OPTION_FROM,
 	OPTION_TO,
 	OPTION_FORMAT,
+	OPTION_MACHINE,
 	OPTION_LIMIT
 };
 
@@ -40,6 +44,8 @@ static const struct argp_option options[] = {
 	{ "to", OPTION_TO, "S", 0, "Only up to S seconds after the job's start" },
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
 	{ "limit", OPTION_LIMIT, "N", 0, "Show the top N rows; 0 shows all" },
+	{ "machine", OPTION_MACHINE, "FILE", 0,
+	  "For supersteps: take g and l from this machine file" },
 	{ "output", 'o', "FILE", 0, "Write to FILE" },
 	{ 0 },
 };
@@ -48,6 +54,7 @@ struct settings {
 	struct pts_request request;
 	const struct view *view;
 	const char *path;
+	struct pts_machine machine;
 };
 
 static int take_view(struct settings *settings, const char *name, struct pts_err *err)
@@ -95,6 +102,9 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 		return pts_format_parse(value, &request->format, err);
 	case OPTION_LIMIT:
 		return pts_options_integer("--limit", value, 0, INT_MAX, &request->limit, err);
+	case OPTION_MACHINE:
+		request->machine = &settings->machine;
+		return pts_machine_load(value, &settings->machine, err);
 	case 'o':
 		settings->path = value;
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");
@@ -122,6 +132,8 @@ static const struct pts_syntax syntax = {
 	"  waits       MPI time as waiting and transfer, and who caused the waiting\n"
 	"  critical-path\n"
 	"              the chain of work that set the run's length\n"
+	"  supersteps  the run between global synchronizations, with BSP's costs\n"
+	"  imbalance   the call tree, with each function's spread over ranks\n"
 	"  nodes       CPUs, network, memory and disks of each node",
 	take,
 };
@@ -141,6 +153,10 @@ static int parse(int argc, char **argv, struct settings *settings, struct pts_er
 				"there is no time from %g s to %g s; give a later --to",
 				fmax(request->window.from_s, 0), request->window.to_s);
 	settings->view = settings->view ?: &views[0];
+	if (request->machine && settings->view->show != pts_view_supersteps)
+		return pts_fail(
+			err, -EINVAL,
+			"only the view supersteps takes --machine; name it, or leave that out");
 	return 0;
 }
 

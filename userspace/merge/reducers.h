@@ -21,5 +21,7 @@ PTS_MUST_CHECK int pts_run_analyses(struct pts_reduction *reduction, struct pts_
 /* The last two. userspace/analysis defines them, so that the merge includes nothing from there. */
 PTS_MUST_CHECK int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err);
 PTS_MUST_CHECK int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err);
+/* It defines this virtual table too. */
+PTS_MUST_CHECK int pts_imbalance_table_add(sqlite3 *db, struct pts_err *err);
 
 #endif

@@ -285,7 +285,24 @@ CREATE TABLE root_causes (
 	PRIMARY KEY (rank, function, cause, culprit)
 ) WITHOUT ROWID;
 
-CREATE TABLE supersteps (step INTEGER PRIMARY KEY, site TEXT, seconds REAL, h_bytes INTEGER);
+-- A row for the supersteps that end at one site. All but the "each" columns are sums over them.
+CREATE TABLE supersteps (
+	step INTEGER PRIMARY KEY, site TEXT, seconds REAL, h_bytes INTEGER,
+	function TEXT, world INTEGER, repeats INTEGER, w_s REAL, cost_s REAL,
+	each_s REAL, w_each_s REAL, h_each_bytes INTEGER,
+	synchronized INTEGER, scaled INTEGER
+);
+CREATE TABLE superstep_ranks (
+	step INTEGER, rank INTEGER, compute_s REAL, bytes_in INTEGER, bytes_out INTEGER,
+	PRIMARY KEY (step, rank)
+) WITHOUT ROWID;
+CREATE TABLE superstep_fit (g_s_per_byte REAL, l_s REAL, supersteps INTEGER);
+-- Along the time axis, by band of ranks. The columns from step on are those of the whole bar.
+CREATE TABLE superstep_bars (
+	bar INTEGER, first_rank INTEGER, last_rank INTEGER, bytes_in INTEGER, bytes_out INTEGER,
+	step INTEGER, supersteps INTEGER, from_s REAL, to_s REAL, w_s REAL, h_bytes INTEGER,
+	PRIMARY KEY (bar, first_rank)
+) WITHOUT ROWID;
 
 -- The run, replayed on its own machine: as "recorded", and with one thing changed.
 CREATE TABLE replays (
