@@ -24,6 +24,7 @@ struct layout {
 	const struct pts_call_tree *tree;
 	unsigned costs;
 	int figure_width, rank_width;
+	bool is_terse;
 };
 
 /* Bytes get a single letter for their unit, to be as narrow as seconds. */
@@ -98,43 +99,81 @@ static const char *without_outer_scope(const char *name)
 										      : name;
 }
 
-/* The row's functions, but for the first omitted of its callers. NULL without memory. */
+/* Of a row's functions; the root is named only where it stands alone. */
+static int first_depth(const struct pts_call_tree *tree, const struct pts_outline_row *row)
+{
+	return tree->nodes.items[row->first].depth + (!row->first && row->node);
+}
+
+struct elision {
+	bool is_terse;	 /* Names lose their outer namespace. */
+	int from, until; /* The depths whose functions give way to dots. */
+};
+
+/* NULL without memory. */
 static char *chain_text(const struct pts_call_tree *tree, const struct pts_outline_row *row,
-			int omitted, bool is_terse)
+			struct elision elision)
 {
 	const struct pts_call_node *nodes = tree->nodes.items;
-	int top = nodes[row->first].depth + (!row->first && row->node) + omitted;
+	int top = first_depth(tree, row);
 	char *text = sqlite3_mprintf("%s", "");
 
-	for (int at = row->node; text && at >= 0 && nodes[at].depth >= top; at = nodes[at].parent)
-		text = sqlite3_mprintf("%s%s%z",
-				       is_terse ? without_outer_scope(nodes[at].function)
-						: nodes[at].function,
-				       at == row->node ? "" : " > ", text);
-	if (text && omitted)
-		text = sqlite3_mprintf("... %z", text);
+	for (int at = row->node; text && at >= 0 && nodes[at].depth >= top; at = nodes[at].parent) {
+		const char *name = nodes[at].function;
+		int depth = nodes[at].depth;
+
+		if (depth < elision.from || depth >= elision.until)
+			text = sqlite3_mprintf("%s%s%z",
+					       elision.is_terse ? without_outer_scope(name) : name,
+					       at == row->node ? "" : " > ", text);
+		else if (depth == elision.from)
+			text = sqlite3_mprintf("... > %z", text);
+	}
 	char *safe = text ? pts_escape_terminal(text, strlen(text)) : NULL;
 
 	sqlite3_free(text);
 	return safe;
 }
 
-/* Gives up namespaces, then callers, and at last the middle of the name. */
+/* Gives up the callers in the middle, then the first, and at last the middle of the name. */
 static char *fit_chain(const struct pts_call_tree *tree, const struct pts_outline_row *row,
-		       size_t width)
+		       size_t width, bool is_terse)
 {
-	const struct pts_call_node *nodes = tree->nodes.items;
-	int callers = nodes[row->node].depth - nodes[row->first].depth - (!row->first && row->node);
-	char *text = chain_text(tree, row, 0, false);
+	int top = first_depth(tree, row), bottom = tree->nodes.items[row->node].depth;
+	char *text = NULL;
 
-	for (int omitted = 0; text && pts_escape_width(text) > width && omitted <= callers;
-	     omitted++) {
+	for (int until = top + 1; until <= bottom + 1; until++) {
+		struct elision elision = { is_terse, top + 1, until };
+
+		if (until > bottom)
+			elision = (struct elision){ is_terse, top, bottom };
 		free(text);
-		text = chain_text(tree, row, omitted, true);
+		text = chain_text(tree, row, elision);
+		if (!text || pts_escape_width(text) <= width)
+			return text;
 	}
+	free(text);
+	text = chain_text(tree, row, (struct elision){ is_terse, -1, bottom });
 	if (text)
 		pts_escape_shorten(text, width);
 	return text;
+}
+
+/* A namespace that is the same throughout tells nothing, and takes room. */
+static bool has_one_outer_scope(const struct pts_call_tree *tree,
+				const struct pts_outline_row *rows, size_t count)
+{
+	const char *known = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = tree->nodes.items[rows[i].node].function;
+		size_t length = (size_t)(without_outer_scope(name) - name);
+
+		if (length && known && strncmp(name, known, length) != 0)
+			return false;
+		known = length ? name : known;
+	}
+	return true;
 }
 
 static int print_row(const struct layout *layout, const struct pts_outline_row *row,
@@ -157,7 +196,8 @@ static int print_row(const struct layout *layout, const struct pts_outline_row *
 	int indent =
 		(int)pts_clamp((int64_t)INDENT * row->depth, 0, pts_max(room - NARROWEST_NAME, 0));
 	PTS_AUTO(memory)
-	char *name = fit_chain(layout->tree, row, (size_t)pts_max(room - indent, NARROWEST_NAME));
+	char *name = fit_chain(layout->tree, row, (size_t)pts_max(room - indent, NARROWEST_NAME),
+			       layout->is_terse);
 
 	if (!name)
 		return pts_fail_memory(err);
@@ -170,7 +210,7 @@ static int print_tree(const struct pts_scope *scope, const struct pts_call_tree 
 		      unsigned costs, struct pts_err *err)
 {
 	int64_t last_rank = scope->ranks.numbers.items[scope->ranks.numbers.count - 1];
-	const struct layout layout = {
+	struct layout layout = {
 		scope, tree, costs,
 		(int)pts_max(5, (int64_t)strlen(figure_of(PTS_COST_WAIT, tree->longest_s).text)),
 		(int)pts_max(4, (int64_t)strlen(PTS_FIGURE("(%" PRId64 ")", last_rank).text))
@@ -184,6 +224,7 @@ static int print_tree(const struct pts_scope *scope, const struct pts_call_tree 
 	size_t count =
 		pts_call_tree_outline(tree, costs, limit < 0 ? USUAL_ROWS : (size_t)limit, rows);
 
+	layout.is_terse = scope->request->width < WIDE && has_one_outer_scope(tree, rows, count);
 	print_titles(&layout);
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = print_row(&layout, &rows[i], err);
@@ -202,8 +243,10 @@ static void tell_worst_path(const struct pts_scope *scope, const struct pts_call
 	if (tree->is_imbalanced)
 		pts_prose(scope->request, "* ",
 			  "The worst path: rank %" PRId64
-			  " computes for %s in %s, %s more than the mean.",
-			  cost->max_rank, pts_figure_duration(cost->max).text, end->function,
+			  " computes for %s in %s%s%s, %s more than the mean.",
+			  cost->max_rank, pts_figure_duration(cost->max).text,
+			  end->depth ? end->function : "all", end->depth > 1 ? " under " : "",
+			  end->depth > 1 ? tree->nodes.items[end->parent].function : "",
 			  pts_figure_duration(cost->max - cost->mean).text);
 	else
 		pts_prose(scope->request, "* ", "The path with the most time.%s",

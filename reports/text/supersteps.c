@@ -16,14 +16,13 @@ enum {
 	" row_number() OVER (ORDER BY seconds DESC, step) AS place FROM supersteps"                \
 	" WHERE world IN (SELECT world FROM ranks WHERE chosen(rank)))"
 
-/* Takes g and l, and the number of rows. */
+/* Takes g and l, which rows, the cost, and the columns and join that CSV and JSON add. */
 static const char steps_sql[] =
 	"WITH machine (g, l) AS (VALUES (%s, %s)), " CHOSEN_STEPS ", costs AS ("
-	"  SELECT *, iif(h_bytes, h_bytes * g, 0.0) AS hg, iif(synchronized, repeats * l, 0.0) AS "
-	"ls"
-	"  FROM chosen_steps, machine WHERE place <= %ld"
+	"  SELECT *, iif(h_bytes, h_bytes * g, 0.0) AS hg,"
+	"   iif(synchronized, repeats * l, 0.0) AS ls FROM chosen_steps, machine WHERE place <= %ld"
 	") SELECT step, function, site, coalesce(function, site), world, repeats, share, seconds,"
-	"  w_s + hg + ls, w_s, hg, ls, h_bytes, each_s, w_each_s, h_each_bytes, scaled, g, l %s"
+	"  %s, w_s, hg, ls, h_bytes, each_s, w_each_s, h_each_bytes, scaled, g, l %s"
 	" FROM costs %s ORDER BY step";
 
 /* The ranks of other worlds have no part in a step, so they must not count as 0. */
@@ -51,6 +50,7 @@ static const char steps_sql[] =
 struct overview {
 	double steps, synchronizations, g, l, fitted;
 	bool is_scaled;
+	long usual_steps;
 };
 
 static struct pts_figure sql_number(double number)
@@ -108,9 +108,10 @@ static int show_steps(const struct pts_scope *scope, const struct overview *over
 		ALL_LOAD_FIELDS(false),
 	};
 	const size_t load_fields = 9;
-	long limit = pts_scope_limit(scope, USUAL_STEPS);
+	long limit = pts_scope_limit(scope, overview->usual_steps);
 	char *sql = sqlite3_mprintf(
 		steps_sql, sql_number(overview->g).text, sql_number(overview->l).text, limit,
+		scope->request->machine ? "w_s + hg + ls" : "cost_s",
 		scope->is_text ? ""
 			       : ", compute_mean, compute_max, compute_rank, in_mean, in_max,"
 				 " in_rank, out_mean, out_max, out_rank",
@@ -161,7 +162,7 @@ static int show_ranks(const struct pts_scope *scope, struct pts_err *err)
 
 static void explain_costs(const struct pts_request *request, const struct overview *overview)
 {
-	static const char cure[] = "ptsample calibrate measures them, for --machine FILE";
+	static const char cure[] = "--machine FILE takes both from ptsample calibrate";
 	struct pts_figure g = PTS_FIGURE("n/a"), l = pts_figure_of(PTS_STYLE_DURATION, overview->l);
 
 	if (isfinite(overview->g))
@@ -180,8 +181,8 @@ static void explain_costs(const struct pts_request *request, const struct overvi
 			pts_figure_count(overview->fitted).text, cure);
 	else if (isfinite(overview->l))
 		pts_prose(request, "",
-			  "l is %s: an estimate, fitted to this run. g is n/a: the time of its "
-			  "supersteps does not grow with h; %s.",
+			  "l is %s: an estimate, fitted to this run. g is n/a: too few supersteps "
+			  "show what bytes cost; %s.",
 			  l.text, cure);
 	else
 		pts_prose(
@@ -238,11 +239,12 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 {
 	const struct pts_machine *machine = scope->request->machine;
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
-	int rc = pts_scope_first(scope,
-				 "WITH " CHOSEN_STEPS " SELECT count(*), total(synchronized),"
-				 " g_s_per_byte, l_s, supersteps, total(scaled)"
-				 " FROM chosen_steps, superstep_fit",
-				 &row, err);
+	int rc =
+		pts_scope_first(scope,
+				"WITH " CHOSEN_STEPS " SELECT count(*), total(synchronized),"
+				" g_s_per_byte, l_s, supersteps, total(scaled), total(share >= 0.1)"
+				" FROM chosen_steps, superstep_fit",
+				&row, err);
 
 	if (rc < 0)
 		return rc;
@@ -251,7 +253,11 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 				       machine ? machine->bsp_g : pts_rows_number(row, 2),
 				       machine ? machine->bsp_l : pts_rows_number(row, 3),
 				       pts_rows_number(row, 4),
-				       pts_rows_number(row, 5) > 0 };
+				       pts_rows_number(row, 5) > 0,
+				       USUAL_STEPS };
+	/* A program's set-up has dozens of steps that take no time. */
+	if (overview->steps > USUAL_STEPS)
+		overview->usual_steps = pts_clamp(sqlite3_column_int(row, 6), 1, USUAL_STEPS);
 	return 0;
 }
 

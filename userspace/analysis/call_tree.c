@@ -16,6 +16,7 @@
 enum {
 	BYTES_IN = PTS_COST_H,
 	BYTES_OUT,
+	BYTES_EITHER_WAY, /* Of calls that send and receive, and count the sum. */
 	AMOUNTS
 };
 
@@ -54,6 +55,7 @@ struct builder {
 	/* What the rank at hand has costs in. Parents come before their children. */
 	PTS_ARRAY(int) listed_paths;
 	PTS_ARRAY(struct call *) listed_calls;
+	double sent_bytes; /* By the rank at hand, in calls that only send. */
 	struct pts_call_tree *tree;
 };
 
@@ -63,23 +65,25 @@ static const char sites_sql[] =
 	" FROM mpi_sites s WHERE rank = ?"
 	" AND function NOT IN ('MPI_Init', 'MPI_Init_thread', 'MPI_Finalize')";
 
+static const char sums_sql[] =
+	"SELECT (SELECT total(seconds) FROM wait_sites WHERE rank = ?1 AND kind = 'unknown'),"
+	" iif(?2, (SELECT total(bytes) FROM pairs WHERE src = ?1), 0)";
+
 /* Which way a site's bytes go. The first whose name is a part of the function's counts. */
 static const struct direction {
 	const char *name;
-	double in, out;
+	bool in, out, either_way;
+	bool is_in_pairs;
 } directions[] = {
-	{ "_File_", 0, 0 },
-	{ "sendrecv", 0.5, 0.5 },
-	{ "_Start", 0.5, 0.5 },
-	{ "get_accumulate", 0.5, 0.5 },
-	{ "_Fetch_and", 0.5, 0.5 },
-	{ "_Compare_and", 0.5, 0.5 },
-	{ "send", 0, 1 },
-	{ "put", 0, 1 },
-	{ "accumulate", 0, 1 },
-	{ "recv", 1, 0 },
-	{ "get", 1, 0 },
-	{ "", 1, 1 },
+	{ "_File_" },
+	{ "sendrecv", .either_way = true },
+	{ "_Start", .either_way = true },
+	{ "send", .out = true, .is_in_pairs = true },
+	{ "recv", .in = true },
+	{ "put", .out = true },
+	{ "accumulate", .out = true },
+	{ "get", .in = true },
+	{ "", .in = true, .out = true },
 };
 
 static void offer_place(struct places *places, int path, double weight)
@@ -233,6 +237,8 @@ static bool add_site(struct builder *builder, sqlite3_stmt *site)
 	call->amounts[PTS_COST_WAIT] += sqlite3_column_double(site, 4);
 	call->amounts[BYTES_IN] += direction->in * bytes;
 	call->amounts[BYTES_OUT] += direction->out * bytes;
+	call->amounts[BYTES_EITHER_WAY] += direction->either_way * bytes;
+	builder->sent_bytes += direction->is_in_pairs * bytes;
 	return list_call(builder, call);
 }
 
@@ -326,8 +332,23 @@ static void spread_absent(struct builder *builder, int path, size_t until)
 		spread(builder, path, first, nothing);
 }
 
-static void close_rank(struct builder *builder, size_t index)
+static double either_way_bytes(const struct builder *builder)
 {
+	double bytes = 0;
+
+	PTS_EACH(path, &builder->listed_paths)
+		bytes += builder->accounts.items[*path].amounts[BYTES_EITHER_WAY];
+	return bytes;
+}
+
+/* What of the rank's messages no plain send accounts for, the calls that go either way sent. */
+static void close_rank(struct builder *builder, size_t index, double message_bytes)
+{
+	double either_way = either_way_bytes(builder);
+	double outward = either_way > 0 ? (message_bytes - builder->sent_bytes) / either_way : 0;
+
+	outward = fmin(fmax(outward, 0), 1);
+	builder->sent_bytes = 0;
 	while (builder->listed_paths.count) {
 		int path = builder->listed_paths.items[--builder->listed_paths.count];
 		int parent = builder->paths.paths.items[path].parent;
@@ -341,7 +362,9 @@ static void close_rank(struct builder *builder, size_t index)
 				fmax(builder->tree->longest_s,
 				     amounts[PTS_COST_COMPUTE] + amounts[PTS_COST_COMMUNICATION] +
 					     amounts[PTS_COST_WAIT]);
-		amounts[PTS_COST_H] = round(fmax(amounts[BYTES_IN], amounts[BYTES_OUT]));
+		amounts[PTS_COST_H] =
+			round(fmax(amounts[BYTES_IN] + (1 - outward) * amounts[BYTES_EITHER_WAY],
+				   amounts[BYTES_OUT] + outward * amounts[BYTES_EITHER_WAY]));
 		spread_absent(builder, path, index);
 		spread(builder, path, index, amounts);
 		memset(amounts, 0, sizeof(account->amounts));
@@ -371,9 +394,8 @@ static int build(struct builder *builder, sqlite3 *db, struct pts_err *err)
 	sqlite3_stmt *measured =
 		pts_db_query(db, "SELECT count(samples), EXISTS (SELECT 1 FROM waits) FROM ranks");
 	PTS_AUTO(prepared)
-	sqlite3_stmt *unresolved = pts_db_query(
-		db, "SELECT total(seconds) FROM wait_sites WHERE rank = ? AND kind = 'unknown'");
-	bool is_readable = sites && unresolved && measured && sqlite3_step(measured) == SQLITE_ROW;
+	sqlite3_stmt *sums = pts_db_query(db, sums_sql);
+	bool is_readable = sites && sums && measured && sqlite3_step(measured) == SQLITE_ROW;
 	size_t ranks = builder->paths.ranks.count;
 
 	if (!find_places(builder))
@@ -381,12 +403,14 @@ static int build(struct builder *builder, sqlite3 *db, struct pts_err *err)
 	for (size_t i = 0; is_readable && i < ranks; i++) {
 		if (!charge_rank(builder, &builder->paths.ranks.items[i], sites))
 			return pts_fail_memory(err);
-		close_rank(builder, i);
-		sqlite3_bind_int64(unresolved, 1, builder->paths.ranks.items[i].rank);
-		if (sqlite3_step(unresolved) == SQLITE_ROW)
+		sqlite3_bind_int64(sums, 1, builder->paths.ranks.items[i].rank);
+		sqlite3_bind_int(sums, 2, either_way_bytes(builder) > 0);
+		if (sqlite3_step(sums) == SQLITE_ROW) {
 			builder->tree->unresolved_s +=
-				sqlite3_column_double(unresolved, 0) / (double)ranks;
-		is_readable = !sqlite3_reset(sites) && !sqlite3_reset(unresolved);
+				sqlite3_column_double(sums, 0) / (double)ranks;
+			close_rank(builder, i, sqlite3_column_double(sums, 1));
+		}
+		is_readable = !sqlite3_reset(sites) && !sqlite3_reset(sums);
 	}
 	if (!is_readable)
 		return pts_fail(err, -EIO, "cannot read the MPI calls: %s; run ptsample merge",

@@ -9,11 +9,9 @@
 
 #include "base/cleanup.h"
 
-#define LEAST_IN_CLASS 3
-/* Up to this h, a superstep shows l and next to nothing of g. */
-#define SMALL_H 1024
+#define LEAST_SUPERSTEPS 3
 #define LEAST_RANGE_OF_H 2
-#define RESOLUTION_S 1e-7
+#define RESOLUTION_S 1e-8
 
 void pts_superstep_fit_add(struct pts_superstep_fit *fit, double h, double seconds_beyond_w)
 {
@@ -49,39 +47,54 @@ static double median(double *values, int count)
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+/* For least squares. */
+struct sums {
+	double weight, x, y, xx, xy;
+	int64_t supersteps;
+};
+
+static void add_point(struct sums *sums, double h, double seconds, int64_t supersteps)
+{
+	double weight = fmin((double)supersteps, PTS_FIT_KEPT) / (seconds * seconds);
+
+	sums->weight += weight;
+	sums->x += weight * h;
+	sums->y += weight * seconds;
+	sums->xx += weight * h * h;
+	sums->xy += weight * h * seconds;
+	sums->supersteps += supersteps;
+}
+
 struct pts_bsp_costs pts_superstep_fit_solve(struct pts_superstep_fit *fit)
 {
-	struct pts_bsp_costs costs = { NAN, NAN };
-	double sum = 0, x = 0, y = 0, xx = 0, xy = 0, least_h = INFINITY, most_h = 0;
-	double small_sum = 0, small_y = 0;
+	struct sums all = { 0 }, small = { 0 };
+	double least_h = INFINITY, most_h = 0;
 
 	for (size_t i = 0; i < PTS_COUNT(fit->classes); i++) {
 		struct pts_fit_class *class = &fit->classes[i];
 
-		if (class->kept < LEAST_IN_CLASS)
+		if (!class->kept)
 			continue;
 		double h = median(class->bytes, class->kept);
-		double seconds = fmax(median(class->seconds, class->kept), RESOLUTION_S);
-		double weight = fmin((double)class->seen, PTS_FIT_KEPT) / (seconds * seconds);
+		double seconds = median(class->seconds, class->kept);
 
-		sum += weight;
-		x += weight * h;
-		y += weight * seconds;
-		xx += weight * h * h;
-		xy += weight * h * seconds;
-		small_sum += h <= SMALL_H ? weight : 0;
-		small_y += h <= SMALL_H ? weight * seconds : 0;
+		/* The rank with the longest computation had a head start. */
+		if (seconds < RESOLUTION_S)
+			continue;
+		add_point(&all, h, seconds, class->seen);
+		if (h <= PTS_SMALL_H)
+			add_point(&small, h, seconds, class->seen);
 		least_h = fmin(least_h, h);
 		most_h = fmax(most_h, h);
-		costs.supersteps += class->seen;
 	}
-	double g = (sum * xy - x * y) / (sum * xx - x * x), l = (y - g * x) / sum;
+	double g = (all.weight * all.xy - all.x * all.y) / (all.weight * all.xx - all.x * all.x);
+	double l = (all.y - g * all.x) / all.weight;
 
-	if (most_h > SMALL_H && most_h >= LEAST_RANGE_OF_H * least_h && g > 0) {
-		costs.g = l < 0 ? xy / xx : g;
-		costs.l = fmax(l, 0);
-	} else if (small_sum > 0) {
-		costs.l = small_y / small_sum;
-	}
-	return costs;
+	if (all.supersteps - small.supersteps >= LEAST_SUPERSTEPS &&
+	    most_h >= LEAST_RANGE_OF_H * least_h && g > 0)
+		return (struct pts_bsp_costs){ l < 0 ? all.xy / all.xx : g, fmax(l, 0),
+					       all.supersteps };
+	if (small.supersteps >= LEAST_SUPERSTEPS)
+		return (struct pts_bsp_costs){ NAN, small.y / small.weight, small.supersteps };
+	return (struct pts_bsp_costs){ NAN, NAN };
 }

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+/* Up to this h, a superstep shows l and next to nothing of g. */
+#define PTS_SMALL_H 1024
 #define PTS_FIT_CLASSES 64
 #define PTS_FIT_KEPT 128
 

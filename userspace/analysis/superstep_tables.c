@@ -53,8 +53,9 @@ static struct pts_db_value seconds(double ns)
 static void write_row(struct pts_db *db, const struct pts_superstep_row *row,
 		      struct pts_bsp_costs costs)
 {
+	bool needs_g = isfinite(costs.g) || row->most.h > PTS_SMALL_H * row->repeats;
 	double cost_s = row->most.compute_ns / PTS_NS_PER_S +
-			(row->most.h ? row->most.h * costs.g : 0) +
+			(needs_g ? row->most.h * costs.g : 0) +
 			(row->is_synchronized ? row->repeats * costs.l : 0);
 	double count = row->whole.count ?: NAN;
 
