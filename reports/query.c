@@ -9,15 +9,15 @@
 #include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
-static const char *const unmeasured[] = { "supersteps" };
-
-static const char *const of_waiting[] = { "waits",	   "wait_sites",     "rank_waits",
-					  "critical_path", "critical_parts", "critical_segments" };
+static const char *const of_waiting[] = { "waits",	   "wait_sites",      "rank_waits",
+					  "critical_path", "critical_parts",  "critical_segments",
+					  "supersteps",	   "superstep_ranks", "superstep_fit",
+					  "superstep_bars" };
 
 static const char *const of_events[] = { "calls", "messages" };
 
 struct tables_read {
-	bool unmeasured[PTS_COUNT(unmeasured)], of_events[PTS_COUNT(of_events)];
+	bool of_events[PTS_COUNT(of_events)];
 	bool counters;
 	const char *of_waiting;
 };
@@ -33,8 +33,6 @@ static int notice_tables(void *context, int action, const char *table, const cha
 	struct tables_read *was_read = context;
 
 	(void)column, (void)database, (void)view;
-	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(unmeasured); i++)
-		was_read->unmeasured[i] |= !strcasecmp(table, unmeasured[i]);
 	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(of_events); i++)
 		was_read->of_events[i] |= !strcasecmp(table, of_events[i]);
 	for (size_t i = 0; action == SQLITE_READ && i < PTS_COUNT(of_waiting); i++)
@@ -195,10 +193,6 @@ int pts_query_run(sqlite3 *db, const char *sql, enum pts_format format, FILE *ou
 		return explain_refusal(db, sql, err);
 	int rc = check_statement(db, rows, rest, err) ?: write_rows(rows, format, out, err);
 
-	for (size_t i = 0; !rc && i < PTS_COUNT(unmeasured); i++)
-		if (was_read.unmeasured[i])
-			fprintf(remarks, "Note: table %s is empty because it is not measured\n",
-				unmeasured[i]);
 	if (!rc && was_read.of_waiting)
 		remark_on_waiting(db, was_read.of_waiting, remarks);
 	if (!rc && was_read.counters)

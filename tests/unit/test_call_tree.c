@@ -68,7 +68,7 @@ static void a_site_is_shared_among_its_paths_by_their_samples(void **state)
 					" wait_max_s, h_max_bytes, h_mean_bytes FROM imbalance "
 					"WHERE function GLOB 'MPI_*' ORDER BY 1"),
 			    "[not sampled];tiny;MPI_Barrier|6|2|0|0|0\n"
-			    "main;run;dump;halo;MPI_Send|3|1.33333|9|2000|1000\n"
+			    "main;run;dump;halo;MPI_Send|3|1.33333333|9|2000|1000\n"
 			    "main;run;step;MPI_Allreduce|3|1|0|3000|1000\n"
 			    "main;run;step;halo;MPI_Send|9|4|27|6000|3000");
 }
