@@ -80,8 +80,8 @@ static void run(int (*command)(int, char **, struct pts_err *), char **words, in
 void fuzz_read_folder(uint16_t choice)
 {
 	unsigned rest = choice;
-	char *view =
-		PICK(&rest, "summary", "flat", "callgraph", "source", "mpi", "matrix", "timeline");
+	char *view = PICK(&rest, "summary", "flat", "callgraph", "source", "mpi", "matrix",
+			  "timeline", "waits", "critical-path");
 	char *sql = PICK(&rest, "SELECT * FROM messages", "SELECT * FROM calls",
 			 "SELECT * FROM samples");
 	char *format =

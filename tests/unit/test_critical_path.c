@@ -2,6 +2,7 @@
 #include "analysis/critical_segments.h"
 #include "analysis/waits.h"
 #include "fake_trace.h"
+#include "merge/build.h"
 #include "profile_checks.h"
 
 #define PATH "SELECT rank, function, seconds FROM critical_path ORDER BY 1, 2"
@@ -128,6 +129,62 @@ static void many_moves_are_joined_under_the_rank_that_had_most(void **state)
 		    "1|8000|400|1");
 }
 
+/* The rows that sql gives of the path, when a slice holds only so many calls. */
+static const char *rows_in_slices(const struct pts_profile *profile, int64_t calls, const char *sql)
+{
+	const struct pts_examiner *examiner = &pts_critical_path_examiner;
+	struct pts_model *model = pts_profile_model(profile);
+	struct pts_namer *namer = pts_namer_create(model);
+	const struct pts_examination examination = { model,
+						     namer,
+						     pts_stacks_create(namer),
+						     pts_profile_db(profile),
+						     { 0, PTS_TIME_LIMIT },
+						     calls };
+	struct pts_db db = { 0 };
+	struct pts_err err;
+	void *path;
+
+	assert_int_equal(sqlite3_open(":memory:", &db.handle), SQLITE_OK);
+	pts_build_begin(&db, model);
+	if (examiner->open(&examination, &path, &err) ||
+	    pts_examine(&examination, examiner->take, path, &err) ||
+	    examiner->write(path, &db, &err))
+		fail_msg("%s", err.text);
+	const char *rows = rows_in(db.handle, sql);
+
+	examiner->free(path);
+	pts_db_release(&db);
+	sqlite3_close(db.handle);
+	pts_stacks_free(examination.stacks);
+	pts_namer_free(namer);
+	return rows;
+}
+
+/* In each round another rank is 8 ms late for the barrier, which then takes 2 ms. */
+static void the_path_is_the_same_across_slices(void **state)
+{
+	struct fake_lane *lanes = fake_trace_begin(&trace, *state, 3);
+
+	for (int round = 0; round < 90; round++)
+		for (int rank = 0; rank < 3; rank++) {
+			bool is_late = rank == round % 3;
+
+			fake_compute(&lanes[rank], 12 * round + (is_late ? 10 : 2), solve);
+			fake_barrier(&lanes[rank], 12 * round + 12);
+		}
+
+	PTS_AUTO(profile) struct pts_profile *profile = finish(NULL);
+
+	for (int calls = 2; calls < 200; calls = 2 * calls + 1)
+		assert_string_equal(
+			rows_in_slices(profile, calls,
+				       "SELECT rank, seconds FROM critical_path WHERE function = "
+				       "'solve' UNION ALL"
+				       " SELECT NULL, sum(seconds) FROM critical_path ORDER BY 1"),
+			"-|1080\n0|300\n1|300\n2|300");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,6 +193,7 @@ int main(void)
 		FAKE_TEST(a_lost_cpu_shows_as_such),
 		FAKE_TEST(the_root_of_a_reduce_needs_the_last_member),
 		FAKE_TEST(calls_that_wait_for_each_other_end_the_walk),
+		FAKE_TEST(the_path_is_the_same_across_slices),
 		FAKE_TEST(many_moves_are_joined_under_the_rank_that_had_most),
 	};
 

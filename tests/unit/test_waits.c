@@ -196,6 +196,23 @@ static void untraced_time_is_divided_like_that_of_its_site(void **state)
 	expect(SPLIT, "0|1|68\n60|6|0");
 }
 
+static void a_call_whose_partner_fell_in_a_gap_is_like_the_others(void **state)
+{
+	send_late(state);
+	fake_untraced(a, 76, "MPI_Send");
+	fake_recv(b, 76, 0, 8);
+	end_with(WAITS, "1|late-sender|60");
+}
+
+static void a_scan_is_unknown_unless_it_came_last(void **state)
+{
+	begin(state, 2);
+	fake_collective(b, 12, "MPI_Scan", PTS_PEER_NONE, 8);
+	fake_compute(a, 10, solve);
+	fake_collective(a, 11, "MPI_Scan", PTS_PEER_NONE, 8);
+	end_with(SPLIT, "0|1|0\n0|0|12");
+}
+
 static void efficiencies_follow_from_the_ideal_replay(void **state)
 {
 	static const char *const none[] = { NULL };
@@ -228,6 +245,8 @@ int main(void)
 		FAKE_TEST(a_sub_communicator_waits_for_its_own_members),
 		FAKE_TEST(a_call_without_its_partner_is_unknown),
 		FAKE_TEST(untraced_time_is_divided_like_that_of_its_site),
+		FAKE_TEST(a_call_whose_partner_fell_in_a_gap_is_like_the_others),
+		FAKE_TEST(a_scan_is_unknown_unless_it_came_last),
 		cmocka_unit_test(efficiencies_follow_from_the_ideal_replay),
 	};
 

@@ -1,6 +1,6 @@
 /*
  * Divides each call site's time into waiting and transfer. What was examined counts as it was. The
- * rest of the site's time in mpi_sites is divided as the examined calls with known partners were.
+ * rest of the site's time in mpi_sites is divided in the same proportions.
  */
 #include "analysis/waits.h"
 
@@ -18,9 +18,9 @@
 struct tally {
 	const struct pts_site *site;
 	double seen[SHARES];	  /* In ns. */
-	double typical[UNKNOWN];  /* Of the resolved calls, times their slices' weights. */
+	double typical[SHARES];	  /* The same, times the slices' weights. */
 	double aside, aside_wait; /* The parts of seen that are not the main thread's. */
-	int64_t resolved_calls;
+	int64_t calls;
 };
 
 struct rank_tallies {
@@ -31,6 +31,7 @@ struct rank_tallies {
 struct waits {
 	const struct pts_examination *examination;
 	struct rank_tallies *ranks; /* Parallel to the model's. */
+	bool has_windows; /* A call whose partner was not traced then counts as not examined. */
 };
 
 static int open_waits(const struct pts_examination *examination, void **state, struct pts_err *err)
@@ -39,6 +40,11 @@ static int open_waits(const struct pts_examination *examination, void **state, s
 
 	if (!waits)
 		return pts_fail_memory(err);
+	PTS_AUTO(prepared)
+	sqlite3_stmt *windows =
+		pts_db_query(examination->db, "SELECT 1 FROM run WHERE traced_fraction < 1");
+
+	waits->has_windows = windows && sqlite3_step(windows) == SQLITE_ROW;
 	waits->examination = examination;
 	waits->ranks = calloc(examination->model->ranks.count + 1, sizeof(*waits->ranks));
 	return waits->ranks ? 0 : pts_fail_memory(err);
@@ -81,23 +87,45 @@ static double ns_until(const struct pts_step *step, int64_t until, struct pts_sp
 		step, pts_span_overlap((struct pts_span){ step->enter, until }, window));
 }
 
-static void add_step(struct tally *tally, const struct pts_step *step, struct pts_span window,
-		     double weight, bool is_main)
+/* Such a call stands for no other. */
+static bool never_returned(const struct pts_lane *lane, const struct pts_step *step)
+{
+	return step->is_unresolved && !lane->rank->finalized && step->exit >= lane->rank->end_ns;
+}
+
+/* A whole trace would resolve any call but a scan or the like. */
+static bool lacks_partners_trace(const struct pts_slice *slice, const struct pts_lane *lane,
+				 const struct pts_step *step)
+{
+	if (!step->is_unresolved)
+		return false;
+	for (int32_t i = 0; i < step->acts; i++) {
+		const struct pts_act *act = &lane->acts.items[step->first_act + i];
+
+		if (act->kind == PTS_ACT_LEAVE &&
+		    slice->meetings.items[slice->members.items[act->index].meeting].pattern ==
+			    PTS_PATTERN_PREFIX)
+			return false;
+	}
+	return true;
+}
+
+static void add_step(struct tally *tally, const struct pts_lane *lane, const struct pts_step *step,
+		     struct pts_span window, double weight)
 {
 	double all = ns_until(step, step->exit, window);
 	double waited = step->wait ? ns_until(step, step->waited_until, window) : 0;
+	int rest = step->is_unresolved ? UNKNOWN : PTS_WAIT_NONE;
 
 	tally->seen[step->wait] += waited;
-	tally->seen[step->is_unresolved ? UNKNOWN : PTS_WAIT_NONE] += all - waited;
-	if (!is_main) {
+	tally->seen[rest] += all - waited;
+	tally->typical[step->wait] += weight * waited;
+	tally->typical[rest] += weight * (all - waited);
+	tally->calls++;
+	if (!lane->is_main) {
 		tally->aside += all;
 		tally->aside_wait += waited;
 	}
-	if (step->is_unresolved)
-		return;
-	tally->typical[step->wait] += weight * waited;
-	tally->typical[PTS_WAIT_NONE] += weight * (all - waited);
-	tally->resolved_calls++;
 }
 
 static int take_slice(void *state, const struct pts_slice *slice, struct pts_err *err)
@@ -116,7 +144,10 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 
 			if (!tally)
 				return pts_fail_memory(err);
-			add_step(tally, step, examination->window, slice->weight, lane->is_main);
+			if (never_returned(lane, step))
+				add_step(tally, lane, step, examination->window, 0);
+			else if (!waits->has_windows || !lacks_partners_trace(slice, lane, step))
+				add_step(tally, lane, step, examination->window, slice->weight);
 		}
 	}
 	return 0;
@@ -139,7 +170,7 @@ static double waiting_in(const double shares[SHARES])
 /* Divides whole, the site's time in ns. */
 static void divide(const struct tally *tally, double whole, double shares[SHARES])
 {
-	double seen = sum_of(tally->seen, SHARES), typical = sum_of(tally->typical, UNKNOWN);
+	double seen = sum_of(tally->seen, SHARES), typical = sum_of(tally->typical, SHARES);
 	double rest = whole - seen;
 
 	/* Samples give the time of polls, so less than was seen is possible. */
@@ -147,12 +178,11 @@ static void divide(const struct tally *tally, double whole, double shares[SHARES
 		shares[i] = rest < 0 ? tally->seen[i] * whole / seen : tally->seen[i];
 	if (rest < 1)
 		return;
-	if (typical <= 0 || (tally->resolved_calls < ENOUGH_CALLS &&
-			     seen - tally->seen[UNKNOWN] < ENOUGH_TIME * rest)) {
+	if (typical <= 0 || (tally->calls < ENOUGH_CALLS && seen < ENOUGH_TIME * rest)) {
 		shares[UNKNOWN] += rest;
 		return;
 	}
-	for (int i = 0; i < UNKNOWN; i++)
+	for (int i = 0; i < SHARES; i++)
 		shares[i] += rest * tally->typical[i] / typical;
 }
 
@@ -182,14 +212,14 @@ static struct tally gather(const struct rank_tallies *rank, size_t *next, const 
 			break;
 		if (order < 0)
 			continue;
-		for (int i = 0; i < SHARES; i++)
+		for (int i = 0; i < SHARES; i++) {
 			sum.seen[i] += tally->seen[i];
-		for (int i = 0; i < UNKNOWN; i++)
 			sum.typical[i] += tally->typical[i];
+		}
 		sum.site = tally->site;
 		sum.aside += tally->aside;
 		sum.aside_wait += tally->aside_wait;
-		sum.resolved_calls += tally->resolved_calls;
+		sum.calls += tally->calls;
 	}
 	return sum;
 }

@@ -1,7 +1,8 @@
 /*
  * late_partner ROUNDS MICROSECONDS [CASE], on 3 ranks. In each case rank 1 dawdles before every
  * round, and rank 2 waits for it. Their collectives are on a communicator that lacks rank 0, which
- * sleeps. Prints each case's name and the seconds that rank 2 waited, by the ranks' common clock.
+ * sleeps. Prints each case's name, the seconds that rank 2 waited by the ranks' common
+ * clock, and those that it spent in MPI.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 enum {
 	LATE = 1,
 	WAITER,
+	POLLED = 256,
 	LARGE = 1 << 18
 };
 
@@ -49,16 +51,20 @@ static DISTINCT void non_blocking(void)
 	MPI_Waitall(2, requests, statuses);
 }
 
+/* Among many requests, so that the loop itself takes next to none of the time. */
 static DISTINCT void polling(void)
 {
-	int has_come = 0;
+	MPI_Request requests[POLLED];
+	int has_come = 0, which;
 
 	if (rank == LATE) {
 		MPI_Send(&word, 1, MPI_INT, WAITER, 0, MPI_COMM_WORLD);
 	} else {
+		for (int i = 0; i < POLLED; i++)
+			requests[i] = MPI_REQUEST_NULL;
+		MPI_Irecv(&word, 1, MPI_INT, LATE, 0, MPI_COMM_WORLD, requests);
 		while (!has_come)
-			MPI_Iprobe(LATE, 0, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
-		MPI_Recv(&word, 1, MPI_INT, LATE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+			MPI_Testany(POLLED, requests, &which, &has_come, MPI_STATUS_IGNORE);
 	}
 	done++;
 }
@@ -109,13 +115,14 @@ static DISTINCT void dawdle(double seconds)
 
 static void run_case(const char *name, void (*communicate)(void), int rounds, double delay)
 {
-	double *entries = calloc(2 * (size_t)rounds, sizeof(double)), waited = 0;
+	double *entries = calloc(2 * (size_t)rounds, sizeof(double)), waited = 0, spent = 0;
 
 	for (int i = 0; i < rounds; i++) {
 		if (rank == LATE)
 			dawdle(delay);
 		entries[i] = read_clock(CLOCK_MONOTONIC);
 		communicate();
+		spent += read_clock(CLOCK_MONOTONIC) - entries[i];
 	}
 	memcpy(entries + rounds, entries, rounds * sizeof(double));
 	MPI_Bcast(entries + rounds, rounds, MPI_DOUBLE, 0, pair);
@@ -123,7 +130,7 @@ static void run_case(const char *name, void (*communicate)(void), int rounds, do
 		if (entries[rounds + i] > entries[i])
 			waited += entries[rounds + i] - entries[i];
 	if (rank == WAITER)
-		printf("%s %.6f\n", name, waited);
+		printf("%s %.6f %.6f\n", name, waited, spent);
 	free(entries);
 	MPI_Barrier(pair);
 }

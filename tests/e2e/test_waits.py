@@ -1,0 +1,78 @@
+"""Planted delays come back as the program itself measured them."""
+
+import json
+
+import pytest
+
+from harness import Recording, build, ptsample
+from mpi_jobs import launcher
+
+SOURCE = "planted/late_partner.c"
+KINDS = {
+    "blocking": "late-sender", "large_send": "late-receiver", "non_blocking": "late-sender",
+    "polling": "late-sender", "probing": "late-sender", "barrier": "barrier",
+    "allreduce": "all-to-all", "broadcast": "late-broadcast", "reduce": "early-reduce",
+}
+
+
+@pytest.fixture(scope="module", params=["openmpi", "mpich"])
+def planted(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("waits")
+    program = build(SOURCE, folder, mpi=request.param)
+    recording = Recording(folder / "out", *launcher(3, request.param), program, 4, 15000,
+                          flags=["--trace", "all"])
+    lines = [line.split() for line in recording.result.stdout.splitlines()]
+    recording.measured = {case: (float(waited), float(spent)) for case, waited, spent in lines}
+    return recording
+
+
+def view(recording, name, section, *words):
+    rows = json.loads(recording.report(name, "--format", "json", *words))
+    return [row for row in rows if row["section"] == section]
+
+
+@pytest.mark.parametrize("case", KINDS)
+def test_a_planted_delay_comes_back(planted, case):
+    waited, spent = planted.measured[case]
+    [[found, in_mpi]] = planted.rows(
+        "SELECT sum(seconds), sum(time_s) FROM wait_sites JOIN mpi_sites USING (rank, function,"
+        f" site) WHERE rank = 2 AND caller = '{case}' AND kind = '{KINDS[case]}'")
+    if case == "polling":  # A dozen samples give its time, so only its share is this exact.
+        found *= spent / in_mpi
+    assert found == pytest.approx(waited, rel=0.05)
+
+
+def test_the_parts_add_up_to_the_time_in_mpi(planted):
+    for row in planted.query("SELECT * FROM ranks JOIN rank_waits USING (rank)"):
+        parts = view(planted, "waits", "kind", "--rank", row["rank"])
+        assert sum(part["seconds"] for part in parts) == pytest.approx(row["mpi_s"], abs=1e-4)
+    [summary] = json.loads(planted.report("--format", "json"))
+    assert sum(summary[f"mpi_{part}_pct"] for part in ("waiting", "transfer", "unknown")) \
+        == pytest.approx(summary["mpi_pct"])
+    assert "MPI waiting" in planted.result.stderr and "MPI transfer" in planted.result.stderr
+
+
+def test_the_path_is_as_long_as_the_run_and_leads_through_the_delay(planted):
+    functions = view(planted, "critical-path", "function")
+    run_s = planted.value("SELECT max(end_s) - min(start_s) FROM ranks")
+    assert sum(row["seconds"] for row in functions) == pytest.approx(run_s)
+    computing = next(row for row in functions if row["cause"] == "compute")
+    assert (computing["function"], computing["rank"]) == ("dawdle", 1)
+    assert computing["seconds"] > 2 * computing["mean_s"]
+
+
+@pytest.mark.parametrize("name", ["waits", "critical-path"])
+def test_a_view_fits_the_terminal(planted, name):
+    lines = ptsample("report", planted.folder, name, env={"COLUMNS": "80"}).stdout.splitlines()
+    assert max(map(len, lines)) <= 80 and len(lines) <= 60
+    assert any("(late_partner.c:" in line for line in lines)
+
+
+def test_without_a_trace_waiting_is_not_measured(tmp_path):
+    program = build(SOURCE, tmp_path, mpi="openmpi")
+    recording = Recording(tmp_path / "out", *launcher(3, "openmpi"), program, 2, 20000, "barrier",
+                          flags=["--trace", "off"])
+    assert "MPI waiting" not in recording.result.stderr
+    for name in ("waits", "critical-path"):
+        assert "n/a: no calls were traced" in recording.report(name)
+    assert {row["kind"] for row in view(recording, "waits", "kind")} == {"unknown"}
