@@ -9,6 +9,7 @@
 #define TITLE                                                                                      \
 	"CASE kind WHEN 'io' THEN 'file I/O' WHEN 'cpu-contention' THEN 'CPU contention'"          \
 	" WHEN 'binding' THEN 'poor binding' WHEN 'memory-bound' THEN 'slow memory access'"        \
+	" WHEN 'imbalance' THEN 'load imbalance' WHEN 'serial' THEN 'serial work'"                 \
 	" WHEN 'network-loss' THEN 'packet loss' ELSE replace(kind, '-', ' ') END"
 
 static void show_finding(const struct pts_request *request, int place, sqlite3_stmt *row)

@@ -11,6 +11,7 @@ from typing import Callable
 
 import accuracy
 import footprint
+import gains
 import overhead
 import pytest
 import scale
@@ -34,6 +35,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "stacks": (accuracy.hpcc_stacks, 3),
     "shares": (accuracy.known_shares, 3),
     "frames": (accuracy.large_frames, 2),
+    "gain": (gains.lopsided_lammps, 2),
 }
 
 

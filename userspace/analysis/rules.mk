@@ -10,7 +10,7 @@ $(BUILD)/generated/rules.inc: $(FINDING_RULES) userspace/analysis/rules
 	done > $@
 
 $(BUILD)/generated/findings.inc: $(addprefix userspace/analysis/,findings.sql cpu_waits.sql \
-		evictions.sql network.sql)
+		evictions.sql network.sql uneven_work.sql)
 	@mkdir -p $(@D)
 	$(call as_bytes,$^) > $@
 

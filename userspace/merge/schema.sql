@@ -282,6 +282,9 @@ CREATE TABLE root_causes (
 	culprit TEXT, -- the process or interface; else empty
 	seconds REAL, -- of other ranks' waiting
 	indirect_s REAL, -- the part of it that came through a chain of waits
+	serial_s REAL, -- the part that is due to work which no other rank does
+	waiter INTEGER, waiter_function TEXT, waiter_site TEXT, -- who waited most, as in mpi_sites
+	worst_from_s REAL, worst_to_s REAL, -- the longest such wait
 	PRIMARY KEY (rank, function, cause, culprit)
 ) WITHOUT ROWID;
 

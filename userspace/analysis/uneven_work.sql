@@ -1,0 +1,128 @@
+
+-- Computation that kept other ranks waiting: what imbalance and serial share.
+
+-- The ranks of the largest world. own_s is the main thread's time in the program's own code.
+-- unseen_s is the part of it that the rank only seems to compute: what the hypervisor stole, and
+-- the kernel's work where the timer cannot tell it from the program's.
+CREATE TEMP TABLE crew (
+	rank INTEGER PRIMARY KEY, own_s REAL, unseen_s REAL, off_cpu_s REAL, mpi_s REAL
+);
+WITH unseen AS MATERIALIZED (
+	SELECT rank, total(share * (steal_s + iif(sampler = 'timer', kernel_s, 0)) /
+		(compute_s + mpi_s + kernel_s + interrupts_s + others_s + steal_s + idle_s)) AS part
+	FROM homes JOIN cpu_times USING (host, cpu) JOIN nodes USING (host) GROUP BY rank
+), in_kernel AS MATERIALIZED (
+	SELECT rank, total(self_s) / threads AS seconds FROM kernel_stacks JOIN loads USING (rank)
+	WHERE function NOT GLOB 'MPI_*' GROUP BY rank
+)
+INSERT INTO crew
+SELECT rank, max(0, compute_s - coalesce(seconds, 0)), coalesce(part, 0) * wall_s, off_cpu_s, mpi_s
+FROM ranks LEFT JOIN unseen USING (rank) LEFT JOIN in_kernel USING (rank)
+WHERE compute_s NOT NULL AND rank IN (SELECT rank FROM mpi_calls)
+	AND world = (SELECT world FROM ranks GROUP BY world ORDER BY count(*) DESC, world);
+
+-- spread_s is what an even spread would gain if the same rank were always the last.
+CREATE TEMP TABLE crew_totals AS
+SELECT count(*) AS size, max(own_s) - avg(own_s) AS spread_s, avg(own_s) AS mean_own_s,
+	avg(mpi_s) AS mean_mpi_s, min(unseen_s) AS least_unseen_s, min(off_cpu_s) AS least_off_cpu_s,
+	EXISTS (SELECT 1 FROM root_causes) AS is_traced,
+	(SELECT total(traced_s) < 0.9 * total(wall_s) FROM ranks)
+		OR EXISTS (SELECT 1 FROM nodes WHERE sampler = 'timer') AS has_gaps
+FROM crew;
+
+-- caused_s is the waiting of other ranks.
+CREATE TEMP TABLE late_work (
+	kind TEXT, rank INTEGER, function TEXT, caused_s REAL,
+	waiter INTEGER, waiter_function TEXT, waiter_site TEXT
+);
+INSERT INTO late_work
+SELECT kind, rank, function, iif(kind = 'serial', serial_s, seconds - serial_s) AS caused_s,
+	waiter, waiter_function, waiter_site
+FROM root_causes, (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance')
+WHERE cause = 'compute' AND caused_s > 0;
+
+-- Without a trace: what the busiest rank's profile has more of than the others' mean, as far as its
+-- lead goes and they were in MPI for so long.
+WITH busiest AS MATERIALIZED (
+	SELECT rank, threads, size, min(spread_s, mean_mpi_s) * size AS lead_s,
+		(SELECT rank FROM crew o WHERE o.rank != crew.rank ORDER BY mpi_s DESC) AS waiter
+	FROM crew JOIN loads USING (rank), crew_totals
+	WHERE NOT is_traced AND size > 1 ORDER BY own_s DESC, rank LIMIT 1
+), own AS MATERIALIZED (
+	SELECT function, total(self_s) / threads AS self_s FROM busiest CROSS JOIN functions USING (rank)
+	WHERE NOT is_mpi AND function != '[system]' GROUP BY function ORDER BY 2 DESC LIMIT 16
+), excess AS MATERIALIZED (
+	SELECT function, self_s * (size - 1) AS alone_s, (SELECT total(f.self_s / l.threads)
+		FROM crew c CROSS JOIN loads l USING (rank) CROSS JOIN functions f USING (rank)
+		WHERE f.function = own.function AND c.rank != busiest.rank) AS others_s
+	FROM own, busiest
+)
+INSERT INTO late_work
+SELECT iif(others_s * (size - 1) < 0.02 * alone_s AND lead_s > 0.8 * alone_s, 'serial', 'imbalance'),
+	rank, function, (alone_s - others_s) * min(1, lead_s / total(alone_s - others_s) OVER ()),
+	waiter, waiter_function, waiter_site
+FROM excess, busiest LEFT JOIN (SELECT function AS waiter_function, site AS waiter_site
+	FROM mpi_sites WHERE rank = (SELECT waiter FROM busiest)
+		AND function NOT GLOB 'MPI_Init*' AND function != 'MPI_Finalize'
+	ORDER BY time_s DESC LIMIT 1)
+WHERE alone_s > others_s AND lead_s > 0;
+
+-- The share of a rank's late work that is really work. Windows and the timer may miss the moments at
+-- which a rank lost its CPU, so there the totals have a say. Faults and files slow a rank's own code
+-- too, so a rank that they mostly held up is left to the rules for them.
+CREATE TEMP TABLE credit (rank INTEGER PRIMARY KEY, share REAL);
+WITH work AS (
+	SELECT rank, total(caused_s) FILTER (WHERE function != '[system]') AS work_s,
+		(SELECT total(seconds) FROM root_causes c WHERE c.rank = w.rank
+			AND cause != 'transfer' AND (cause != 'compute' OR function = '[system]')) AS held_s,
+		(SELECT total(seconds) FROM root_causes c WHERE c.rank = w.rank
+			AND cause IN ('preempted', 'asleep')) AS absent_s
+	FROM late_work w GROUP BY rank
+), doubts AS (
+	SELECT rank, work_s, held_s - absent_s AS kernel_s, max(0, 1 - (unseen_s - least_unseen_s + iif(is_traced AND has_gaps,
+			max(0, coalesce(off_cpu_s - least_off_cpu_s, 0) - held_s / (size - 1)), 0))
+		/ max(work_s / (size - 1), own_s - mean_own_s)) AS share
+	FROM work JOIN crew USING (rank), crew_totals WHERE work_s > 0 AND size > 1
+)
+INSERT INTO credit SELECT rank, share FROM doubts WHERE share * work_s > (work_s + kernel_s) / 3;
+
+-- For each kind: its gain, and the function that caused most waiting on the rank where it did most.
+CREATE TEMP TABLE uneven AS
+WITH real_work AS MATERIALIZED (
+	SELECT *, caused_s * share AS real_s FROM late_work JOIN credit USING (rank)
+	WHERE function != '[system]'
+), by_function AS MATERIALIZED (
+	SELECT kind, function, total(real_s) AS function_s, max(real_s) AS real_s,
+		rank, waiter, waiter_function, waiter_site
+	FROM real_work GROUP BY kind, function
+), worst AS MATERIALIZED (
+	SELECT *, max(function_s), total(function_s) AS kind_s FROM by_function GROUP BY kind
+), replayed AS (
+	SELECT *, (SELECT gain_s FROM replays
+			WHERE scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
+		(SELECT total(caused_s) FROM late_work w WHERE w.kind = worst.kind) AS all_s
+	FROM worst
+)
+SELECT kind, rank, host, function, waiter,
+	min(coalesce(replay_s * kind_s / all_s, kind_s / size), kind_s / (size - 1)) AS gain_s,
+	CASE WHEN replay_s NOT NULL THEN 'replay with the work spread evenly'
+		WHEN is_traced THEN 'mean of the waiting that it caused'
+		ELSE 'estimate from the profiles, without a trace' END AS method,
+	(SELECT total(self_s) / threads FROM functions f JOIN loads USING (rank)
+		WHERE f.rank = r.rank AND f.function = r.function) AS late_s,
+	(SELECT total(self_s) / coalesce(threads, 1) FROM functions f JOIN loads USING (rank)
+		WHERE f.rank = waiter AND f.function = r.function) AS waiter_s,
+	(SELECT count(*) - 1 FROM real_work w
+		WHERE w.kind = r.kind AND w.function = r.function AND w.real_s >= r.real_s / 2) AS alike,
+	coalesce((SELECT format(' Rank %d waits %s for it in %s, called from %!.60s.', waiter,
+			duration(min(time_s, (SELECT total(caused_s) FROM late_work w
+				WHERE w.kind = r.kind AND w.rank = r.rank))), s.function, caller)
+		FROM mpi_sites s WHERE (s.rank, s.function, site) = (waiter, waiter_function, waiter_site)),
+		'') AS who_waits
+FROM replayed r JOIN ranks USING (rank), crew_totals;
+
+CREATE TEMP VIEW uneven_verdicts AS
+SELECT kind, iif(gain_s < 0.01 * run_s, 'under 1%', percent(gain_s / run_s)) AS detail
+FROM (SELECT kind, coalesce(gain_s, 0) AS gain_s
+	FROM (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance') LEFT JOIN uneven USING (kind)), job
+WHERE (SELECT size FROM crew_totals) > 1;
