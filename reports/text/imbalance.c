@@ -4,8 +4,8 @@
 
 #include "analysis/call_tree.h"
 #include "reports/escape.h"
+#include "reports/examined.h"
 #include "reports/prose.h"
-#include "reports/traced.h"
 
 enum {
 	USUAL_ROWS = 20,
@@ -343,29 +343,24 @@ static int write_nodes(const struct pts_scope *scope, const struct pts_call_tree
 	return rc;
 }
 
-static void tell_of_waiting(const struct pts_request *request, const struct pts_call_tree *tree)
+static void tell_of_waiting(const struct pts_scope *scope, const struct pts_call_tree *tree)
 {
-	const struct pts_cost_spread *costs = tree->nodes.items->costs;
+	const char *lack = pts_waits_lack(scope->db);
+	double examined = pts_waits_examined(scope->db);
 
-	if (isnan(costs[PTS_COST_H].mean))
-		pts_prose(request, "", "No MPI calls were recorded.");
-	else if (isnan(costs[PTS_COST_WAIT].mean))
-		pts_prose(request, "",
-			  "Waiting is n/a, and counts as communication: no MPI calls were traced. "
-			  "Record with --trace auto or all.");
-	else if (tree->unresolved_s > 0.01 * tree->longest_s)
-		pts_prose(request, "",
+	if (lack) {
+		pts_prose(scope->request, "", "Waiting is n/a: %s.", lack);
+		return;
+	}
+	if (examined < PTS_ALL_EXAMINED)
+		pts_prose(scope->request, "", "Waiting is an estimate from %s of the time in MPI.",
+			  pts_traced_percent(examined).text);
+	if (tree->unresolved_s > (1 - PTS_ALL_EXAMINED) * tree->longest_s)
+		pts_prose(scope->request, "",
 			  "Of the mean communication, %s may be waiting: those calls or their "
 			  "partners "
 			  "were not traced.",
 			  pts_figure_duration(tree->unresolved_s).text);
-	if (!isnan(costs[PTS_COST_WAIT].mean) &&
-	    pts_traced_share(pts_profile_db(request->profile)) < 1)
-		pts_prose(request, "",
-			  "Waiting is an estimate, scaled up from the %s of MPI calls that were "
-			  "traced.",
-			  pts_traced_percent(pts_traced_share(pts_profile_db(request->profile)))
-				  .text);
 }
 
 static int show(const struct pts_scope *scope, struct pts_err *err)
@@ -382,7 +377,7 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	else if (tree.nodes.count)
 		rc = print_trees(scope, &tree, err);
 	if (!rc && tree.nodes.count)
-		tell_of_waiting(scope->request, &tree);
+		tell_of_waiting(scope, &tree);
 	return rc ?: pts_prose_samples(scope, err);
 }
 

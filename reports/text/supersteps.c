@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/machine.h"
+#include "reports/examined.h"
 #include "reports/prose.h"
 
 enum {
@@ -192,24 +193,6 @@ static void explain_costs(const struct pts_request *request, const struct overvi
 			cure);
 }
 
-static int explain_absence(const struct pts_scope *scope, struct pts_err *err)
-{
-	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
-	int rc = pts_scope_first(scope,
-				 "SELECT EXISTS (SELECT 1 FROM mpi_calls WHERE chosen(rank)),"
-				 " trace IS 'off' FROM run",
-				 &row, err);
-
-	if (rc < 0)
-		return rc;
-	pts_prose(scope->request, "", "Supersteps are n/a: %s.",
-		  !pts_rows_number(row, 0)  ? "no MPI calls were recorded"
-		  : pts_rows_number(row, 1) ? "the job was recorded with --trace off; record it "
-					      "without"
-					    : "no MPI calls were traced; record with --trace all");
-	return 0;
-}
-
 static void explain(const struct pts_scope *scope, const struct overview *overview)
 {
 	const struct pts_request *request = scope->request;
@@ -270,8 +253,11 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		return rc;
 	pts_prose_heading(scope, "Supersteps");
 	rc = show_steps(scope, &overview, err);
+	if (!rc && !overview.steps)
+		pts_prose(scope->request, "", "Supersteps are n/a: %s.",
+			  pts_waits_lack(scope->db) ?: "no call of these ranks was traced");
 	if (rc || !overview.steps)
-		return rc ?: explain_absence(scope, err);
+		return rc;
 	pts_prose_gap(scope->request);
 	rc = scope->is_text ? show_ranks(scope, err) : 0;
 	if (!rc)

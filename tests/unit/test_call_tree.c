@@ -24,7 +24,7 @@ static const char job[] =
 	" (2, 'MPI_Allreduce', 'step (a.c:2)', 'step', 0.003, 3),"
 	" (2, 'MPI_Barrier', 'tiny (a.c:3)', 'tiny', 0.006, 0),"
 	" (2, 'MPI_Finalize', 'main (a.c:4)', 'main', 5, 0);"
-	"INSERT INTO waits VALUES (0, 'late-receiver', 0.036);"
+	"INSERT INTO rank_waits (rank) VALUES (0);"
 	"INSERT INTO wait_sites VALUES (0, 'MPI_Send', 'halo (a.c:1)', 'late-receiver', 0.036),"
 	" (0, 'MPI_Send', 'halo (a.c:1)', 'unknown', 0.003)";
 
@@ -93,7 +93,7 @@ static void h_is_the_larger_of_bytes_in_and_out(void **state)
 static void untraced_waiting_is_null_and_untimed_calls_go_by_samples(void **state)
 {
 	PTS_AUTO(connection)
-	sqlite3 *db = open_job("DELETE FROM waits; DELETE FROM wait_sites;"
+	sqlite3 *db = open_job("DELETE FROM rank_waits; DELETE FROM wait_sites;"
 			       "UPDATE mpi_sites SET time_s = NULL");
 
 	(void)state;

@@ -127,6 +127,33 @@ static void ranks_may_meet_from_different_sites(void **state)
 		"1|1|6");
 }
 
+/* Ranks 0 and 1 put 100 bytes into rank 2, which after a fence gets 30 from each. */
+static void one_sided_bytes_count_at_both_ends(void **state)
+{
+	const struct pts_event_row put = { .op = PTS_OP_PUT, .peer = 2, .bytes = 100 };
+	struct fake_trace trace;
+	struct fake_lane *lanes = fake_trace_begin(&trace, *state, 3);
+
+	for (struct fake_lane *lane = lanes; lane < lanes + 3; lane++) {
+		if (lane->rank < 2)
+			fake_call(lane, 1, "MPI_Put", &put, 1);
+		fake_collective(lane, 5, "MPI_Win_fence", PTS_PEER_NONE, 0);
+		for (int from = 0; lane->rank == 2 && from < 2; from++)
+			fake_call(lane, 6 + from, "MPI_Get",
+				  &(struct pts_event_row){
+					  .op = PTS_OP_GET, .peer = from, .bytes = 30 },
+				  1);
+		fake_compute(lane, 9, solve);
+	}
+	fake_trace_end(&trace);
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, "SELECT function, h_bytes FROM supersteps",
+		    "MPI_Win_fence|200\nMPI_Finalize|60");
+	assert_rows(profile, "SELECT bytes_in, bytes_out FROM superstep_ranks WHERE rank = 1",
+		    "0|100\n0|30");
+}
+
 /* Two ranks, of which each slice may hold either one's return from a barrier, or both. */
 struct made_slice {
 	double from, enter, exits[2]; /* An exit of 0 is in another slice. */
@@ -263,6 +290,7 @@ int main(void)
 		FAKE_TEST(g_and_l_come_from_the_run),
 		FAKE_TEST(a_time_window_cuts_the_steps_at_its_ends),
 		FAKE_TEST(only_blocking_meetings_of_all_ranks_cut),
+		FAKE_TEST(one_sided_bytes_count_at_both_ends),
 		FAKE_TEST(ranks_may_meet_from_different_sites),
 		cmocka_unit_test(a_meeting_that_two_slices_share_counts_once),
 		cmocka_unit_test(weights_scale_the_sums_and_not_each_repeat),

@@ -391,8 +391,8 @@ static int build(struct builder *builder, sqlite3 *db, struct pts_err *err)
 {
 	PTS_AUTO(prepared) sqlite3_stmt *sites = pts_db_query(db, sites_sql);
 	PTS_AUTO(prepared)
-	sqlite3_stmt *measured =
-		pts_db_query(db, "SELECT count(samples), EXISTS (SELECT 1 FROM waits) FROM ranks");
+	sqlite3_stmt *measured = pts_db_query(
+		db, "SELECT count(samples), EXISTS (SELECT 1 FROM rank_waits) FROM ranks");
 	PTS_AUTO(prepared)
 	sqlite3_stmt *sums = pts_db_query(db, sums_sql);
 	bool is_readable = sites && sums && measured && sqlite3_step(measured) == SQLITE_ROW;

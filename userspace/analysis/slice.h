@@ -28,6 +28,12 @@ struct pts_transfer {
 	bool is_synchronous; /* MPI_Ssend and its kin: it cannot complete before the post. */
 };
 
+/* A one-sided transfer, from rank src to rank dst. Either may have made the call. */
+struct pts_access {
+	int64_t enter, bytes;
+	int32_t src, dst;
+};
+
 /* Who must have entered a collective before a member can leave it. */
 enum pts_pattern {
 	PTS_PATTERN_BARRIER,	/* All. */
@@ -160,6 +166,7 @@ struct pts_slice {
 	PTS_ARRAY(struct pts_meeting) meetings;
 	PTS_ARRAY(struct pts_member) members;
 	PTS_ARRAY(struct pts_region) regions;
+	PTS_ARRAY(struct pts_access) accesses; /* Those that were entered in it. */
 };
 
 static inline bool pts_party_is_known(struct pts_party party)

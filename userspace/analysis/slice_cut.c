@@ -1,5 +1,7 @@
 #include "analysis/slice_cut.h"
 
+#include "analysis/slice_accesses.h"
+
 static bool has_returned(const struct pts_track *track, const struct pts_read_call *call,
 			 int64_t by)
 {
@@ -208,7 +210,7 @@ bool pts_slice_cut_acts(struct pts_slice *slice, struct pts_ledger *ledger)
 	PTS_EACH(track, &ledger->tracks)
 		if (!cut_acts(slice, ledger, track))
 			return false;
-	return true;
+	return pts_slice_cut_accesses(slice, ledger);
 }
 
 static void drop_calls(struct pts_ledger *ledger, struct pts_track *track, int64_t until)
@@ -229,6 +231,7 @@ void pts_ledger_drop(struct pts_ledger *ledger, int64_t until)
 {
 	PTS_EACH(track, &ledger->tracks)
 		drop_calls(ledger, track, until);
+	pts_ledger_drop_accesses(ledger, until);
 	pts_ledger_sweep(ledger);
 }
 
@@ -243,4 +246,5 @@ void pts_slice_clear(struct pts_slice *slice)
 	free(slice->meetings.items);
 	free(slice->members.items);
 	free(slice->regions.items);
+	free(slice->accesses.items);
 }

@@ -1,5 +1,7 @@
 #include "analysis/slice_ledger.h"
 
+#include "analysis/slice_accesses.h"
+
 #include "merge/visit.h"
 
 /* Sites count from 1, so only a damaged log has higher ones. */
@@ -103,6 +105,7 @@ void pts_ledger_clear(struct pts_ledger *ledger)
 	free(ledger->ranks.items);
 	free(ledger->tracks.items);
 	free(ledger->passages.items);
+	free(ledger->accesses.items);
 }
 
 static void hold(struct pts_ledger *ledger, struct pts_entry entry)
@@ -196,6 +199,9 @@ static bool add_deed(struct pts_ledger *ledger, const struct pts_deed *deed, int
 		return end_request(ledger, deed, token);
 	case PTS_OP_COLLECTIVE:
 		return deed->role.traits & PTS_TRAIT_LOCAL || pts_ledger_join(ledger, deed);
+	case PTS_OP_PUT:
+	case PTS_OP_GET:
+		return pts_ledger_access(ledger, deed);
 	case PTS_OP_READ:
 	case PTS_OP_WRITE:
 		return !(deed->role.traits & PTS_TRAIT_JOINT_IO) || pts_ledger_join(ledger, deed);

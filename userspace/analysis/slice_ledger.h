@@ -82,6 +82,7 @@ struct pts_ledger {
 	PTS_ARRAY(struct pts_passage) passages; /* The first is not used. */
 	int32_t unused_passage;
 	struct pts_table gatherings;
+	struct pts_queue accesses;
 	int64_t calls; /* Read so far. */
 	int32_t cuts;
 };

@@ -25,11 +25,7 @@ static int by_world_and_time(const void *a, const void *b)
 {
 	const struct pts_superstep *first = a, *second = b;
 
-	if (first->row->world != second->row->world)
-		return first->row->world < second->row->world ? -1 : 1;
-	if (first->span.from != second->span.from)
-		return first->span.from < second->span.from ? -1 : 1;
-	return (first->span.to > second->span.to) - (first->span.to < second->span.to);
+	return pts_compare(first->row->world, second->row->world) ?: pts_compare(first->span.from, second->span.from) ?: pts_compare(first->span.to, second->span.to);
 }
 
 static void join_neighbours(struct pts_superstep_bars *bars)

@@ -1,11 +1,7 @@
 #include "analysis/supersteps.h"
 
-#include <string.h>
-
-/* Further sites share a row, so that the table by row and rank stays small. */
-#define MOST_ROWS 500
-#define LEAST_ROWS 24
-#define MOST_ROWS_BY_RANK 250000
+#include "analysis/superstep_rows.h"
+#include "analysis/superstep_strays.h"
 
 /* A lane's part of the superstep that it is in. */
 struct leg {
@@ -14,6 +10,7 @@ struct leg {
 	struct pts_load load;
 	struct pts_span span;
 	double ns, scaled_ns;
+	int64_t met_ns; /* Of the draft that it began with. */
 	bool has_steps;
 	bool is_whole; /* It began with a synchronization, or with the rank. */
 	bool ends_rank;
@@ -35,69 +32,15 @@ struct world {
 	bool has_ended;
 };
 
-struct row_key {
-	int64_t world;
-	const void *callee, *site;
-};
-
 struct pts_cutter {
 	struct pts_cutter_options options;
-	struct pts_table worlds;      /* By int. */
-	struct pts_table rows_by_key; /* struct row_key to struct pts_superstep_row. */
-	size_t row_limit;
-	PTS_ARRAY(struct pts_superstep_row *) rows;
+	struct pts_table worlds; /* By int. */
+	struct pts_superstep_rows rows;
+	struct pts_strays strays;
 	PTS_ARRAY(struct leg) legs; /* By lane. */
 	PTS_ARRAY(struct draft) drafts;
 	PTS_ARRAY(size_t) drafts_by_meeting; /* 1 + an index, or 0. */
 };
-
-static const char other_sites[] = "[other sites]", run_end[] = "[end of the run]",
-		  record_end[] = "[end of the recording]", untraced_end[] = "[end not traced]";
-
-static void name_finalize(struct pts_superstep_row *row, const struct pts_rank *rank)
-{
-	row->function = "MPI_Finalize";
-	PTS_TABLE_EACH(const struct pts_site, site, &rank->sites)
-		if (!strcmp(site->function, row->function))
-			row->site = site->label;
-}
-
-static struct pts_superstep_row *obtain_row(struct pts_cutter *cutter, const struct pts_rank *rank,
-					    const struct pts_site *site, const char *label,
-					    int64_t ns)
-{
-	struct row_key key = { rank->world, site ? site->callee : NULL, label };
-	struct pts_superstep_row *row = pts_table_find(&cutter->rows_by_key, &key, sizeof(key));
-	bool is_new;
-
-	if (row)
-		return row;
-	if (site && cutter->rows.count >= cutter->row_limit)
-		key = (struct row_key){ rank->world, NULL, other_sites };
-	row = pts_table_obtain(&cutter->rows_by_key, &key, sizeof(key), sizeof(*row), &is_new);
-	if (!row || !is_new)
-		return row;
-	*row = (struct pts_superstep_row){
-		.world = rank->world,
-		.function = site && key.site == label ? site->function : NULL,
-		.site = key.site,
-		.is_synchronized = site,
-		.world_base = rank->world_base,
-		.world_size = rank->world_size,
-		.first_ns = ns,
-	};
-	if (label == run_end)
-		name_finalize(row, rank);
-	if (!PTS_PUSH(&cutter->rows))
-		return NULL;
-	cutter->rows.items[cutter->rows.count - 1] = row;
-	if (cutter->options.keeps_ranks && row->world_size > 0) {
-		row->by_rank = calloc((size_t)row->world_size, sizeof(*row->by_rank));
-		if (!row->by_rank)
-			return NULL;
-	}
-	return row;
-}
 
 static void add_load(struct pts_load *sum, const struct pts_load *load, double weight)
 {
@@ -147,7 +90,7 @@ static void hand_in(struct leg *leg, struct draft *draft)
 	draft->scaled_ns += leg->scaled_ns;
 	draft->missing_legs--;
 	*leg = (struct leg){ leg->rank, leg->world, .span = { leg->span.to, leg->span.to },
-			     .is_whole = true };
+			     .met_ns = draft->met_ns, .is_whole = true };
 }
 
 static struct draft *add_draft(struct pts_cutter *cutter, struct world *world,
@@ -199,9 +142,7 @@ static bool fold(struct pts_cutter *cutter, struct draft *draft)
 
 static int by_meeting_time(const void *a, const void *b)
 {
-	const struct draft *first = a, *second = b;
-
-	return (first->met_ns > second->met_ns) - (first->met_ns < second->met_ns);
+	return pts_compare(((const struct draft *)a)->met_ns, ((const struct draft *)b)->met_ns);
 }
 
 static void sort_drafts(struct pts_cutter *cutter)
@@ -247,13 +188,10 @@ static struct draft *add_last_draft(struct pts_cutter *cutter, const struct leg 
 {
 	struct world *world = leg->world;
 	struct pts_superstep_row *row = world->last_row ? world->last_row->successor : NULL;
-	const char *label = !world->has_ended	   ? untraced_end
-			    : leg->rank->finalized ? run_end
-						   : record_end;
 
 	/* What a tracing window cuts off presumably ended as it did the time before. */
 	if (world->has_ended || !row || !row->is_scaled)
-		row = obtain_row(cutter, leg->rank, NULL, label, INT64_MAX);
+		row = pts_superstep_row_open(&cutter->rows, leg->rank, world->has_ended);
 	struct draft *draft = add_draft(cutter, world, row, INT64_MAX);
 
 	if (draft) {
@@ -307,7 +245,7 @@ static struct draft *draft_of(struct pts_cutter *cutter, const struct pts_slice 
 	}
 	struct draft *draft =
 		add_draft(cutter, leg->world,
-			  obtain_row(cutter, leg->rank, site, site->label, met_ns), met_ns);
+			  pts_superstep_row_at(&cutter->rows, leg->rank, site, met_ns), met_ns);
 
 	if (draft) {
 		draft->missing_legs = meeting->members;
@@ -315,36 +253,6 @@ static struct draft *draft_of(struct pts_cutter *cutter, const struct pts_slice 
 		*known = cutter->drafts.count;
 	}
 	return draft;
-}
-
-/* Adds the step's bytes to load. Gives the global synchronization that it is, or PTS_NOWHERE. */
-static int32_t count_acts(const struct pts_slice *slice, const struct pts_lane *lane,
-			  const struct pts_step *step, struct pts_load *load)
-{
-	int32_t cut = PTS_NOWHERE;
-
-	for (int32_t i = 0; i < step->acts; i++) {
-		const struct pts_act *act = &lane->acts.items[step->first_act + i];
-
-		if (act->kind == PTS_ACT_SEND || act->kind == PTS_ACT_RECEIVE) {
-			const struct pts_transfer *transfer = &slice->transfers.items[act->index];
-
-			if (transfer->src != transfer->dst)
-				*(act->kind == PTS_ACT_SEND ? &load->bytes_out : &load->bytes_in) +=
-					(double)transfer->bytes;
-		} else if (act->kind == PTS_ACT_LEAVE) {
-			const struct pts_member *member = &slice->members.items[act->index];
-			const struct pts_meeting *meeting = &slice->meetings.items[member->meeting];
-
-			load->bytes_in += (double)member->bytes_in;
-			load->bytes_out += (double)member->bytes_out;
-			if (meeting->is_global && member->join.step == member->leave.step &&
-			    (meeting->pattern == PTS_PATTERN_BARRIER ||
-			     meeting->pattern == PTS_PATTERN_ALL_TO_ALL))
-				cut = member->meeting;
-		}
-	}
-	return cut;
 }
 
 static struct pts_step_time time_of(const struct pts_cutter *cutter, const struct pts_slice *slice,
@@ -380,13 +288,14 @@ static bool walk(struct pts_cutter *cutter, const struct pts_slice *slice, int32
 {
 	const struct pts_lane *lane = &slice->lanes.items[index];
 	struct leg *leg = &cutter->legs.items[index];
+	size_t stray = pts_strays_find(&cutter->strays, lane->rank->rank);
 
 	if (!leg->rank && !start_leg(cutter, slice, index))
 		return false;
 	for (int32_t number = 0; number < (int32_t)lane->steps.count; number++) {
 		const struct pts_step *step = &lane->steps.items[number];
 		struct pts_step_time time = time_of(cutter, slice, index, number);
-		int32_t cut = count_acts(slice, lane, step, &leg->load);
+		int32_t cut = pts_step_add_bytes(slice, lane, step, &leg->load);
 		double ns = (double)time.exit - (double)leg->span.to;
 
 		leg->load.compute_ns += (double)time.compute_ns;
@@ -401,39 +310,46 @@ static bool walk(struct pts_cutter *cutter, const struct pts_slice *slice, int32
 
 		if (!draft)
 			return false;
+		pts_strays_claim(&cutter->strays, &stray, lane->rank->rank, draft->met_ns,
+				 &leg->load);
 		hand_in(leg, draft);
 	}
 	return true;
+}
+
+/* A rank that has yet to leave a meeting takes only what came before it. */
+static void claim_last_strays(struct pts_cutter *cutter, const struct pts_slice *slice)
+{
+	for (size_t i = 0; cutter->strays.list.count && i < slice->lanes.count; i++) {
+		struct leg *leg = &cutter->legs.items[i];
+
+		if (!leg->rank)
+			continue;
+		size_t stray = pts_strays_find(&cutter->strays, leg->rank->rank),
+		       draft = leg->world->draft;
+		int64_t met_ns = draft ? cutter->drafts.items[draft - 1].met_ns : INT64_MIN;
+
+		pts_strays_claim(&cutter->strays, &stray, leg->rank->rank,
+				 leg->met_ns < met_ns ? met_ns : INT64_MAX, &leg->load);
+	}
 }
 
 int pts_cutter_take(struct pts_cutter *cutter, const struct pts_slice *slice, struct pts_err *err)
 {
 	size_t lanes = slice->lanes.count, meetings = slice->meetings.count;
 
-	cutter->row_limit =
-		(size_t)pts_clamp(MOST_ROWS_BY_RANK / (int64_t)(lanes ?: 1), LEAST_ROWS, MOST_ROWS);
 	cutter->drafts_by_meeting.count = 0;
-	if ((!slice->continues && !cut_off(cutter)) ||
+	if ((!slice->continues && !cut_off(cutter)) || !pts_strays_gather(&cutter->strays, slice) ||
 	    (meetings && !PTS_EXTEND(&cutter->drafts_by_meeting, meetings)) ||
 	    (lanes > cutter->legs.count && !PTS_EXTEND(&cutter->legs, lanes - cutter->legs.count)))
 		return pts_fail_memory(err);
 	for (size_t i = 0; i < lanes; i++)
-		if (slice->lanes.items[i].is_main && slice->lanes.items[i].steps.count &&
-		    !walk(cutter, slice, (int32_t)i))
+		if (slice->lanes.items[i].is_main && !walk(cutter, slice, (int32_t)i))
 			return pts_fail_memory(err);
-	return fold_drafts(cutter, true) ? 0 : pts_fail_memory(err);
-}
-
-static int by_first_occurrence(const void *a, const void *b)
-{
-	const struct pts_superstep_row *first = *(struct pts_superstep_row *const *)a;
-	const struct pts_superstep_row *second = *(struct pts_superstep_row *const *)b;
-
-	if (first->world != second->world)
-		return first->world < second->world ? -1 : 1;
-	if (first->first_ns != second->first_ns)
-		return first->first_ns < second->first_ns ? -1 : 1;
-	return first->step - second->step;
+	if (!fold_drafts(cutter, true))
+		return pts_fail_memory(err);
+	claim_last_strays(cutter, slice);
+	return 0;
 }
 
 int pts_cutter_finish(struct pts_cutter *cutter, struct pts_superstep_row *const **rows,
@@ -441,14 +357,9 @@ int pts_cutter_finish(struct pts_cutter *cutter, struct pts_superstep_row *const
 {
 	if (!cut_off(cutter))
 		return pts_fail_memory(err);
-	*rows = cutter->rows.items;
-	*count = cutter->rows.count;
-	for (size_t i = 0; i < *count; i++)
-		cutter->rows.items[i]->step = (int)i + 1;
-	if (*count)
-		qsort(cutter->rows.items, *count, sizeof(void *), by_first_occurrence);
-	for (size_t i = 0; i < *count; i++)
-		cutter->rows.items[i]->step = (int)i + 1;
+	pts_superstep_rows_number(&cutter->rows);
+	*rows = cutter->rows.list.items;
+	*count = cutter->rows.list.count;
 	return 0;
 }
 
@@ -457,7 +368,7 @@ struct pts_cutter *pts_cutter_create(struct pts_cutter_options options)
 	struct pts_cutter *cutter = calloc(1, sizeof(*cutter));
 
 	if (cutter)
-		cutter->options = options;
+		*cutter = (struct pts_cutter){ options, .rows.keeps_ranks = options.keeps_ranks };
 	return cutter;
 }
 
@@ -465,11 +376,9 @@ void pts_cutter_free(struct pts_cutter *cutter)
 {
 	if (!cutter)
 		return;
-	PTS_EACH(row, &cutter->rows)
-		free((*row)->by_rank);
 	pts_table_clear(&cutter->worlds);
-	pts_table_clear(&cutter->rows_by_key);
-	free(cutter->rows.items);
+	pts_superstep_rows_clear(&cutter->rows);
+	free(cutter->strays.list.items);
 	free(cutter->legs.items);
 	free(cutter->drafts.items);
 	free(cutter->drafts_by_meeting.items);
