@@ -4,11 +4,14 @@
 #include "analysis/examine_plan.h"
 #include "analysis/regions.h"
 #include "analysis/slice_cut.h"
+#include "analysis/slice_polls.h"
 #include "analysis/waits_mark.h"
+#include "base/progress.h"
 
 #define SLICE_CALLS (1 << 20)
 /* A cut waits for this many more calls: a send is matched only when its receive has completed. */
 #define LOOKAHEAD_CALLS (1 << 17)
+#define PROGRESS_EVENTS (1 << 14)
 
 struct cut {
 	struct pts_span span;
@@ -23,9 +26,11 @@ struct pass {
 	struct pts_itinerary itinerary;
 	struct pts_events *events;
 	struct pts_matching *matching;
-	struct pts_regions *regions;
 	struct pts_ledger ledger;
+	struct pts_polls polls;
+	struct pts_regions *regions;
 	struct pts_slice slice;
+	struct pts_extent extent;
 	struct pts_queue cuts;
 	size_t stretch;	      /* The first that has not been marked to its end. */
 	int64_t marked_until; /* The end of the latest cut. */
@@ -35,12 +40,23 @@ struct pass {
 static void pts_drop_pass(struct pass *pass)
 {
 	pts_slice_clear(&pass->slice);
-	pts_ledger_clear(&pass->ledger);
 	pts_regions_free(pass->regions);
+	pts_polls_clear(&pass->polls);
+	pts_ledger_clear(&pass->ledger);
 	pts_matching_free(pass->matching);
 	pts_events_free(pass->events);
 	pts_itinerary_clear(&pass->itinerary);
 	free(pass->cuts.items);
+}
+
+static void add_to_extent(struct pts_extent *extent, const struct pts_slice *slice)
+{
+	extent->ns += slice->span.to - slice->span.from;
+	PTS_EACH(lane, &slice->lanes) {
+		const size_t count = lane->steps.count;
+
+		extent->calls += (int64_t)count - (count && !lane->steps.items[count - 1].site);
+	}
 }
 
 static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *err)
@@ -50,10 +66,17 @@ static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *e
 	slice->span = cut->span;
 	slice->continues = cut->span.from > cut->stretch->span.from;
 	slice->weight = cut->stretch->weight;
-	if (!pts_slice_cut_steps(slice, &pass->ledger, cut->span.to == cut->stretch->span.to) ||
-	    !pts_slice_cut_acts(slice, &pass->ledger))
+	if (!pts_slice_cut_steps(slice, &pass->ledger, cut->span.to == cut->stretch->span.to))
+		return pts_fail_memory(err);
+
+	int rc = pts_polls_divide(&pass->polls, slice, &pass->ledger, err);
+
+	if (rc)
+		return rc;
+	if (!pts_slice_cut_acts(slice, &pass->ledger))
 		return pts_fail_memory(err);
 	pts_slice_mark_waits(slice);
+	add_to_extent(&pass->extent, slice);
 	return pts_regions_assign(pass->regions, slice, err) ?: pass->take(pass->state, slice, err);
 }
 
@@ -133,7 +156,9 @@ static int finish(struct pass *pass, struct pts_err *err)
 
 static int read_events(struct pass *pass, struct pts_err *err)
 {
-	while (!is_over(pass)) {
+	PTS_TASK("examining the calls", pass->itinerary.events);
+
+	for (int64_t count = 1; !is_over(pass); count++) {
 		const struct pts_event *event;
 		int rc = pts_events_next(pass->events, &event, err);
 
@@ -142,24 +167,35 @@ static int read_events(struct pass *pass, struct pts_err *err)
 		rc = take_event(pass, event, err);
 		if (rc)
 			return rc;
+		if (count % PROGRESS_EVENTS == 0)
+			pts_progress_add(PROGRESS_EVENTS);
 	}
 	return 0;
+}
+
+static int travel(struct pass *pass, struct pts_err *err)
+{
+	const struct pts_model *model = pass->examination->model;
+	int rc = pts_ledger_open(&pass->ledger, model, err);
+
+	rc = rc ?: pts_regions_open(pass->examination, &pass->regions, err);
+	rc = rc ?: pts_matching_open_fed(model, &pass->matching, err);
+	rc = rc ?: pts_events_open_for_matching(model, NULL, &pass->events, err);
+	return rc ?: read_events(pass, err);
 }
 
 int pts_examine(const struct pts_examination *examination, pts_slice_taker *take, void *state,
 		struct pts_err *err)
 {
-	const struct pts_model *model = examination->model;
 	PTS_AUTO(pass)
-	struct pass pass = { examination, take, state, .slice.model = model,
+	struct pass pass = { examination, take, state, .slice.model = examination->model,
 			     .marked_until = INT64_MIN };
 	int rc = pts_itinerary_plan(&pass.itinerary, examination, err);
 
-	if (rc || !pass.itinerary.stretches.count)
-		return rc;
-	rc = pts_ledger_open(&pass.ledger, model, err);
-	rc = rc ?: pts_regions_open(examination, &pass.regions, err);
-	rc = rc ?: pts_matching_open_fed(model, &pass.matching, err);
-	rc = rc ?: pts_events_open_for_matching(model, NULL, &pass.events, err);
-	return rc ?: read_events(&pass, err);
+	pass.extent = pass.itinerary.extent;
+	if (!rc && pass.itinerary.stretches.count)
+		rc = travel(&pass, err);
+	if (examination->extent)
+		*examination->extent = pass.extent;
+	return rc;
 }

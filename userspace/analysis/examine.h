@@ -5,6 +5,13 @@
 #include "analysis/slice.h"
 #include "merge/reduce.h"
 
+/* How much of the run a pass has handed over. */
+struct pts_extent {
+	int64_t calls, ns, run_ns;
+	bool has_gaps;	 /* Some of the run was not traced on all ranks. */
+	bool is_thinned; /* It has more events than a pass takes. */
+};
+
 /* What a pass reads. db has at least the tables of the merge's reducers. */
 struct pts_examination {
 	const struct pts_model *model; /* Its sites have their labels. */
@@ -12,8 +19,9 @@ struct pts_examination {
 	struct pts_stack_names *stacks;
 	sqlite3 *db;
 	struct pts_span window;
-	/* The most calls in one slice, and in all of them. 0 for the usual limits. */
-	int64_t slice_calls, most_calls;
+	/* About the most calls in one slice, and events in all. 0 for the usual limits. */
+	int64_t slice_calls, most_events;
+	struct pts_extent *extent; /* Filled in by the pass, unless it is NULL. */
 };
 
 typedef int pts_slice_taker(void *state, const struct pts_slice *slice, struct pts_err *err);

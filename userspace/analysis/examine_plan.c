@@ -1,6 +1,11 @@
 #include "analysis/examine_plan.h"
 
+#include "analysis/examine_gaps.h"
 #include "merge/matching_survey.h"
+
+/* A window opens just after a long wait more often than it should. Trimming it ends that. */
+#define MOST_TRIMMED 0.125
+#define LEAST_CALLS_TO_TRIM 1024
 
 /* Empty if no call was traced. */
 static struct pts_span span_of_run(const struct pts_model *model, struct pts_span window)
@@ -19,16 +24,112 @@ static struct pts_span span_of_run(const struct pts_model *model, struct pts_spa
 					       : (struct pts_span){ 0 };
 }
 
+/* Time in which all ranks were traced. Its head and tail are the parts that resemble a gap. */
+struct window {
+	struct pts_span span;
+	int64_t head_ns, tail_ns;
+};
+
+static int64_t length_of(struct pts_span span)
+{
+	return span.to - span.from;
+}
+
+/* The multiples of the golden ratio spread evenly, and keep step with no program. */
+static int64_t trimming(const struct pts_gap_side *side, int64_t window_ns, size_t number)
+{
+	const double share = MOST_TRIMMED * fmod((double)(number + 1) * 0.6180339887, 1);
+
+	if (side->calls < LEAST_CALLS_TO_TRIM)
+		return 0;
+	return llround(share * (double)pts_min(window_ns, 2 * side->reach_ns));
+}
+
+/* The one before that gap, or after the last. It is empty if a gap touches the run's edge. */
+static struct window window_at(const struct pts_common_gaps *gaps, struct pts_span run,
+			       size_t index)
+{
+	const struct pts_common_gap *before = index ? &gaps->all.items[index - 1] : NULL;
+	const struct pts_common_gap *after =
+		index < gaps->all.count ? &gaps->all.items[index] : NULL;
+	struct window window = { { before ? before->span.to : run.from,
+				   after ? after->span.from : run.to } };
+	const int64_t whole_ns = length_of(window.span);
+
+	window.span.from += before ? trimming(&before->after, whole_ns, 2 * index) : 0;
+	window.span.to -= after ? trimming(&after->before, whole_ns, 2 * index + 1) : 0;
+
+	const int64_t ns = length_of(window.span);
+
+	window.head_ns = before ? pts_min(before->after.reach_ns, ns) : 0;
+	window.tail_ns = after ? pts_min(after->before.reach_ns, ns) : 0;
+	return window;
+}
+
+static bool add_stretch(struct pts_itinerary *itinerary, struct pts_span span, double more_ns)
+{
+	struct pts_stretch *stretch = length_of(span) ? PTS_PUSH(&itinerary->stretches) : NULL;
+
+	if (stretch)
+		*stretch = (struct pts_stretch){ span, 1 + more_ns / (double)length_of(span) };
+	return stretch || !length_of(span);
+}
+
+/*
+ * A gap is a busy phase. A long window may hold a quiet one, such as the start of the program, and
+ * that must stand only for itself.
+ */
+static bool add_window(struct pts_itinerary *itinerary, struct window window, double before_ns,
+		       double after_ns)
+{
+	const struct pts_span span = window.span;
+	const struct pts_span middle = { span.from + window.head_ns, span.to - window.tail_ns };
+
+	if (length_of(middle) <= window.head_ns + window.tail_ns)
+		return add_stretch(itinerary, span, before_ns + after_ns);
+	return add_stretch(itinerary, (struct pts_span){ span.from, middle.from }, before_ns) &&
+	       add_stretch(itinerary, middle, 0) &&
+	       add_stretch(itinerary, (struct pts_span){ middle.to, span.to }, after_ns);
+}
+
+/* The tail before a gap and the head after it share it, by their lengths. */
+static bool add_windows(struct pts_itinerary *itinerary, const struct pts_common_gaps *gaps)
+{
+	struct window window = window_at(gaps, itinerary->run, 0);
+	double before_ns = 0;
+
+	for (size_t i = 1; i <= gaps->all.count; i++) {
+		const struct window next = window_at(gaps, itinerary->run, i);
+		const double gap_ns = (double)(next.span.from - window.span.to);
+		const double share =
+			(double)window.tail_ns / (double)pts_max(window.tail_ns + next.head_ns, 1);
+
+		if (!add_window(itinerary, window, before_ns, share * gap_ns))
+			return false;
+		before_ns = (1 - share) * gap_ns;
+		window = next;
+	}
+	return add_window(itinerary, window, before_ns, 0);
+}
+
 int pts_itinerary_plan(struct pts_itinerary *itinerary, const struct pts_examination *examination,
 		       struct pts_err *err)
 {
 	itinerary->run = span_of_run(examination->model, examination->window);
 	if (itinerary->run.from >= itinerary->run.to)
 		return 0;
-	if (!PTS_PUSH(&itinerary->stretches))
-		return pts_fail_memory(err);
-	itinerary->stretches.items[0] = (struct pts_stretch){ itinerary->run, 1 };
-	return 0;
+	itinerary->extent.run_ns = length_of(itinerary->run);
+	PTS_EACH(rank, &examination->model->ranks)
+		itinerary->events += pts_rank_event_rows(rank, NULL);
+
+	struct pts_common_gaps gaps = { 0 };
+	int rc = pts_common_gaps_find(&gaps, examination, itinerary->run, err);
+
+	itinerary->extent.has_gaps = gaps.all.count;
+	if (!rc && !add_windows(itinerary, &gaps))
+		rc = pts_fail_memory(err);
+	free(gaps.all.items);
+	return rc;
 }
 
 void pts_itinerary_clear(struct pts_itinerary *itinerary)

@@ -13,6 +13,8 @@ struct pts_stretch {
 struct pts_itinerary {
 	struct pts_span run; /* From the first rank's start to the last one's end, in the window. */
 	PTS_ARRAY(struct pts_stretch) stretches; /* In order, and apart. */
+	int64_t events;				 /* About how many there are to read. */
+	struct pts_extent extent;		 /* But for what the slices add. */
 };
 
 /* itinerary starts as zeros, and needs clearing after a failure too. */

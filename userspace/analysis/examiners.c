@@ -24,11 +24,32 @@ static int take(void *context, const struct pts_slice *slice, struct pts_err *er
 	return rc;
 }
 
+static const char *why_not_all(const struct pts_model *model, const struct pts_extent *extent)
+{
+	if (model->trace_off)
+		return "trace-off";
+	if (!extent->run_ns)
+		return "no-calls";
+	if (extent->is_thinned)
+		return "limit";
+	return extent->has_gaps ? "windows" : NULL;
+}
+
+static void write_extent(struct pts_reduction *reduction, const struct pts_extent *extent)
+{
+	const double share = (double)extent->ns / (double)pts_max(extent->run_ns, 1);
+
+	PTS_DB_RUN(&reduction->db, "INSERT INTO examined VALUES (?, ?, ?, ?)",
+		   pts_db_int(extent->calls), pts_db_seconds(extent->ns), pts_db_real(share),
+		   pts_db_text(why_not_all(reduction->model, extent)));
+}
+
 int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err)
 {
+	struct pts_extent extent = { 0 };
 	const struct pts_examination examination = {
 		reduction->model,     reduction->namer,	 reduction->stacks,
-		reduction->db.handle, reduction->window,
+		reduction->db.handle, reduction->window, .extent = &extent,
 	};
 	void *states[PTS_COUNT(examiners)] = { NULL };
 	int rc = 0;
@@ -36,6 +57,7 @@ int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err)
 	for (size_t i = 0; !rc && examiners[i]; i++)
 		rc = examiners[i]->open(&examination, &states[i], err);
 	rc = rc ?: pts_examine(&examination, take, states, err);
+	write_extent(reduction, &extent);
 	for (size_t i = 0; !rc && examiners[i]; i++)
 		rc = examiners[i]->write(states[i], &reduction->db, err);
 	for (size_t i = 0; examiners[i]; i++)

@@ -256,6 +256,16 @@ static bool is_step(const struct pts_deed *deed)
 	       (event->start_ns < rank->end_ns || event->end_ns <= rank->end_ns);
 }
 
+/* Any call ends a run of failed polls in the log, but only these can be what the loop was for. */
+static bool may_end_polls(const struct pts_deed *deed)
+{
+	const struct pts_event_row *row = deed->event->row;
+
+	if (deed->role.traits & PTS_TRAIT_POLLS)
+		return row->op != PTS_OP_POLLS;
+	return row->request && (row->op == PTS_OP_RECEIVE || row->op == PTS_OP_DONE);
+}
+
 /* A call from which MPI called back comes after those inside it, and keeps the time after them. */
 static bool add_call(struct pts_ledger *ledger, const struct pts_deed *deed)
 {
@@ -264,8 +274,8 @@ static bool add_call(struct pts_ledger *ledger, const struct pts_deed *deed)
 	const int64_t end_ns = pts_max(event->rank->end_ns, track->read_until);
 	const int64_t enter = pts_clamp(event->start_ns, track->read_until, end_ns);
 	const bool is_polls = event->row->op == PTS_OP_POLLS;
-	const bool ends_polls = track->is_polling && !pts_queue_empty(&track->calls) && !is_polls &&
-				deed->role.traits & PTS_TRAIT_POLLS;
+	const bool ends_polls =
+		track->is_polling && !pts_queue_empty(&track->calls) && may_end_polls(deed);
 
 	if (!ends_polls) {
 		struct pts_read_call *fresh = pts_queue_push(&track->calls, sizeof(*fresh));
@@ -280,9 +290,12 @@ static bool add_call(struct pts_ledger *ledger, const struct pts_deed *deed)
 	struct pts_read_call *call = pts_track_last_call(track);
 
 	call->exit = track->read_until = pts_clamp(event->end_ns, enter, end_ns);
+	if (is_polls)
+		call->polled_until = call->exit;
 	call->site = deed->role.site;
 	call->is_unresolved = event->row->flags & PTS_EVENT_UNFINISHED;
 	track->is_polling = is_polls;
+	track->has_polled |= is_polls;
 	track->latest =
 		(struct pts_party){ track->lane, (int32_t)(track->calls.end - 1), call->enter };
 	return true;

@@ -42,7 +42,7 @@ struct pts_entry {
 
 struct pts_read_call {
 	int64_t enter, exit;
-	int64_t polls; /* That failed. */
+	int64_t polls, polled_until; /* Those that failed, from enter on. */
 	const struct pts_site *site;
 	int32_t entries;
 	bool is_unresolved;
@@ -56,6 +56,7 @@ struct pts_track {
 	struct pts_queue calls, entries;
 	struct pts_party latest; /* The call whose rows are being read, if it is a step. */
 	int64_t read_until, cut_until;
+	bool has_polled;
 	bool is_polling; /* Its latest call is a run of failed polls. */
 };
 

@@ -31,18 +31,26 @@ static void *take_indexes(void *data)
 	return NULL;
 }
 
-void pts_parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
+static void run(struct loop *loop, size_t most_threads)
 {
-	struct loop loop = { count, work, context };
 	const size_t cpus = pts_usable_cpus();
 	pthread_t helpers[MAX_HELPERS];
 	size_t started = 0;
 
-	while (started < MAX_HELPERS && started + 1 < cpus &&
-	       started + 1 < count / INDEXES_PER_THREAD &&
-	       !pthread_create(&helpers[started], NULL, take_indexes, &loop))
+	while (started < MAX_HELPERS && started + 1 < cpus && started + 1 < most_threads &&
+	       !pthread_create(&helpers[started], NULL, take_indexes, loop))
 		started++;
-	take_indexes(&loop);
+	take_indexes(loop);
 	while (started)
 		pthread_join(helpers[--started], NULL);
+}
+
+void pts_parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
+{
+	run(&(struct loop){ count, work, context }, count / INDEXES_PER_THREAD);
+}
+
+void pts_parallel_tasks(size_t count, void (*work)(void *context, size_t index), void *context)
+{
+	run(&(struct loop){ count, work, context }, count);
 }

@@ -12,5 +12,7 @@ int pts_usable_cpus(void);
  * can be had. Returns when all calls have.
  */
 void pts_parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
+/* The same, where each call is long enough to pay for a thread. */
+void pts_parallel_tasks(size_t count, void (*work)(void *context, size_t index), void *context);
 
 #endif

@@ -344,3 +344,22 @@ int64_t pts_events_horizon(const struct pts_events *events)
 {
 	return events->places[1].start_ns;
 }
+
+int64_t pts_rank_event_rows(const struct pts_rank *rank, int64_t *busiest)
+{
+	const struct pts_stream *streams;
+	const size_t count = rank->is_mpi ? pts_log_streams_of(rank->node->log, PTS_KIND_EVENT,
+							       rank->processes.items[0], &streams)
+					  : 0;
+	int64_t all = 0, most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const int64_t rows = pts_log_rows_in(rank->node->log, &streams[i]);
+
+		if (busiest && rows > most)
+			*busiest = streams[i].tid;
+		most = pts_max(most, rows);
+		all += rows;
+	}
+	return all;
+}

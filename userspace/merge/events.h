@@ -48,6 +48,9 @@ PTS_MUST_CHECK int pts_events_next(struct pts_events *events, const struct pts_e
 /* The events that start before this time have all come, but for calls that enclose others. */
 int64_t pts_events_horizon(const struct pts_events *events);
 
+/* How many the log has of the rank. busiest, which may be NULL, gets the thread with the most. */
+int64_t pts_rank_event_rows(const struct pts_rank *rank, int64_t *busiest);
+
 /* Anchors and still-open posts: they tell of what a gap hides, and are not calls. */
 static inline bool pts_event_is_note(const struct pts_event_row *row)
 {

@@ -234,6 +234,12 @@ CREATE TABLE formulas (
 	PRIMARY KEY (host, metric)
 ) WITHOUT ROWID;
 
+-- One row: the part of the run that the tables of waiting are scaled from.
+CREATE TABLE examined (
+	calls INTEGER, seconds REAL, fraction REAL,
+	reason TEXT -- why not all: windows, limit, trace-off or no-calls
+);
+
 -- MPI time that is in neither table is transfer.
 CREATE TABLE waits (rank INTEGER, kind TEXT, seconds REAL, PRIMARY KEY (rank, kind));
 CREATE TABLE wait_sites (

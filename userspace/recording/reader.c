@@ -284,6 +284,11 @@ static const struct pts_stream_index *index_of(const struct pts_log *log,
 	return pts_table_find(&log->indexes, stream, sizeof(*stream));
 }
 
+int64_t pts_log_rows_in(const struct pts_log *log, const struct pts_stream *stream)
+{
+	return index_of(log, stream)->rows;
+}
+
 int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process)
 {
 	int64_t rows = 0;
@@ -293,7 +298,7 @@ int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process)
 		size_t count = pts_log_streams_of(log, kind, process, &streams);
 
 		for (size_t i = 0; i < count; i++)
-			rows += index_of(log, &streams[i])->rows;
+			rows += pts_log_rows_in(log, &streams[i]);
 	}
 	return rows;
 }

@@ -27,6 +27,8 @@ size_t pts_log_streams(const struct pts_log *log, const struct pts_stream **stre
 /* The same, for those of one kind and process: a process has a stream of events per thread. */
 size_t pts_log_streams_of(const struct pts_log *log, enum pts_kind kind, uint32_t process,
 			  const struct pts_stream **streams);
+/* stream is one that the two functions above gave. */
+int64_t pts_log_rows_in(const struct pts_log *log, const struct pts_stream *stream);
 /* How many rows a process has, of all kinds. */
 int64_t pts_log_rows_of(const struct pts_log *log, uint32_t process);
 
