@@ -1,5 +1,6 @@
 /* The merge's pass over the slices: it fills the tables that explain the waiting. */
 #include "analysis/examine.h"
+#include "analysis/replay.h"
 #include "analysis/root_causes.h"
 #include "analysis/waits.h"
 #include "merge/reducers.h"
@@ -7,11 +8,8 @@
 extern const struct pts_examiner pts_supersteps_examiner;
 
 static const struct pts_examiner *const examiners[] = {
-	&pts_waits_examiner,
-	&pts_critical_path_examiner,
-	&pts_supersteps_examiner,
-	&pts_root_causes_examiner,
-	NULL,
+	&pts_waits_examiner,	   &pts_critical_path_examiner, &pts_supersteps_examiner,
+	&pts_root_causes_examiner, &pts_replays_examiner,	NULL,
 };
 
 static int take(void *context, const struct pts_slice *slice, struct pts_err *err)
