@@ -36,16 +36,25 @@ static int keep(struct reading *reading, enum pts_feed_kind kind, struct pts_ing
 	return 0;
 }
 
-/* To map and unmap pages is part of what faulting them in again costs. */
-static bool maps_memory(const struct pts_path *kernel)
+/* Work in the kernel that is no reason to sleep, but that the findings count with faults or files.
+ */
+static enum pts_cause kindred_cause(const struct pts_path *kernel)
 {
-	static const char *const marks[] = { "munmap", "vm_mmap", "sys_brk", "do_madvise" };
+	static const struct {
+		const char *mark;
+		enum pts_cause cause;
+	} kin[] = {
+		{ "munmap", PTS_CAUSE_PAGE_FAULTS },   { "vm_mmap", PTS_CAUSE_PAGE_FAULTS },
+		{ "sys_brk", PTS_CAUSE_PAGE_FAULTS },  { "do_madvise", PTS_CAUSE_PAGE_FAULTS },
+		{ "_file_read_iter", PTS_CAUSE_DISK }, { "_file_write_iter", PTS_CAUSE_DISK },
+		{ "_perform_write", PTS_CAUSE_DISK },
+	};
 
 	for (; kernel; kernel = kernel->caller)
-		for (size_t i = 0; i < PTS_COUNT(marks); i++)
-			if (strstr(kernel->function->name, marks[i]))
-				return true;
-	return false;
+		for (size_t i = 0; i < PTS_COUNT(kin); i++)
+			if (strstr(kernel->function->name, kin[i].mark))
+				return kin[i].cause;
+	return PTS_CAUSE_COMPUTE;
 }
 
 static enum pts_cause cause_of(const struct pts_path *kernel)
@@ -59,7 +68,7 @@ static enum pts_cause cause_of(const struct pts_path *kernel)
 	case PTS_REASON_DISK:
 		return PTS_CAUSE_DISK;
 	default:
-		return maps_memory(kernel) ? PTS_CAUSE_PAGE_FAULTS : PTS_CAUSE_COMPUTE;
+		return kindred_cause(kernel);
 	}
 }
 

@@ -2,23 +2,31 @@
 -- Computation that kept other ranks waiting: what imbalance and serial share.
 
 -- The ranks of the largest world. own_s is the main thread's time in the program's own code.
--- unseen_s is the part of it that the rank only seems to compute: what the hypervisor stole, and
--- the kernel's work where the timer cannot tell it from the program's.
+-- unseen_s is time that passes for computation: what the hypervisor stole, and without eBPF the
+-- kernel's work. The timer knows only that of the rank's CPUs, which counts as far as the rank's
+-- faults and files can explain it.
 CREATE TEMP TABLE crew (
 	rank INTEGER PRIMARY KEY, own_s REAL, unseen_s REAL, off_cpu_s REAL, mpi_s REAL
 );
-WITH unseen AS MATERIALIZED (
-	SELECT rank, total(share * (steal_s + iif(sampler = 'timer', kernel_s, 0)) /
-		(compute_s + mpi_s + kernel_s + interrupts_s + others_s + steal_s + idle_s)) AS part
-	FROM homes JOIN cpu_times USING (host, cpu) JOIN nodes USING (host) GROUP BY rank
+WITH of_cpus AS MATERIALIZED (
+	SELECT rank, total(share * kernel_s) AS cpus_kernel_s, total(share * steal_s /
+		(compute_s + mpi_s + kernel_s + interrupts_s + others_s + steal_s + idle_s)) AS stolen
+	FROM homes JOIN cpu_times USING (host, cpu) GROUP BY rank
 ), in_kernel AS MATERIALIZED (
-	SELECT rank, total(self_s) / threads AS seconds FROM kernel_stacks JOIN loads USING (rank)
-	WHERE function NOT GLOB 'MPI_*' GROUP BY rank
+	SELECT rank, total(self_s) / threads AS kernel_s FROM kernel_stacks JOIN loads USING (rank)
+	WHERE function NOT GLOB 'MPI_*' AND function != '[system]' GROUP BY rank
 )
 INSERT INTO crew
-SELECT rank, max(0, compute_s - coalesce(seconds, 0)), coalesce(part, 0) * wall_s, off_cpu_s, mpi_s
-FROM ranks LEFT JOIN unseen USING (rank) LEFT JOIN in_kernel USING (rank)
-WHERE compute_s NOT NULL AND rank IN (SELECT rank FROM mpi_calls)
+SELECT rank, max(0, compute_s - coalesce(kernel_s, 0) - (SELECT total(self_s) FROM functions f
+		WHERE f.rank = ranks.rank AND function = '[system]')),
+	coalesce(stolen, 0) * wall_s + coalesce(CASE sampler
+		WHEN 'perf' THEN kernel_s * EXISTS (SELECT 1 FROM root_causes)
+		WHEN 'timer' THEN min(cpus_kernel_s, 5e-6 * coalesce(faults, 0)
+			+ 5e-9 * coalesce(read_bytes + written_bytes, 0)) END, 0),
+	off_cpu_s, mpi_s
+FROM ranks LEFT JOIN nodes USING (host) LEFT JOIN of_cpus USING (rank)
+	LEFT JOIN in_kernel USING (rank) LEFT JOIN usage USING (rank)
+WHERE compute_s NOT NULL AND EXISTS (SELECT 1 FROM mpi_calls c WHERE c.rank = ranks.rank)
 	AND world = (SELECT world FROM ranks GROUP BY world ORDER BY count(*) DESC, world);
 
 -- spread_s is what an even spread would gain if the same rank were always the last.
@@ -76,7 +84,7 @@ WITH work AS (
 		(SELECT total(seconds) FROM root_causes c WHERE c.rank = w.rank
 			AND cause != 'transfer' AND (cause != 'compute' OR function = '[system]')) AS held_s,
 		(SELECT total(seconds) FROM root_causes c WHERE c.rank = w.rank
-			AND cause IN ('preempted', 'asleep')) AS absent_s
+			AND cause = 'preempted') AS absent_s
 	FROM late_work w GROUP BY rank
 ), doubts AS (
 	SELECT rank, work_s, held_s - absent_s AS kernel_s, max(0, 1 - (unseen_s - least_unseen_s + iif(is_traced AND has_gaps,

@@ -1,0 +1,110 @@
+"""Planted delays come back with their rank, function and size, and draw the right finding."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from harness import WORKLOADS, Recording, build, mpirun, needs_ebpf, require
+
+CPUS = sorted(os.sched_getaffinity(0))[-2:]
+pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
+EBPF = pytest.param("ebpf", marks=needs_ebpf)
+UNEVEN = "SELECT kind, rank, culprit FROM findings WHERE kind IN ('imbalance', 'serial')"
+
+
+@pytest.fixture(scope="module")
+def delays(tmp_path_factory):
+    return build("planted/delays.c", tmp_path_factory.mktemp("delays"), mpi="openmpi")
+
+
+def on_cpu(cpu):
+    return [require("taskset"), "-c", str(cpu)]
+
+
+def record(folder, first, others=None, ranks=2, flags=()):
+    """Rank 0 has a CPU to itself, and the others share one."""
+    return Recording(folder / "out", *mpirun(1), "--oversubscribe", "--bind-to", "none",
+                     *on_cpu(CPUS[0]), *first, ":", "-n", ranks - 1, *on_cpu(CPUS[1]),
+                     *(others or first), flags=flags, cwd=folder)
+
+
+def measured(job, key):
+    return sum(json.loads(line)[key] for line in job.result.stdout.splitlines())
+
+
+def assert_delay_found(job):
+    """On an idle machine the bounds are one figure. On a busy one the ranks wait for more."""
+    first = job.query("SELECT * FROM root_causes WHERE cause = 'compute' ORDER BY seconds DESC")[0]
+    assert (first["rank"], first["function"]) == (0, "extra_work")
+    assert 0.95 * measured(job, "caused") < first["seconds"] < 1.05 * measured(job, "in_mpi")
+    assert job.value("SELECT total(seconds) FROM root_causes") == pytest.approx(
+        job.value("SELECT total(seconds) FROM waits"))
+    return first
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf", "timer"])
+def test_a_delay_amid_common_work_is_imbalance(delays, tmp_path, sampler):
+    job = record(tmp_path, [delays, 20, 5000, 20000, 0, "uneven"], flags=["--sampler", sampler])
+    first = assert_delay_found(job)
+    assert (first["waiter"], first["waiter_function"]) == (1, "MPI_Recv")
+    assert job.rows(UNEVEN) == [["imbalance", 0, "extra_work"]]
+
+
+def test_a_chain_leads_to_a_serial_section(delays, tmp_path):
+    job = record(tmp_path, [delays, 10, 1000, 40000, 0, "alone"], ranks=3)
+    first = assert_delay_found(job)
+    assert first["indirect_s"] == pytest.approx(first["seconds"] / 2, rel=0.3)
+    assert job.rows(UNEVEN) == [["serial", 0, "extra_work"]]
+
+
+def test_a_delay_is_found_in_tracing_windows(delays, tmp_path):
+    job = record(tmp_path, [delays, 1200, 200, 1000, 400, "uneven"], flags=["--rate", "4999"])
+    assert job.value("SELECT traced_fraction FROM run") < 0.5
+    assert_delay_found(job)
+
+
+def test_without_a_trace_the_gain_is_an_estimate(delays, tmp_path):
+    job = record(tmp_path, [delays, 10, 5000, 40000, 0, "uneven"], flags=["--trace", "off"])
+    [finding] = job.query("SELECT * FROM findings WHERE kind IN ('imbalance', 'serial')")
+    assert (finding["kind"], finding["rank"], finding["culprit"]) == ("imbalance", 0, "extra_work")
+    assert finding["method"].startswith("estimate from the profiles")
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "timer"])
+def test_a_rank_behind_a_hog_is_not_imbalanced(delays, tmp_path, sampler):
+    with subprocess.Popen([*on_cpu(CPUS[0]), shutil.copy(require("yes"), tmp_path / "hog")],
+                          stdout=subprocess.DEVNULL) as hog:
+        try:
+            job = record(tmp_path, [delays, 10, 30000, 0, 0, "alone"],
+                         flags=["--sampler", sampler])
+        finally:
+            hog.kill()
+    causes = job.query("SELECT * FROM root_causes ORDER BY seconds DESC")
+    assert causes[0]["cause"] == "preempted"
+    assert job.rows(UNEVEN) == []
+    if sampler == "ebpf":
+        assert (0, "hog") in [(row["rank"], row["culprit"]) for row in causes]
+
+
+@pytest.mark.parametrize("sampler", [EBPF, "perf", "timer"])
+def test_a_rank_that_faults_is_not_imbalanced(tmp_path, sampler):
+    work = [build("planted/causes.c", tmp_path, mpi="openmpi"), "compute", 20]
+    job = record(tmp_path, [*work, "touch", 150000], work, flags=["--sampler", sampler])
+    assert job.rows(UNEVEN) == []
+    if sampler == "ebpf":
+        assert job.rows("SELECT rank, function, cause FROM root_causes WHERE cause != 'preempted'"
+                        " ORDER BY seconds DESC LIMIT 1") == [[0, "touch_pages", "page-faults"]]
+
+
+def test_lopsided_lammps_is_explained(tmp_path):
+    script = tmp_path / "short.lmp"
+    script.write_text((WORKLOADS / "known/lopsided.lmp").read_text().replace("run 120", "run 30"))
+    job = record(tmp_path, [require("lmp"), "-in", script, "-log", "none"])
+    first = job.query("SELECT * FROM findings WHERE kind != 'cpu-contention'")[0]
+    assert (first["kind"], first["rank"], first["host"], first["culprit"]) == (
+        "imbalance", 0, socket.gethostname(), "LAMMPS_NS::PairLJCut::compute")
+    assert "Rank 1 waits" in first["evidence"] and "reverse_comm" in first["evidence"]
+    assert len(job.report().splitlines()) <= 30
