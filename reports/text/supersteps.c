@@ -52,6 +52,7 @@ struct overview {
 	double steps, synchronizations, g, l, fitted;
 	bool is_scaled;
 	long usual_steps;
+	bool has_open_end;
 };
 
 static struct pts_figure sql_number(double number)
@@ -213,8 +214,13 @@ static void explain(const struct pts_scope *scope, const struct overview *overvi
 		explain_costs(request, overview);
 	if (overview->is_scaled)
 		pts_prose(request, "",
-			  "Only a part of the run was examined: repeats and sums are estimates, "
-			  "scaled up from it. The figures for each repeat are as measured.");
+			  "Only a part of the run was examined: sums are estimates, scaled up from "
+			  "it. "
+			  "The figures for each repeat are as measured.%s",
+			  overview->has_open_end
+				  ? " [end not traced] is time whose synchronization fell "
+				    "between tracing windows; --trace all keeps every one."
+				  : "");
 }
 
 static int read_overview(const struct pts_scope *scope, struct overview *overview,
@@ -222,12 +228,12 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 {
 	const struct pts_machine *machine = scope->request->machine;
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
-	int rc =
-		pts_scope_first(scope,
-				"WITH " CHOSEN_STEPS " SELECT count(*), total(synchronized),"
-				" g_s_per_byte, l_s, supersteps, total(scaled), total(share >= 0.1)"
-				" FROM chosen_steps, superstep_fit",
-				&row, err);
+	int rc = pts_scope_first(scope,
+				 "WITH " CHOSEN_STEPS " SELECT count(*), total(synchronized),"
+				 " g_s_per_byte, l_s, supersteps, total(scaled), total(share >= "
+				 "0.1), total(repeats IS NULL)"
+				 " FROM chosen_steps, superstep_fit",
+				 &row, err);
 
 	if (rc < 0)
 		return rc;
@@ -237,7 +243,8 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 				       machine ? machine->bsp_l : pts_rows_number(row, 3),
 				       pts_rows_number(row, 4),
 				       pts_rows_number(row, 5) > 0,
-				       USUAL_STEPS };
+				       USUAL_STEPS,
+				       pts_rows_number(row, 7) > 0 };
 	/* A program's set-up has dozens of steps that take no time. */
 	if (overview->steps > USUAL_STEPS)
 		overview->usual_steps = pts_clamp(sqlite3_column_int(row, 6), 1, USUAL_STEPS);

@@ -9,6 +9,7 @@
 
 #include "own_clock.h"
 
+#define LEAST_ROUNDS 40
 #define MOST_ROUNDS 1000000
 
 static double taken[MOST_ROUNDS][2], left_mpi;
@@ -21,8 +22,8 @@ static double now(void)
 
 static inline __attribute__((always_inline)) void spin(double seconds)
 {
-	for (double end = now() + seconds; now() < end;)
-		for (volatile int i = 0; i < 300; i++)
+	for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+		for (volatile int i = 0; i < 3000; i++)
 			;
 }
 
@@ -65,7 +66,7 @@ int main(int argc, char **argv)
 	double start = left_mpi = now(), elapsed = 0;
 
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-	for (; elapsed < seconds && rounds < MOST_ROUNDS; rounds++) {
+	for (; rounds < (elapsed < seconds ? MOST_ROUNDS : LEAST_ROUNDS); rounds++) {
 		uneven_work(rank ? unit : 3 * unit);
 		taken[rounds][0] = exchange(rank, bytes);
 		even_work(unit);

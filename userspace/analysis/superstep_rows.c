@@ -55,6 +55,7 @@ struct pts_superstep_row *pts_superstep_row_at(struct pts_superstep_rows *rows,
 		      (struct pts_superstep_row){ .function = has_room ? site->function : NULL,
 						  .site = has_room ? site->label : other_sites,
 						  .is_synchronized = true,
+						  .is_every_call = has_room && !rank->world_rank,
 						  .first_ns = ns });
 }
 
@@ -76,6 +77,14 @@ struct pts_superstep_row *pts_superstep_row_open(struct pts_superstep_rows *rows
 	return obtain(rows, rank, NULL, fresh);
 }
 
+bool pts_superstep_rows_pass(struct pts_superstep_rows *rows, const struct pts_rank *rank,
+			     const struct pts_site *site)
+{
+	const struct key key = { rank->world, site->callee, site->label };
+
+	return pts_table_obtain(&rows->other_uses, &key, sizeof(key), 1, NULL);
+}
+
 static int by_first_occurrence(const void *a, const void *b)
 {
 	const struct pts_superstep_row *first = *(struct pts_superstep_row *const *)a;
@@ -88,8 +97,13 @@ void pts_superstep_rows_number(struct pts_superstep_rows *rows)
 {
 	if (rows->list.count)
 		qsort(rows->list.items, rows->list.count, sizeof(void *), by_first_occurrence);
-	for (size_t i = 0; i < rows->list.count; i++)
-		rows->list.items[i]->step = (int)i + 1;
+	for (size_t i = 0; i < rows->list.count; i++) {
+		struct pts_superstep_row *row = rows->list.items[i];
+
+		row->step = (int)i + 1;
+		if (pts_table_find(&rows->other_uses, pts_table_key(row), sizeof(struct key)))
+			row->is_every_call = false;
+	}
 }
 
 void pts_superstep_rows_clear(struct pts_superstep_rows *rows)
@@ -97,5 +111,6 @@ void pts_superstep_rows_clear(struct pts_superstep_rows *rows)
 	PTS_EACH(row, &rows->list)
 		free((*row)->by_rank);
 	pts_table_clear(&rows->by_key);
+	pts_table_clear(&rows->other_uses);
 	free(rows->list.items);
 }

@@ -8,6 +8,7 @@
 struct pts_superstep_rows {
 	PTS_ARRAY(struct pts_superstep_row *) list;
 	struct pts_table by_key;
+	struct pts_table other_uses; /* The keys of sites whose calls may end no superstep. */
 	bool keeps_ranks;
 };
 
@@ -19,7 +20,11 @@ struct pts_superstep_row *pts_superstep_row_at(struct pts_superstep_rows *rows,
 struct pts_superstep_row *pts_superstep_row_open(struct pts_superstep_rows *rows,
 						 const struct pts_rank *rank, bool has_ended);
 
-/* Sorts the list, and sets each one's step. */
+/* Notes a collective that ended no superstep. False without memory. */
+bool pts_superstep_rows_pass(struct pts_superstep_rows *rows, const struct pts_rank *rank,
+			     const struct pts_site *site);
+
+/* Sorts the list, and sets each one's step and is_every_call. */
 void pts_superstep_rows_number(struct pts_superstep_rows *rows);
 void pts_superstep_rows_clear(struct pts_superstep_rows *rows);
 

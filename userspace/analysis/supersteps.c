@@ -135,6 +135,7 @@ static bool fold(struct pts_cutter *cutter, struct draft *draft)
 	if (superstep->is_whole) {
 		row->whole.count++;
 		row->whole.ns += ns;
+		row->whole.greatest_h = larger(row->whole.greatest_h, superstep->most.h);
 		add_load(&row->whole.most, &superstep->most, 1);
 	}
 	return !cutter->options.see || cutter->options.see(cutter->options.context, superstep);
@@ -304,8 +305,15 @@ static bool walk(struct pts_cutter *cutter, const struct pts_slice *slice, int32
 		leg->span.to = time.exit;
 		leg->has_steps = true;
 		leg->ends_rank = step->exit >= lane->rank->end_ns;
-		if (cut == PTS_NOWHERE || !step->site)
+		if (!step->site || !step->acts)
 			continue;
+		if (cut == PTS_NOWHERE) {
+			if (!lane->rank->world_rank &&
+			    lane->acts.items[step->first_act].kind == PTS_ACT_JOIN &&
+			    !pts_superstep_rows_pass(&cutter->rows, lane->rank, step->site))
+				return false;
+			continue;
+		}
 		struct draft *draft = draft_of(cutter, slice, leg, step->site, cut);
 
 		if (!draft)

@@ -24,12 +24,14 @@ struct pts_superstep_row {
 	const char *site;     /* As in mpi_sites. */
 	bool is_synchronized; /* A global synchronization ends them. */
 	bool is_scaled;
+	bool is_every_call; /* No call at the site, on the first rank, was seen to end none. */
 	double repeats, ns;
 	struct pts_load most; /* Summed over the repeats. */
 	/* Unscaled sums over those that were seen from start to end. */
 	struct {
 		double count, ns;
 		struct pts_load most;
+		double greatest_h;
 	} whole;
 	struct pts_load *by_rank; /* By world_rank, world_size of them, if keeps_ranks. */
 	int world_base, world_size;
