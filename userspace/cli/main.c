@@ -16,6 +16,7 @@ static const struct command {
 	{ "doctor", pts_command_doctor },
 	{ "events", pts_command_events },
 	{ "calibrate", pts_command_calibrate },
+	{ "predict", pts_command_predict },
 	{ 0 },
 };
 

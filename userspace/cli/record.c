@@ -117,6 +117,7 @@ static const struct pts_syntax syntax = {
 	"Afterwards (each has its own --help):\n"
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
 	"  ptsample query DIR SQL       the same figures as tables\n"
+	"  ptsample predict DIR         the run on another machine, and what-ifs\n"
 	"  ptsample merge DIR           build DIR/profile.db again\n"
 	"  ptsample events [WORD]       the groups and events that -e takes\n"
 	"  ptsample doctor              what this machine allows, and how to get more\n"

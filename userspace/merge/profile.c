@@ -204,3 +204,13 @@ struct pts_model *pts_profile_model(const struct pts_profile *profile)
 {
 	return profile->model;
 }
+
+struct pts_namer *pts_profile_namer(const struct pts_profile *profile)
+{
+	return profile->namer;
+}
+
+struct pts_stack_names *pts_profile_stacks(const struct pts_profile *profile)
+{
+	return profile->stacks;
+}

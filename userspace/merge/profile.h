@@ -25,6 +25,8 @@ PTS_DEFINE_DROP(profile, struct pts_profile, pts_profile_free)
 /* Read-only, with the tables of schema.sql and the virtual samples, calls and messages. */
 sqlite3 *pts_profile_db(const struct pts_profile *profile);
 struct pts_model *pts_profile_model(const struct pts_profile *profile);
+struct pts_namer *pts_profile_namer(const struct pts_profile *profile);
+struct pts_stack_names *pts_profile_stacks(const struct pts_profile *profile);
 
 /* Builds DIR/profile.db anew. */
 PTS_MUST_CHECK int pts_profile_merge(const char *dir, struct pts_err *err);
