@@ -62,15 +62,14 @@ def test_the_nodes_cpu_time_is_the_kernels_over_the_same_span(tmp_path):
     program = build("cpu_counters.c", tmp_path, mpi="openmpi")
     job = Recording(tmp_path / "out", *mpirun(1), program,
                     flags=["--sampler", "timer", "--node-rate", "100"])
-    before, after = ([int(n) / 100 for n in line.split()[1:8]]
-                     for line in job.result.stdout.splitlines())
-    user, nice, system, _, _, hard, soft = (a - b for a, b in zip(after, before))
-    [[start, end]] = job.rows("SELECT start_s, end_s FROM ranks")
+    cpu, kernels = job.result.stdout.split()
+    start, end = (job.value(f"SELECT max(start_s) FROM calls WHERE function = '{function}'")
+                  for function in ("MPI_Barrier", "MPI_Bcast"))
     [node] = json.loads(job.report("nodes", "--format", "json", "--from", start, "--to", end))
-    busy = sum(row["value"] for row in node["node_totals"]
-               if row["metric"] in ("cpu.user", "cpu.kernel", "cpu.interrupts"))
-    # Each of the counters moves in steps of 10 ms.
-    assert busy == approx(user + nice + system + hard + soft, rel=0.02, abs=0.05)
+    busy = sum(row["value"] for row in node["node_totals"] if row["instance"] == cpu
+               and row["metric"] in ("cpu.user", "cpu.kernel", "cpu.interrupts"))
+    # The CPU is as busy around the span as in it, so a late reading does not matter.
+    assert busy == approx(float(kernels), rel=0.02)
 
 
 def disk_bytes(diskstats):
@@ -80,22 +79,32 @@ def disk_bytes(diskstats):
     return [512 * sum(int(words[column]) for words in disks) for column in (5, 9)]
 
 
-def test_disk_bytes_lie_between_the_kernels_counts_inside_and_around_the_job(tmp_path):
-    """The two counts differ only by what others did as the job started and ended."""
+def record_disk_work(folder):
+    """Gives the job, and the kernel's counts inside it and around it."""
     stats = Path("/proc/diskstats")
+    folder.mkdir()
     first = stats.read_text()
-    job = Recording(tmp_path / "out", "sh", "-c",
-                    f"cat {stats} >before; dd if=/dev/zero of=data bs=1M count=64 conv=fsync;"
-                    f" dd if=data of=/dev/null bs=1M iflag=direct; cat {stats} >after; rm data",
-                    flags=["--sampler", "timer"], cwd=tmp_path)
-    counts = [first, (tmp_path / "before").read_text(), (tmp_path / "after").read_text(),
-              stats.read_text()]
-    for metric, start, before, after, end in zip(["read", "written"], *map(disk_bytes, counts)):
-        if after - before < 64 * MIB:
+    job = Recording(folder / "out", "sh", "-c",
+                    f"cat {stats} >before; dd if=/dev/zero of=data bs=1M count=128 conv=fsync;"
+                    f" dd if=data of=/dev/null bs=1M iflag=direct; cat {stats} >after",
+                    flags=["--sampler", "timer"], cwd=folder)
+    start, before, after, end = map(disk_bytes, [
+        first, (folder / "before").read_text(), (folder / "after").read_text(), stats.read_text()])
+    (folder / "data").unlink()
+    return job, [b - a for a, b in zip(before, after)], [b - a for a, b in zip(start, end)]
+
+
+def test_disk_bytes_are_the_kernels(tmp_path):
+    """A run counts only if, by the kernel alone, others did little as it started and ended."""
+    for attempt in range(5):
+        job, inside, around = record_disk_work(tmp_path / str(attempt))
+        if min(inside) < 128 * MIB:
             pytest.skip("the temporary folder is not on a local disk")
-        assert after - before <= job.value(
-            f"SELECT sum(value) FROM node_totals WHERE metric = 'disk.{metric}_bytes'"
-        ) <= end - start
+        if around == approx(inside, rel=0.02):
+            assert [job.value(f"SELECT sum(value) FROM node_totals WHERE metric = 'disk.{metric}'")
+                    for metric in ("read_bytes", "written_bytes")] == approx(inside, rel=0.02)
+            return
+    pytest.skip("others keep the disks too busy")
 
 
 def test_bindings_and_the_cpus_used_are_those_asked_for(job):
@@ -179,5 +188,12 @@ def test_each_node_has_its_own_traffic_and_a_slow_links_capacity(cluster, tmp_pa
         [approx(after[0][column] - before[0][column], rel=0.02)] for column in (2, 3)]
     assert job.value("SELECT capacity FROM node_totals WHERE host = 'node1'"
                      " AND metric = 'net.tx_bytes' AND instance = 'eth0'") == rate
+    # All was sent between MPI_Init and MPI_Finalize, so the start-up must not dilute it.
+    link_pct = job.value("SELECT value FROM node_figures WHERE host = 'node1'"
+                         " AND figure = 'link_pct'")
+    [[in_span, wall_s]] = job.rows("SELECT span_rate * wall_s, wall_s FROM node_totals JOIN ranks"
+                                   " USING (host) WHERE host = 'node1' AND instance = 'eth0'"
+                                   " AND metric = 'net.tx_bytes'")
+    assert sent / 2 < in_span < sent + 1 and link_pct == approx(100 * in_span / wall_s / rate)
     assert job.rows("SELECT host, route, bytes, bytes_per_s < 1.1 * 25e6 FROM node_traffic"
                     " ORDER BY 1") == [["node1", "out", 16 * MIB, 1], ["node2", "in", 16 * MIB, 1]]

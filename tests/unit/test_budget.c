@@ -226,7 +226,10 @@ static void the_overhead_is_what_falls_in_the_span_of_the_dearest_rank(void **st
 
 	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
 
-	assert_rows(profile, "SELECT * FROM costs", "0|1|20|3|2400|500|2\n1|1|5|3|900|500|2");
+	assert_rows(profile,
+		    "SELECT rank, shim_s, sampler_s, agent_s, overhead_pct, budget_pct, thinning "
+		    "FROM costs",
+		    "0|1|20|3|2400|500|2\n1|1|5|3|900|500|2");
 	assert_rows(profile, "SELECT overhead_pct, trace FROM run", "2400|auto");
 }
 

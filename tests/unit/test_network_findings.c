@@ -9,7 +9,7 @@
 	"INSERT INTO mpi_calls VALUES (0, 'MPI_Send', 1e6, 0, 8), (1, 'MPI_Recv', 1e6, 0, 9);"
 #define TOTAL(host, metric, instance, value, capacity)                                             \
 	"INSERT INTO node_totals VALUES ('" host "', '" metric "', '" instance "', " #value        \
-	", '', 0, " #capacity ", 12);"
+	", '', 0, " #capacity ", 12, null);"
 #define TCP(host, metric, value) TOTAL(host, "tcp." metric, "", value, null)
 /* From a to b. Only the sender's capacity is known. */
 #define LINK(kind, name, bytes, capacity)                                                          \

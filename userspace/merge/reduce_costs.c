@@ -4,9 +4,9 @@
 
 struct costs {
 	const struct pts_rank_totals *totals;
-	double shim_ns, sampler_ns, agent_ns;
+	double shim_ns, sampler_ns, agent_ns, hooks_ns;
 	int64_t budget_ppm, thinning;
-	bool is_known;
+	bool is_known, hooks_shed;
 };
 
 static double share_within(struct pts_span part, struct pts_span bounds)
@@ -32,6 +32,10 @@ static int add_row(void *context, const void *data, struct pts_err *err)
 		share_within(calling, costs->totals->span) * (double)pts_duration(row->shim_ns);
 	costs->sampler_ns += share * (double)pts_duration(row->sampler_ns);
 	costs->agent_ns += share * (double)pts_duration(row->agent_ns);
+	costs->hooks_ns += share * (double)pts_duration(row->hooks_ns);
+	/* MPI_Init is a storm of its own, in an interval that reaches into the span. */
+	costs->hooks_shed |= share > 0 && (!rank->is_mpi || interval.from >= rank->start_ns) &&
+			     row->shed_samples > 0;
 	costs->budget_ppm = row->budget_ppm;
 	if (share > 0)
 		costs->thinning = pts_max(costs->thinning, row->thinning);
@@ -62,14 +66,16 @@ int pts_reduce_costs(struct pts_rank_totals *totals, struct pts_err *err)
 	if (rc || !costs.is_known)
 		return rc;
 	double wall_ns = (double)(totals->span.to - totals->span.from);
-	double sampler_ns = costs.sampler_ns / busy_threads(totals, wall_ns);
+	double threads = busy_threads(totals, wall_ns), sampler_ns = costs.sampler_ns / threads;
 	double all_ns = costs.shim_ns + sampler_ns + costs.agent_ns;
 
-	PTS_DB_RUN(&totals->reduction->db, "INSERT INTO costs VALUES (?, ?, ?, ?, ?, ?, ?)",
-		   pts_db_int(rank->rank), pts_db_real(costs.shim_ns / PTS_NS_PER_S),
-		   pts_db_real(sampler_ns / PTS_NS_PER_S),
-		   pts_db_real(costs.agent_ns / PTS_NS_PER_S),
-		   pts_db_if(wall_ns > 0, pts_db_real(100 * all_ns / fmax(wall_ns, 1))),
-		   pts_db_real((double)costs.budget_ppm / 1e4), pts_db_int(costs.thinning));
+	PTS_DB_RUN(
+		&totals->reduction->db, "INSERT INTO costs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		pts_db_int(rank->rank), pts_db_real(costs.shim_ns / PTS_NS_PER_S),
+		pts_db_real(sampler_ns / PTS_NS_PER_S), pts_db_real(costs.agent_ns / PTS_NS_PER_S),
+		pts_db_if(wall_ns > 0, pts_db_real(100 * all_ns / fmax(wall_ns, 1))),
+		pts_db_real((double)costs.budget_ppm / 1e4), pts_db_int(costs.thinning),
+		pts_db_if(costs.hooks_ns > 0, pts_db_real(costs.hooks_ns / threads / PTS_NS_PER_S)),
+		pts_db_int(costs.hooks_shed));
 	return 0;
 }

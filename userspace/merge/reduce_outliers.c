@@ -24,7 +24,7 @@ static const char *const figures[] = {
 	       OF_TOTALS("max(100 * peak / capacity)",
 			 "metric IN ('memory.used', 'cgroup.memory')")),
 	FIGURE("link_pct", 15,
-	       OF_TOTALS("max(100 * value / seconds / capacity)",
+	       OF_TOTALS("max(100 * coalesce(span_rate, value / seconds) / capacity)",
 			 "metric IN ('net.tx_bytes', 'net.rx_bytes', 'ib.tx_bytes', 'ib.rx_bytes')")),
 	FIGURE("retransmits", 20, "SELECT host, retransmits AS value FROM nodes"),
 	FIGURE("disk_busy_pct", 15, OF_TOTALS("max(100 * value / seconds)", "metric = 'disk.busy'")),

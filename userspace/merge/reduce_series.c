@@ -31,6 +31,7 @@ struct tallies {
 struct host {
 	struct pts_reduction *reduction;
 	struct pts_span axis;
+	struct pts_span busy; /* From its first rank's start to its last one's end. */
 	int64_t step_ns;
 	int64_t covered_ns[TREND_POINTS];
 	struct pts_table totals, trends;
@@ -99,8 +100,8 @@ static void add_reading(const struct host *host, struct tally *tally,
 	tally->sum += growth;
 	if (growth > 0)
 		tally->peak = fmax(tally->peak, reading->value / seconds);
-	if (tally->rank)
-		tally->in_span += pts_reading_within(reading, pts_rank_span(tally->rank, window));
+	tally->in_span += pts_reading_within(
+		reading, tally->rank ? pts_rank_span(tally->rank, window) : host->busy);
 	if (is_trend)
 		spread_over_steps(host, tally, reading);
 }
@@ -188,8 +189,10 @@ static int add_log(struct host *host, const struct pts_node *node, struct pts_er
 	return rc;
 }
 
-static void write_total(struct pts_db *db, const char *host, const struct tally *tally)
+static void write_total(const struct host *host, const char *name, const struct tally *tally)
 {
+	struct pts_db *db = &host->reduction->db;
+	double busy_s = pts_seconds(host->busy.to - host->busy.from);
 	const struct pts_metric_info *metric = metric_of(tally);
 	const struct key *key = key_of(tally);
 	double seconds = pts_seconds(tally->measured_ns);
@@ -209,11 +212,14 @@ static void write_total(struct pts_db *db, const char *host, const struct tally 
 			   pts_db_real(peak),
 			   pts_db_if(!metric->is_level, pts_db_real(tally->in_span)));
 	else
-		PTS_DB_RUN(db, "INSERT OR IGNORE INTO node_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			   pts_db_text(host), pts_db_text(metric->name), pts_db_text(key->instance),
+		PTS_DB_RUN(db,
+			   "INSERT OR IGNORE INTO node_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			   pts_db_text(name), pts_db_text(metric->name), pts_db_text(key->instance),
 			   value, pts_db_text(metric->unit), pts_db_real(peak),
 			   pts_db_if(tally->capacity > 0, pts_db_real(tally->capacity)),
-			   pts_db_real(seconds));
+			   pts_db_real(seconds),
+			   pts_db_if(!metric->is_level && busy_s > 0,
+				     pts_db_real(tally->in_span / fmax(busy_s, 1e-9))));
 }
 
 static void write_trend(const struct host *host, const char *name, const struct tally *trend)
@@ -238,6 +244,22 @@ static void write_trend(const struct host *host, const char *name, const struct 
 		   pts_db_text(points));
 }
 
+static void cover_ranks(struct host *host, const struct pts_node *log)
+{
+	PTS_TABLE_EACH(int64_t, number, &log->ranks_by_process) {
+		const struct pts_rank *rank = pts_model_rank(host->reduction->model, *number);
+		struct pts_span span = rank ? pts_rank_span(rank, host->reduction->window)
+					    : (struct pts_span){ 0 };
+
+		if (span.from == span.to)
+			continue;
+		if (host->busy.from == host->busy.to)
+			host->busy = span;
+		host->busy.from = pts_min(host->busy.from, span.from);
+		host->busy.to = pts_max(host->busy.to, span.to);
+	}
+}
+
 int pts_reduce_series(struct pts_reduction *reduction, const struct pts_node *node,
 		      struct pts_err *err)
 {
@@ -255,12 +277,15 @@ int pts_reduce_series(struct pts_reduction *reduction, const struct pts_node *no
 			continue;
 		if (log < node)
 			return 0; /* The host's first log had all of them reduced. */
-		rc = rc ?: add_log(&host, log, err);
+		cover_ranks(&host, log);
 	}
+	PTS_EACH(log, &model->nodes)
+		if (pts_is_same_host(log, node))
+			rc = rc ?: add_log(&host, log, err);
 	if (rc || !node->host)
 		return rc;
 	PTS_TABLE_EACH(struct tally, tally, &host.totals)
-		write_total(&reduction->db, node->host, tally);
+		write_total(&host, node->host, tally);
 	PTS_TABLE_EACH(struct tally, tally, &host.trends)
 		write_trend(&host, node->host, tally);
 	return 0;

@@ -21,7 +21,7 @@ CREATE TABLE ranks (
 );
 CREATE TABLE costs (
 	rank INTEGER PRIMARY KEY, shim_s REAL, sampler_s REAL, agent_s REAL, overhead_pct REAL,
-	budget_pct REAL, thinning INTEGER
+	budget_pct REAL, thinning INTEGER, hooks_s REAL, hooks_shed INTEGER
 );
 CREATE TABLE threads (
 	rank INTEGER, thread INTEGER, -- 0 is the main thread
@@ -85,6 +85,7 @@ CREATE TABLE metrics (
 CREATE TABLE node_totals (
 	host TEXT, metric TEXT, instance TEXT, value REAL, unit TEXT, peak REAL, capacity REAL,
 	seconds REAL, -- for how long it was measured
+	span_rate REAL, -- a counter's growth per second while the node's ranks ran
 	PRIMARY KEY (host, metric, instance)
 ) WITHOUT ROWID;
 CREATE TABLE rank_totals (

@@ -160,6 +160,8 @@ static const struct pts_column cost_columns[] = {
 	PLAIN(cost, agent_ns),
 	DELTA(cost, budget_ppm),
 	DELTA(cost, thinning),
+	PLAIN(cost, hooks_ns),
+	PLAIN(cost, shed_samples),
 };
 static const struct pts_column delay_columns[] = {
 	COLUMN(delay, time, PTS_CODING_DELTA, 1000),

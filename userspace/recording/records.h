@@ -395,10 +395,12 @@ struct pts_cost_row {
 	int64_t time;
 	int64_t interval_ns;
 	int64_t shim_ns;
-	int64_t sampler_ns; /* Summed over its threads. */
-	int64_t agent_ns;   /* Its share of the CPU time of agent and loader. */
-	int64_t budget_ppm; /* What it was allowed, in millionths of its time. */
-	int64_t thinning;   /* A sample stood for so many of those at the node's rate_hz. */
+	int64_t sampler_ns;   /* Summed over its threads. */
+	int64_t agent_ns;     /* Its share of the CPU time of agent and loader. */
+	int64_t budget_ppm;   /* What it was allowed, in millionths of its time. */
+	int64_t thinning;     /* A sample stood for so many of those at the node's rate_hz. */
+	int64_t hooks_ns;     /* The part of sampler_ns for context switches and socket calls. */
+	int64_t shed_samples; /* Those before which these hooks had shed detail. */
 };
 
 /* Who had a CPU. */
