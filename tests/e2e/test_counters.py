@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from cluster import mpirun_on
@@ -156,6 +157,15 @@ def test_an_event_of_the_node_covers_all_cpus(tmp_path):
     job = Recording(tmp_path / "out", *SPIN, flags=("-e", "cpu-clock@node"))
     assert job.value("SELECT value / 1e9 / seconds FROM node_counters") == pytest.approx(
         job.value("SELECT cpus FROM nodes"), rel=0.1)
+
+
+@needs_ebpf
+def test_an_event_of_sysfs_is_counted_for_the_node(tmp_path):
+    if not Path("/sys/bus/event_source/devices/msr/events/tsc").exists():
+        pytest.skip("the kernel offers no cycle counter in sysfs")
+    job = Recording(tmp_path / "out", *SPIN, flags=("-e", "sysfs::msr:tsc"))
+    assert 0.5e9 < job.value("SELECT value / node_counters.seconds / cpus"
+                             " FROM node_counters, nodes") < 7e9
 
 
 def test_each_rank_may_give_the_option(tmp_path):

@@ -10,6 +10,7 @@
 #include "base/formula.h"
 #include "counters/group.h"
 #include "counters/scaling.h"
+#include "counters/units.h"
 
 #include <perfmon/pfmlib_perf_event.h>
 
@@ -187,7 +188,9 @@ static int check_shipped(const char *path)
 
 	assert_int_equal(pts_group_load(path, &group, &err), 0);
 	PTS_EACH(entry, &group.entries)
-		for (size_t i = 0; entry->kind == PTS_ENTRY_EVENT && i < PTS_COUNT(pmus); i++)
+		for (size_t i = 0; entry->kind == PTS_ENTRY_EVENT &&
+				   !pts_units_have_name(entry->value) && i < PTS_COUNT(pmus);
+		     i++)
 			if (!*entry->section || strstr(entry->section, pmus[i][0])) {
 				assert_encodes(strchr(entry->section, '_') ? entry->section
 									   : pmus[i][1],
@@ -207,7 +210,9 @@ static void libpfm4_encodes_every_shipped_event(void **state)
 	assert_int_equal(glob("userspace/counters/groups/*.ini", 0, NULL, &files), 0);
 	for (size_t i = 0; i < files.gl_pathc; i++)
 		assert_int_equal(check_shipped(files.gl_pathv[i]),
-				 strstr(files.gl_pathv[i], "uncore") ? 1 : 4);
+				 strstr(files.gl_pathv[i], "uncore")	 ? 1
+				 : strstr(files.gl_pathv[i], "dram.ini") ? 0
+									 : 4);
 	globfree(&files);
 	pfm_terminate();
 }

@@ -9,14 +9,14 @@ static void close_from(struct pts_counting_node *node, size_t first)
 		pts_drop_fd(&node->events.items[--node->events.count].fd);
 }
 
-static int open_everywhere(struct pts_counting_node *node, const struct pts_plan *plan,
-			   size_t index)
+static int open_unit(struct pts_counting_node *node, const struct pts_planned_event *planned,
+		     size_t index)
 {
-	struct perf_event_attr attr = plan->events[index].attr;
+	struct perf_event_attr attr = planned->attr;
 	cpu_set_t cpus;
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	pts_perf_events_cpus(&plan->events[index], &cpus);
+	pts_perf_events_cpus(planned, &cpus);
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
 		if (!CPU_ISSET(cpu, &cpus))
 			continue;
@@ -29,6 +29,19 @@ static int open_everywhere(struct pts_counting_node *node, const struct pts_plan
 			return event->fd;
 	}
 	return 0;
+}
+
+static int open_everywhere(struct pts_counting_node *node, const struct pts_plan *plan,
+			   size_t index)
+{
+	struct pts_planned_event part = plan->events[index];
+	int rc = part.unit_count ? 0 : open_unit(node, &part, index);
+
+	for (size_t i = 0; !rc && i < part.unit_count; i++) {
+		part.attr.type = part.unit_types[i];
+		rc = open_unit(node, &part, index);
+	}
+	return rc;
 }
 
 void pts_counting_node_open(struct pts_counting_node *node, const struct pts_plan *plan,

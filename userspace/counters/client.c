@@ -46,12 +46,10 @@ int pts_events_resolve(const char *list, char **request, struct pts_plan *plan, 
 
 int pts_events_plan(const char *request, struct pts_plan *plan, struct pts_err *err)
 {
-	struct pts_events_question question = { .is_request = request };
+	struct pts_events_question question = { .is_default = !request, .is_request = request };
 	struct pts_events_answer answer;
 	size_t size = request ? strnlen(request, 2 * (sizeof(question.text) - 1)) / 2 : 0;
 
-	if (!request)
-		memcpy(question.text, PTS_DEFAULT_GROUP, sizeof(PTS_DEFAULT_GROUP));
 	for (size_t i = 0; i < size; i++)
 		question.text[i] =
 			(char)strtol((char[]){ request[2 * i], request[2 * i + 1], 0 }, NULL, 16);

@@ -7,7 +7,21 @@
 #include "counters/catalog.h"
 #include "counters/pfm.h"
 #include "counters/planner.h"
+#include "counters/trials.h"
 #include "reports/escape.h"
+
+static int plan(const struct pts_events_question *question, struct pts_events_answer *answer)
+{
+	int rc = 0;
+
+	if (question->is_default)
+		return pts_planner_plan_default(&answer->plan, &answer->err);
+	if (question->is_request)
+		memcpy(answer->request, question->text, sizeof(answer->request) - 1);
+	else
+		rc = pts_planner_resolve(question->text, answer->request, &answer->err);
+	return rc ?: pts_planner_plan(answer->request, &answer->plan, &answer->err);
+}
 
 static int answer_question(void)
 {
@@ -20,13 +34,8 @@ static int answer_question(void)
 		      stderr);
 		return 2;
 	}
-	int rc = pts_pfm_start(err);
-
-	if (question.is_request)
-		memcpy(answer.request, question.text, sizeof(answer.request) - 1);
-	else
-		rc = rc ?: pts_planner_resolve(question.text, answer.request, err);
-	answer.status = rc ?: pts_planner_plan(answer.request, &answer.plan, err);
+	answer.status = pts_pfm_start(err) ?: plan(&question, &answer);
+	answer.plan.switch_ns = pts_trials_switch_ns(&answer.plan);
 	return pts_message_send(STDIN_FILENO, &answer, sizeof(answer), -1) != 0;
 }
 

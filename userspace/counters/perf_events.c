@@ -5,8 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/system.h"
-
-#define UNITS "/sys/bus/event_source/devices"
+#include "counters/units.h"
 
 int pts_perf_events_open(struct perf_event_attr attr, pid_t tid, int cpu, int leader)
 {
@@ -35,13 +34,14 @@ static void parse_cpus(char *list, cpu_set_t *out)
 
 void pts_perf_events_cpus(const struct pts_planned_event *event, cpu_set_t *out)
 {
-	PTS_AUTO(listing) DIR *units = opendir(UNITS);
+	PTS_AUTO(listing) DIR *units = opendir(PTS_UNITS_FOLDER);
 	char list[4096] = "", type[16];
 
 	for (const struct dirent *unit; units && (unit = readdir(units));)
-		if (pts_read_line(type, sizeof(type), UNITS "/%s/type", unit->d_name) &&
+		if (pts_read_line(type, sizeof(type), PTS_UNITS_FOLDER "/%s/type", unit->d_name) &&
 		    strtoul(type, NULL, 10) == event->attr.type)
-			pts_read_line(list, sizeof(list), UNITS "/%s/cpumask", unit->d_name);
+			pts_read_line(list, sizeof(list), PTS_UNITS_FOLDER "/%s/cpumask",
+				      unit->d_name);
 	if (!*list)
 		pts_read_line(list, sizeof(list), "/sys/devices/system/cpu/online");
 	parse_cpus(list, out);

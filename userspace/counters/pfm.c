@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "counters/perf_events.h"
+#include "counters/units.h"
 
 #define BOTH_MODES (PFM_PLM0 | PFM_PLM3)
 #define SEPARATORS ", "
@@ -193,6 +194,8 @@ int pts_pfm_check(const char *event, const char *cpus, const struct pts_table *o
 	char bare[PTS_NAME_SIZE], cpu[PTS_NAME_SIZE];
 	int rc = 0;
 
+	if (pts_units_have_name(event))
+		return pts_units_check(event, err);
 	strip_node(event, bare);
 	if (!*cpus)
 		return is_known(bare, "") ? 0 : refuse_name(bare, "", other_names, err);
@@ -225,6 +228,16 @@ static int explain(int code, const struct pts_planned_event *event, struct pts_e
 	return pts_fail(err, code, "the kernel refuses that on this CPU");
 }
 
+static int encode_from_sysfs(const char *event, struct pts_planned_event *out, struct pts_err *err)
+{
+	int rc = pts_units_encode(PTS_UNITS_FOLDER, event, out, err);
+
+	if (rc)
+		return rc;
+	rc = pts_perf_events_try(out);
+	return rc ? explain(rc, out, err) : 0;
+}
+
 int pts_pfm_encode(const char *event, struct pts_planned_event *out, struct pts_err *err)
 {
 	pfm_event_info_t info = { .size = sizeof(info) };
@@ -232,6 +245,9 @@ int pts_pfm_encode(const char *event, struct pts_planned_event *out, struct pts_
 	char bare[PTS_NAME_SIZE];
 	int index;
 
+	if (pts_units_have_name(event))
+		return encode_from_sysfs(event, out, err);
+	out->unit_count = 0;
 	out->of_node = strip_node(event, bare);
 	if (encode(bare, BOTH_MODES, &out->attr, &index) ||
 	    pfm_get_event_info(index, PFM_OS_NONE, &info) || pfm_get_pmu_info(info.pmu, &pmu) ||

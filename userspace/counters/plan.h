@@ -15,6 +15,7 @@
 #define PTS_TIMER_CANNOT_COUNT "the timer sampler reads no counters"
 
 #define PTS_MAX_METRICS 32
+#define PTS_MAX_UNITS 64
 #define PTS_NAME_SIZE 128
 #define PTS_FORMULA_SIZE 768
 #define PTS_REQUEST_SIZE 16384
@@ -25,6 +26,8 @@ struct pts_planned_event {
 	char name[PTS_NAME_SIZE]; /* In lower case. */
 	bool of_node;
 	struct perf_event_attr attr;
+	/* For an event of sysfs: the attr.type of each unit that counts a part of it. */
+	uint32_t unit_count, unit_types[PTS_MAX_UNITS];
 };
 
 struct pts_planned_metric {
@@ -36,11 +39,13 @@ struct pts_plan {
 	size_t event_count, metric_count;
 	struct pts_planned_event events[PTS_MAX_COUNTERS];
 	struct pts_planned_metric metrics[PTS_MAX_METRICS];
+	int64_t switch_ns;  /* What the events add to a context switch. */
 	char left_out[512]; /* What cannot be counted here and why, or "". */
 };
 
 /* The one message to ptsample-events. */
 struct pts_events_question {
+	bool is_default; /* Then there is no text. */
 	bool is_request; /* Else text is as given to -e. */
 	char text[PTS_REQUEST_SIZE];
 };

@@ -6,6 +6,7 @@
 #include "base/formula.h"
 #include "counters/catalog.h"
 #include "counters/pfm.h"
+#include "counters/trials.h"
 
 #define GROUP_END "\f"
 #define MAX_NAMES 64
@@ -206,5 +207,39 @@ int pts_planner_plan(const char *request, struct pts_plan *plan, struct pts_err 
 
 	for (char *rest = groups; !rc && rest && *rest;)
 		rc = plan_group(plan, strsep(&rest, GROUP_END), err);
+	return rc;
+}
+
+/* Taking turns would make estimates of the earlier counts, and cost an interrupt each time. */
+void pts_planner_add_if_room(const char *group, const char *request, struct pts_plan *plan)
+{
+	struct pts_plan larger = *plan;
+	struct pts_err ignored;
+
+	*larger.left_out = '\0';
+	if (pts_planner_plan(request, &larger, &ignored) || *larger.left_out) {
+		leave_out(plan, group, "not on this machine, or not for this user");
+	} else if (!pts_trials_fit_at_once(&larger)) {
+		leave_out(plan, group, "no counters are free; ask for it with -e");
+	} else {
+		memcpy(larger.left_out, plan->left_out, sizeof(larger.left_out));
+		*plan = larger;
+	}
+}
+
+int pts_planner_plan_default(struct pts_plan *plan, struct pts_err *err)
+{
+	static const char *const further[] = { "dram", "memory", "flops" };
+	char request[PTS_REQUEST_SIZE] = "";
+	struct pts_err ignored;
+	int rc = pts_planner_resolve(PTS_DEFAULT_GROUP, request, err)
+			 ?: pts_planner_plan(request, plan, err);
+
+	for (size_t i = 0; !rc && plan->event_count && i < PTS_COUNT(further); i++) {
+		if (pts_planner_resolve(further[i], request, &ignored))
+			leave_out(plan, further[i], "faulty; ptsample events says why");
+		else
+			pts_planner_add_if_room(further[i], request, plan);
+	}
 	return rc;
 }
