@@ -4,11 +4,35 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-/* Reading the mappings is slow, and holds the process up; these figures tell when it is due. */
-static bool looks_the_same(const struct pts_task_status *a, const struct pts_task_status *b)
+/*
+ * Reading the mappings is slow, and holds the process up. Data comes and goes all the time, so only
+ * the size of the code counts. Code that took the place of as much cannot run without a fault.
+ */
+static bool may_have_new_code(const struct pts_process *process, const struct pts_task_status *now,
+			      bool closely)
 {
-	return a->address_space_bytes == b->address_space_bytes && a->threads == b->threads &&
-	       a->stack_top == b->stack_top && !strcmp(a->name, b->name);
+	const struct pts_task_status *seen = &process->polled;
+
+	if (!process->polled_at || now->stack_top != seen->stack_top ||
+	    strcmp(now->name, seen->name) != 0)
+		return true;
+	if (now->minor_faults == process->mapped_faults &&
+	    now->address_space_bytes == seen->address_space_bytes)
+		return false;
+	return closely || pts_procfs_code_bytes(process->pid) != process->mapped_code_bytes;
+}
+
+static void refresh(struct pts_process *process, const struct pts_task_status *now, bool closely)
+{
+	int64_t since = process->polled_at ?: process->start;
+
+	if (may_have_new_code(process, now, closely)) {
+		process->mapped_faults = now->minor_faults;
+		process->mapped_code_bytes = pts_procfs_code_bytes(process->pid);
+		pts_procfs_refresh(process, since);
+	} else if (closely || now->threads != process->polled.threads) {
+		pts_procfs_refresh_threads(process, since);
+	}
 }
 
 static void look(struct pts_process *process, bool closely)
@@ -27,8 +51,7 @@ static void look(struct pts_process *process, bool closely)
 		status.stack_top = seen->stack_top;
 	if (seen->stack_top && status.stack_top != seen->stack_top)
 		pts_process_exec(process, status.name, now);
-	if (closely || !looks_the_same(&status, seen))
-		pts_procfs_refresh(process, process->polled_at ?: process->start);
+	refresh(process, &status, closely);
 	process->polled = status;
 	process->polled_at = now;
 }

@@ -35,7 +35,7 @@ struct pts_task_status {
 	pid_t parent;
 	int threads;
 	int64_t cpu_ns, started_ns; /* In steps of 10 ms. The start is on CLOCK_BOOTTIME. */
-	uint64_t address_space_bytes, stack_top;
+	uint64_t address_space_bytes, stack_top, minor_faults;
 };
 
 /* A record that waits in a sampler's ring for the worker of its process. */
@@ -62,9 +62,10 @@ struct pts_process {
 	/* Only where procfs is polled. */
 	int64_t polled_at;
 	struct pts_task_status polled;
-	struct pts_call_history calls;	      /* Empty unless the sampler needs it. */
-	PTS_ARRAY(struct pts_delivery) inbox; /* Emptied by each round. */
-	struct pts_table accounts;	      /* The sampler's own, by tid. */
+	uint64_t mapped_code_bytes, mapped_faults; /* When its mappings were last read. */
+	struct pts_call_history calls;		   /* Empty unless the sampler needs it. */
+	PTS_ARRAY(struct pts_delivery) inbox;	   /* Emptied by each round. */
+	struct pts_table accounts;		   /* The sampler's own, by tid. */
 	cpu_set_t cpus; /* Where its first thread may run; empty until that is known. */
 	bool asks_for_drain;
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */

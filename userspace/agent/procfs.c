@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 
-static void refresh_threads(struct pts_process *process, int64_t time)
+void pts_procfs_refresh_threads(struct pts_process *process, int64_t time)
 {
 	char path[64], name[PTS_TASK_NAME_SIZE + 1];
 
@@ -60,8 +60,23 @@ static void refresh_mappings(struct pts_process *process, int64_t time)
 
 void pts_procfs_refresh(struct pts_process *process, int64_t time)
 {
-	refresh_threads(process, time);
+	pts_procfs_refresh_threads(process, time);
 	refresh_mappings(process, time);
+}
+
+uint64_t pts_procfs_code_bytes(pid_t pid)
+{
+	char line[512];
+	uint64_t kib = 0;
+
+	snprintf(line, sizeof(line), "/proc/%d/status", pid);
+	PTS_AUTO(file) FILE *status = fopen(line, "re");
+
+	while (status && fgets(line, sizeof(line), status))
+		if (!strncmp(line, "VmExe:", strlen("VmExe:")) ||
+		    !strncmp(line, "VmLib:", strlen("VmLib:")))
+			kib += strtoull(strchr(line, ':') + 1, NULL, 10);
+	return kib * 1024;
 }
 
 /* The last number of the NSpid line is the id in the innermost namespace. */
@@ -111,10 +126,10 @@ bool pts_procfs_status(pid_t pid, pid_t tid, struct pts_task_status *out)
 
 	if (!name || !rest ||
 	    sscanf(rest,
-		   ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %" SCNd64
+		   ") %c %d %*s %*s %*s %*s %*s %" SCNu64 " %*s %*s %*s %" SCNd64 " %" SCNd64
 		   " %*s %*s %*s %*s %d %*s %" SCNd64 " %" SCNu64 " %*s %*s %*s %*s %" SCNu64,
-		   &out->state, &out->parent, &user, &system, &out->threads, &started,
-		   &out->address_space_bytes, &out->stack_top) != 8)
+		   &out->state, &out->parent, &out->minor_faults, &user, &system, &out->threads,
+		   &started, &out->address_space_bytes, &out->stack_top) != 9)
 		return false;
 	snprintf(out->name, sizeof(out->name), "%.*s", (int)(rest - name - 1), name + 1);
 	out->cpu_ns = (user + system) * tick_ns;

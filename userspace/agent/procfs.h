@@ -6,6 +6,9 @@
 
 /* Brings its threads and mappings up to date, as if what is new had been there since time. */
 void pts_procfs_refresh(struct pts_process *process, int64_t time);
+void pts_procfs_refresh_threads(struct pts_process *process, int64_t time);
+/* The size of its executable mappings; 0 if that is not known. */
+uint64_t pts_procfs_code_bytes(pid_t pid);
 /* The id that we know a thread by, from the one that it has in its own PID namespace. */
 pid_t pts_procfs_translate_tid(const struct pts_process *process, pid_t own_tid);
 pid_t pts_procfs_own_pid(pid_t pid);
