@@ -192,8 +192,10 @@ int pts_on_tick(struct bpf_perf_event_data *context)
 	__builtin_memset(sample, 0, sizeof(*sample));
 	sample->head = (struct pts_bpf_head){ PTS_BPF_SAMPLE, 0, thread->pid, thread->tid, now };
 	sample->weight_ns = weigh(thread->switched_at, previous_tick, now);
-	sample->cost_ns = cost_ns + thread->spent_ns;
-	thread->spent_ns = 0;
+	sample->cost_ns = cost_ns;
+	sample->hooks_ns = thread->thrift.spent_ns;
+	sample->hooks_shed = thread->thrift.has_shed;
+	thread->thrift.spent_ns = thread->thrift.has_shed = 0;
 	sample->cpu = cpu;
 	scratch->stack_size = 0;
 	if (access == READABLE) {

@@ -2,7 +2,7 @@
 #ifndef PTS_BPF_JOB_H
 #define PTS_BPF_JOB_H
 
-#include "bpf/cost.h"
+#include "bpf/thrift.h"
 #include "bpf/watch.h"
 
 #define MAX_PID_LEVELS 33 /* The kernel nests PID namespaces at most 32 deep. */
@@ -21,7 +21,7 @@ struct thread {
 	__u32 state;
 	__u8 off_cpu, preempted;
 	__u64 pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet emitted, by preempted. */
-	__u64 spent_ns;			/* By the programs, since its latest sample. */
+	struct thrift thrift;
 	struct watch watch;
 };
 

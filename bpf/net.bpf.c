@@ -10,6 +10,9 @@
 #define ETH_P_IPV6 0x86dd
 #define MSG_PEEK 2
 #define TCP_CA_RECOVERY 3
+/* For a call whose bytes alone are counted. Timing it would double that. */
+#define BRIEF_TRANSFER_NS (UNTIMED_NS + 20)
+#define ONE_SEGMENT_BYTES 1400
 
 /* A TCP socket, as of its last use by the job. */
 struct connection {
@@ -44,6 +47,24 @@ static __always_inline void count_segments(struct sock *socket, struct thread *t
 	thread->watch.totals[PTS_BPF_RECEIVED_PACKETS] += now.segments_in - before.segments_in;
 }
 
+/*
+ * A socket's segments are totals, so the next look makes up for those that were skipped. Only small
+ * calls in the last look's jiffy are, which leaves few segments unseen and active_at exact.
+ */
+static __always_inline bool skips_look(struct thread *thread, struct socket_look *last,
+				       struct sock *socket, int bytes)
+{
+	const struct socket_look now = { (__u64)socket, bpf_jiffies64() };
+
+	if (thread->thrift.sheds && bytes <= ONE_SEGMENT_BYTES && last->socket == now.socket &&
+	    last->jiffy == now.jiffy && ++last->skipped < EVENTS_PER_LOOK)
+		return true;
+	last->socket = now.socket;
+	last->jiffy = now.jiffy;
+	last->skipped = 0;
+	return false;
+}
+
 static __always_inline int count_transfer(struct sock *socket, int bytes, int counter)
 {
 	__u16 family = socket->__sk_common.skc_family;
@@ -54,14 +75,20 @@ static __always_inline int count_transfer(struct sock *socket, int bytes, int co
 
 	if (!thread)
 		return 0;
+	struct watch *watch = &thread->watch;
+
+	note_access(watch, access_to_current());
+	owe(&thread->thrift, BRIEF_TRANSFER_NS);
+	if (!may_count_bytes(watch))
+		return 0;
+	watch->totals[counter] += bytes;
+	if (skips_look(thread, counter == PTS_BPF_SENT_BYTES ? &watch->sending : &watch->receiving,
+		       socket, bytes))
+		return 0;
 	__u64 start = bpf_ktime_get_ns();
 
-	note_access(&thread->watch, access_to_current());
-	if (may_count_bytes(&thread->watch)) {
-		thread->watch.totals[counter] += bytes;
-		count_segments(socket, thread);
-	}
-	thread->spent_ns += cost_since(start);
+	count_segments(socket, thread);
+	pay(&thread->thrift, cost_since(start), start);
 	return 0;
 }
 

@@ -42,7 +42,9 @@ struct pts_bpf_settings {
 	__u32 net_namespace;  /* The inode of the agent's. */
 	__u32 sees_all_names; /* /proc shows the caller every process of the node. */
 	__u64 jiffy_ns;
-	__u64 counters; /* Of each counted thread. */
+	__u64 counters;		  /* Of each counted thread. */
+	__u64 budget_ppm;	  /* With 0, the hooks never shed detail. */
+	__u64 counters_switch_ns; /* What the counters add to a context switch. */
 };
 
 struct pts_bpf_pace {
@@ -92,7 +94,9 @@ struct pts_bpf_piece {
 struct pts_bpf_sample {
 	struct pts_bpf_head head;
 	__u64 weight_ns;
-	__u64 cost_ns; /* Of the programs: for this thread, and on this CPU since its last tick. */
+	__u64 cost_ns; /* Of the programs on this CPU since its last tick, but for the hooks. */
+	/* Since the thread's latest sample: what they cost it, and whether they shed detail. */
+	__u64 hooks_ns, hooks_shed;
 	__u32 cpu;
 	__u32 kernel_depth;
 	__u64 registers[PTS_BPF_REGISTERS]; /* Of user mode; all 0 if the thread has none. */

@@ -47,7 +47,7 @@ static __always_inline void account_absence(struct thread *thread, __u64 now)
 	__u64 *pool = pool_of(thread);
 
 	*pool += now - thread->switched_at;
-	if (*pool < MIN_EMITTED_NS * pts_pace.thinning)
+	if (*pool < pool_size(&thread->thrift, MIN_EMITTED_NS))
 		return;
 
 	struct pts_bpf_off_cpu record = {
@@ -89,7 +89,8 @@ int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_
 
 	barrier_var(payer); /* Else clang ORs the two pointers, which Linux 6.1 refuses. */
 	if (payer)
-		payer->spent_ns += cost_since(now) + AROUND_SWITCH_NS;
+		pay(&payer->thrift,
+		    cost_since(now) + AROUND_SWITCH_NS + pts_settings.counters_switch_ns, now);
 	return 0;
 }
 
@@ -99,7 +100,7 @@ int BPF_PROG(pts_on_wakeup, struct task_struct *task)
 	struct thread *thread = bpf_task_storage_get(&pts_threads, task, NULL, 0);
 
 	if (thread && thread->off_cpu && !thread->preempted) {
-		thread->spent_ns += WAKEUP_NS;
+		owe(&thread->thrift, WAKEUP_NS);
 		thread->watch.woken_at = bpf_ktime_get_ns();
 		thread->watch.queue_cpu = task->wake_cpu;
 	}

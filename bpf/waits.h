@@ -18,7 +18,6 @@
  */
 static __always_inline __u64 pool_wait(__u64 *pool, __u64 ns, __u64 quantum)
 {
-	quantum *= pts_pace.thinning;
 	if (ns >= quantum)
 		return ns;
 	*pool += ns;
@@ -34,7 +33,7 @@ static __noinline void account_delay(struct thread *thread, __u64 since, __u64 n
 	struct pts_bpf_delay delay = {
 		head_of(thread, PTS_BPF_DELAY, thread->state, now),
 		pool_wait(&thread->watch.delay_ns[thread->preempted & 1], now - since,
-			  DELAY_QUANTUM_NS),
+			  pool_size(&thread->thrift, DELAY_QUANTUM_NS)),
 		thread->preempted,
 	};
 
@@ -76,8 +75,8 @@ static __noinline void account_block(struct task_struct *task, struct thread *th
 	struct watch *watch = &thread->watch;
 	struct pts_bpf_charge *charge = &watch->charge;
 
-	charge->blocked_ns =
-		pool_wait(&watch->blocked_ns, end - thread->switched_at, BLOCK_QUANTUM_NS);
+	charge->blocked_ns = pool_wait(&watch->blocked_ns, end - thread->switched_at,
+				       pool_size(&thread->thrift, BLOCK_QUANTUM_NS));
 	if (!charge->blocked_ns)
 		return;
 	__u32 counters = counters_at_work(task);
@@ -94,9 +93,10 @@ static __noinline void account_block(struct task_struct *task, struct thread *th
 static __always_inline bool has_fresh_glimpse(struct task_struct *task, const struct thread *thread)
 {
 	const struct watch *watch = &thread->watch;
+	__u64 age = thread->switched_at - watch->glimpsed_at;
 
-	return thread->switched_at - watch->glimpsed_at < GLIMPSE_LIFE_NS && watch->stack_size &&
-	       watch->shows_sleep && !thread->state &&
+	return watch->stack_size && watch->shows_sleep && !thread->state &&
+	       age < GLIMPSE_LIFE_NS * (1 + (EVENTS_PER_LOOK - 1) * thread->thrift.sheds) &&
 	       watch->glimpsed_sp == user_stack_pointer(task);
 }
 

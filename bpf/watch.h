@@ -4,6 +4,12 @@
 
 #include "bpf/observations.h"
 
+/* The socket whose segments were read last, for one direction. */
+struct socket_look {
+	__u64 socket, jiffy;
+	__u32 skipped;
+};
+
 struct watch {
 	__u64 woken_at; /* 0 while it sleeps. */
 	__u32 queue_cpu;
@@ -18,6 +24,7 @@ struct watch {
 	__u64 charged[PTS_BPF_CHARGED_COUNTERS];
 	__u64 stack_size;
 	__u64 glimpsed_sp, glimpsed_at; /* Of the stack in charge. */
+	struct socket_look sending, receiving;
 	struct pts_bpf_charge charge;
 	__u64 kernel_addresses[PTS_BPF_KERNEL_DEPTH];
 };

@@ -15,6 +15,8 @@ struct overhead {
 	int rank, thinning;
 	double wall_s, budget_pct, all_pct, shim_pct, sampler_pct, agent_pct;
 	bool traces_all;
+	double hooks_pct; /* Part of sampler_pct. */
+	bool hooks_shed;
 };
 
 static struct pts_figure percent(double share)
@@ -28,8 +30,12 @@ static struct pts_figure percent(double share)
 
 static const char *cause_and_cure(const struct overhead *cost)
 {
+	if (cost->hooks_pct > fmax(cost->sampler_pct / 2, fmax(cost->shim_pct, cost->agent_pct)))
+		return "the rank switches or calls sockets so often that counting these costs "
+		       "most; "
+		       "use --sampler timer, or accept it with a larger --budget";
 	if (cost->sampler_pct > fmax(SAMPLERS_SHARE * cost->budget_pct, cost->shim_pct))
-		return "samples and context switches cost most; use a lower --rate";
+		return "samples cost most; use a lower --rate";
 	if (cost->traces_all)
 		return "--trace all heeds no budget; leave it out";
 	if (cost->shim_pct > fmax(cost->budget_pct / 2, cost->agent_pct))
@@ -53,9 +59,10 @@ static void show(const struct pts_scope *scope, const struct overhead *cost)
 		snprintf(thinned, sizeof(thinned), "; samples thinned to 1 in %d by the end",
 			 cost->thinning);
 	pts_prose(scope->request, "          ",
-		  "overhead about %s%s: shim %s, sampler %s, agent %s%s",
+		  "overhead about %s%s: shim %s, sampler %s, agent %s%s%s",
 		  percent(cost->all_pct).text, who, percent(cost->shim_pct).text,
-		  percent(cost->sampler_pct).text, percent(cost->agent_pct).text, thinned);
+		  percent(cost->sampler_pct).text, percent(cost->agent_pct).text, thinned,
+		  cost->hooks_shed ? "; less detail on short waits" : "");
 	if ((cost->all_pct - cost->budget_pct) / 100 * cost->wall_s >= LEAST_EXCESS_S)
 		pts_prose(scope->request, "Budget    ", "over %g%%: %s", cost->budget_pct,
 			  cause_and_cure(cost));
@@ -69,15 +76,17 @@ int pts_overhead_show(const struct pts_scope *scope, struct pts_err *err)
 						     " overhead_pct, 100 * shim_s / wall_s,"
 						     " 100 * sampler_s / wall_s,"
 						     " 100 * agent_s / wall_s,"
-						     " (SELECT trace = 'all' FROM run)"),
+						     " (SELECT trace = 'all' FROM run),"
+						     " 100 * hooks_s / wall_s, hooks_shed"),
 				 &row, err);
 
 	if (rc <= 0)
 		return rc;
 	const struct overhead cost = {
-		sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), pts_rows_number(row, 2),
-		pts_rows_number(row, 3),    pts_rows_number(row, 4),	pts_rows_number(row, 5),
-		pts_rows_number(row, 6),    pts_rows_number(row, 7),	sqlite3_column_int(row, 8),
+		sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),	 pts_rows_number(row, 2),
+		pts_rows_number(row, 3),    pts_rows_number(row, 4),	 pts_rows_number(row, 5),
+		pts_rows_number(row, 6),    pts_rows_number(row, 7),	 sqlite3_column_int(row, 8),
+		pts_rows_number(row, 9),    sqlite3_column_int(row, 10),
 	};
 
 	show(scope, &cost);

@@ -30,7 +30,8 @@ def causes(tmp_path_factory):
 def planted(causes):
     return Recording(causes.parent / "planted", *mpirun(1), causes, "touch", PAGES, "write",
                      WRITTEN_MIB, "map", MAPPED_PAGES, "nap", 100, "naps", 1000, "pipe", 100,
-                     "join", 100, flags=(*EBPF, "--rate", "997"), cwd=causes.parent)
+                     "join", 100, flags=(*EBPF, "--rate", "997", "--budget", "20"),
+                     cwd=causes.parent)
 
 
 @pytest.fixture

@@ -64,6 +64,8 @@ void pts_costs_log(const struct pts_costs *costs, struct pts_process *process)
 		.shim_ns = bill->shim.cost_ns,
 		.sampler_ns = bill->sampler_ns,
 		.agent_ns = bill->agent_ns,
+		.hooks_ns = bill->hooks_ns,
+		.shed_samples = bill->shed_samples,
 	};
 	const struct pts_cost_row row = {
 		.time = total.time,
@@ -73,6 +75,8 @@ void pts_costs_log(const struct pts_costs *costs, struct pts_process *process)
 		.agent_ns = total.agent_ns - logged->agent_ns,
 		.budget_ppm = costs->governor.settings.budget_ppm,
 		.thinning = costs->governor.samples.factor,
+		.hooks_ns = total.hooks_ns - logged->hooks_ns,
+		.shed_samples = total.shed_samples - logged->shed_samples,
 	};
 
 	pts_writer_append(process->writer, pts_stream_of(PTS_KIND_COST, process->number), &row);

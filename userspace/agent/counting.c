@@ -9,6 +9,10 @@
 #include "base/system.h"
 #include "counters/client.h"
 #include "counters/perf_events.h"
+#include "counters/units.h"
+
+/* A new thread has had its first sample by then, if it works. */
+#define NEW_THREAD_NS (300 * PTS_NS_PER_MS)
 
 _Static_assert(PTS_MAX_COUNTERS == PTS_BPF_MAX_EVENTS, "both sides have room for all");
 
@@ -19,6 +23,7 @@ struct pts_counting {
 	uint32_t per_thread;
 	size_t indexes[PTS_MAX_COUNTERS]; /* In the plan, of each event of a thread. */
 	int64_t period_ns, interrupt_ns, kernel_clock_offset;
+	int64_t turn_ns; /* How long events keep counters that others wait for. */
 	struct pts_counting_reader reader;
 	_Atomic bool slot_is_taken[PTS_BPF_COUNTED_THREADS];
 	struct pts_counting_node node;
@@ -35,6 +40,14 @@ struct thread {
 	struct pts_event_totals latest[PTS_MAX_COUNTERS], charged[PTS_MAX_COUNTERS];
 	uint64_t charged_ns;
 };
+
+static int64_t read_turn_ns(void)
+{
+	char line[16];
+
+	pts_read_line(line, sizeof(line), PTS_UNITS_FOLDER "/cpu/perf_event_mux_interval_ms");
+	return (strtol(line, NULL, 10) ?: 1) * PTS_NS_PER_MS;
+}
 
 struct pts_counting *pts_counting_plan(const struct pts_settings *settings, int64_t interrupt_ns)
 {
@@ -64,6 +77,17 @@ struct pts_counting *pts_counting_plan(const struct pts_settings *settings, int6
 uint32_t pts_counting_per_thread(const struct pts_counting *counting)
 {
 	return counting ? counting->per_thread : 0;
+}
+
+int64_t pts_counting_switch_ns(const struct pts_counting *counting)
+{
+	return counting ? counting->plan.switch_ns : 0;
+}
+
+bool pts_counting_can_wait(const struct pts_counting *counting, const struct pts_task_events *tasks)
+{
+	return !pts_counting_per_thread(counting) ||
+	       pts_task_events_are_quiet(tasks, pts_clock_ns(CLOCK_MONOTONIC) - NEW_THREAD_NS);
 }
 
 void pts_counting_read_by(struct pts_counting *counting, struct pts_counting_reader reader)
@@ -106,6 +130,7 @@ void pts_counting_begin(struct pts_counting **pointer, bool can_count, struct pt
 		return;
 	}
 	counting->log = log;
+	counting->turn_ns = read_turn_ns();
 	counting->kernel_clock_offset = pts_time_namespace_offset();
 	log_plan(&counting->plan, log->writer);
 	pts_counting_node_open(&counting->node, &counting->plan, log);
@@ -247,6 +272,9 @@ void pts_counting_charge(struct pts_counting *counting, struct pts_process *proc
 		read_sets(counting, process, thread, sample);
 		charge_thread(counting, thread, &row);
 	}
+	if (row.scaled) /* Each turn is an interrupt, in which the events are changed over. */
+		process->bill.sampler_ns += (counting->interrupt_ns + counting->plan.switch_ns) *
+					    row.duration_ns / counting->turn_ns;
 	if (row.duration_ns || row.known)
 		pts_writer_append(process->writer, pts_stream_of(PTS_KIND_COUNTED, process->number),
 				  &row);

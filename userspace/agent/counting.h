@@ -8,6 +8,7 @@
 #include "agent/series.h"
 #include "agent/settings.h"
 #include "agent/stacks.h"
+#include "agent/task_events.h"
 #include "counters/scaling.h"
 #include "loader/protocol.h"
 
@@ -21,6 +22,11 @@ struct pts_counting_reader {
 /* Before the sampler starts. NULL without memory. */
 struct pts_counting *pts_counting_plan(const struct pts_settings *settings, int64_t interrupt_ns);
 uint32_t pts_counting_per_thread(const struct pts_counting *counting);
+/* What the events add to each context switch of a thread. */
+int64_t pts_counting_switch_ns(const struct pts_counting *counting);
+/* False while threads are starting: one is not counted until a drain has opened its events. */
+bool pts_counting_can_wait(const struct pts_counting *counting,
+			   const struct pts_task_events *tasks);
 void pts_counting_read_by(struct pts_counting *counting, struct pts_counting_reader reader);
 /* Once there is a log. Logs what is counted; or why nothing is, and then frees *counting. */
 void pts_counting_begin(struct pts_counting **counting, bool can_count, struct pts_node_log *log,

@@ -128,7 +128,10 @@ static void take_sample(struct pts_ebpf *ebpf, struct pts_process *process,
 		.kernel_depth = record->kernel_depth,
 	};
 
-	process->bill.sampler_ns += ebpf->interrupt_ns + (int64_t)record->cost_ns;
+	process->bill.sampler_ns +=
+		ebpf->interrupt_ns + (int64_t)(record->cost_ns + record->hooks_ns);
+	process->bill.hooks_ns += (int64_t)record->hooks_ns;
+	process->bill.shed_samples += (int64_t)record->hooks_shed;
 	memcpy(sample.registers.value, record->registers, sizeof(record->registers));
 	for (size_t at = sizeof(*record); at < size && sample.piece_count < PTS_COUNT(pieces);) {
 		const struct pts_bpf_piece *piece = (const void *)((const char *)record + at);
@@ -316,7 +319,9 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	struct pts_loader_request request = {
 		.verb = PTS_LOADER_START,
 		.start = { context->rate_hz, PTS_STATE_SITE_MASK, PTS_STATE_TIMED,
-			   pts_counting_per_thread(context->stacks->counting) },
+			   pts_counting_per_thread(context->stacks->counting),
+			   context->costs->governor.settings.budget_ppm,
+			   pts_counting_switch_ns(context->stacks->counting) },
 	};
 	struct pts_loader_reply reply;
 	pid_t loader;
@@ -448,6 +453,8 @@ static void take_census(void *self)
 
 const struct pts_sampler_kind pts_ebpf_sampler = {
 	.name = "ebpf",
+	.reads_counters = true,
+	.sees_other_processes = true,
 	.start = start,
 	.stop = stop,
 	.follow = follow,

@@ -209,3 +209,11 @@ void pts_perf_rings_read_in_order(struct pts_perf_rings *rings, int64_t until, p
 		sift_down(rings, 0);
 	}
 }
+
+bool pts_perf_rings_have_unread(const struct pts_perf_rings *rings)
+{
+	PTS_EACH(ring, &rings->rings)
+		if (ring->position != head_of(ring))
+			return true;
+	return false;
+}

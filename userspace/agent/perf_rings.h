@@ -3,6 +3,7 @@
 #define PTS_AGENT_PERF_RINGS_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -49,6 +50,7 @@ void pts_perf_rings_drain(struct pts_perf_rings *rings, pts_perf_taker *take, vo
  */
 void pts_perf_rings_read_in_order(struct pts_perf_rings *rings, int64_t until, pts_perf_taker *take,
 				  void *context);
+bool pts_perf_rings_have_unread(const struct pts_perf_rings *rings);
 void pts_perf_rings_give_back(struct pts_perf_rings *rings);
 
 #endif

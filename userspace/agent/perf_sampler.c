@@ -2,6 +2,7 @@
 #include <asm/perf_regs.h>
 #include <sys/param.h>
 
+#include "agent/counting.h"
 #include "agent/interrupt_cost.h"
 #include "agent/perf_faults.h"
 #include "agent/perf_threads.h"
@@ -194,6 +195,16 @@ static const struct identity *identity_of(const struct perf_event_header *record
 		       : (const struct identity *)((const char *)record + record->size) - 1;
 }
 
+/* A thread has one record as it leaves the CPU, and one as it comes back. */
+static void bill_half_a_switch(const struct perf *perf, struct pts_bill *bill)
+{
+	int64_t ns = RECORD_NS + perf->context.costs->interrupt_ns / TIMER_SETTINGS_PER_INTERRUPT +
+		     pts_counting_switch_ns(perf->context.stacks->counting) / 2;
+
+	bill->sampler_ns += ns;
+	bill->hooks_ns += ns;
+}
+
 static void take_record(const struct perf *perf, struct pts_perf_threads *threads,
 			const struct pts_delivery *delivery)
 {
@@ -202,11 +213,10 @@ static void take_record(const struct perf *perf, struct pts_perf_threads *thread
 	const struct pts_perf_place place = { (pid_t)identity->pid, (pid_t)identity->tid,
 					      delivery->cpu, delivery->time };
 
-	if (record->type != PERF_RECORD_LOST)
+	if (record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_SWITCH)
 		threads->process->bill.sampler_ns += RECORD_NS;
 	if (record->type == PERF_RECORD_SWITCH)
-		threads->process->bill.sampler_ns +=
-			perf->context.costs->interrupt_ns / TIMER_SETTINGS_PER_INTERRUPT;
+		bill_half_a_switch(perf, &threads->process->bill);
 	if (record->type == PERF_RECORD_SAMPLE)
 		take_sample(perf, threads, delivery->record, &place);
 	else if (record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT)
@@ -295,6 +305,7 @@ static void thin(void *self, unsigned factor)
 
 const struct pts_sampler_kind pts_perf_sampler = {
 	.name = "perf",
+	.reads_counters = true,
 	.needs_call_history = true,
 	.start = start,
 	.stop = stop,

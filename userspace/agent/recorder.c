@@ -53,11 +53,11 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 				  pts_sampler_names[settings->sampler], refusal.text);
 	recorder->processes.objects.writer = recorder->log.writer;
 	recorder->series.writer = recorder->log.writer;
-	pts_counting_begin(&recorder->stacks.counting, recorder->sampler.kind != &pts_timer_sampler,
+	pts_counting_begin(&recorder->stacks.counting, recorder->sampler.kind->reads_counters,
 			   &recorder->log, &recorder->series);
 	recorder->stats =
 		pts_stats_start(settings, &recorder->series, &recorder->processes,
-				strcmp(recorder->sampler.kind->name, "ebpf") != 0, wake_epoll);
+				!recorder->sampler.kind->sees_other_processes, wake_epoll);
 	*out = PTS_MOVE(recorder);
 	return 0;
 }
@@ -282,9 +282,8 @@ bool pts_recorder_can_wait(const struct pts_recorder *recorder)
 {
 	const struct pts_sampler *sampler = &recorder->sampler;
 
-	/* A new thread is not counted until a drain has opened its counters. */
-	return !recorder->stacks.counting && sampler->kind->can_wait &&
-	       sampler->kind->can_wait(sampler->self) &&
+	return pts_counting_can_wait(recorder->stacks.counting, &recorder->tasks) &&
+	       sampler->kind->can_wait && sampler->kind->can_wait(sampler->self) &&
 	       pts_costs_can_wait(&recorder->costs, &recorder->processes);
 }
 

@@ -31,6 +31,8 @@ struct pts_followed {
 struct pts_sampler_kind {
 	const char *name;
 	bool needs_call_history, needs_every_process;
+	bool reads_counters;
+	bool sees_other_processes; /* Else the node statistics must name them. */
 	/* Gives its state in *self, which stop() must get even after a failure. */
 	int (*start)(const struct pts_sampler_context *context, void **self, struct pts_err *err);
 	void (*stop)(void *self);

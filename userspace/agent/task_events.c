@@ -194,6 +194,8 @@ void pts_task_events_catch_up(struct pts_task_events *events, int64_t time)
 			events->pending.items[kept++] = *event;
 			continue;
 		}
+		if (event->record->type == PERF_RECORD_FORK)
+			events->latest_fork = event->time;
 		apply(events->processes, event);
 		free(event->record);
 	}

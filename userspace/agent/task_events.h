@@ -16,6 +16,7 @@ struct pts_task_events {
 	struct pts_perf_rings rings;
 	int64_t kernel_clock_offset; /* From the kernel's stamps to the log's time. */
 	int64_t known_until;	     /* All events before it have been applied. */
+	int64_t latest_fork;	     /* Of those. */
 	PTS_ARRAY(struct pts_task_event) pending;
 	size_t arrivals;
 	bool lost;
@@ -36,5 +37,11 @@ PTS_MUST_CHECK int pts_task_events_follow(struct pts_task_events *events,
 					  const struct pts_process *process, struct pts_err *err);
 /* Does nothing if the table is already true up to time. */
 void pts_task_events_catch_up(struct pts_task_events *events, int64_t time);
+/* True if no thread has started since then, and no record waits that could tell of one. */
+static inline bool pts_task_events_are_quiet(const struct pts_task_events *events, int64_t since)
+{
+	return events->latest_fork < since && !events->pending.count &&
+	       !pts_perf_rings_have_unread(&events->rings);
+}
 
 #endif

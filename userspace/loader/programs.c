@@ -156,6 +156,8 @@ static int choose_settings(const struct pts_loader_request *request,
 		.unrestricted = caller_is_root(),
 		.gaps = kernel.gaps,
 		.counters = request->start.counters,
+		.budget_ppm = request->start.budget_ppm,
+		.counters_switch_ns = request->start.counters_switch_ns,
 	};
 	*drop_reasons = kernel.drop_reasons;
 	pts_surroundings_describe(out);

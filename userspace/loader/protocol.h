@@ -36,7 +36,8 @@ struct pts_loader_request {
 	uint32_t verb;
 	union {
 		struct {
-			uint32_t rate_hz, site_mask, timed_mask, counters;
+			uint32_t rate_hz, site_mask, timed_mask, counters, budget_ppm,
+				counters_switch_ns;
 		} start;
 		struct pts_bpf_process follow;
 		struct pts_bpf_pace pace;
