@@ -6,6 +6,11 @@
 
 /* SQL for the findings about the chosen ranks, or about no rank in particular. */
 #define PTS_CHOSEN_FINDINGS "findings WHERE rank IS NULL OR chosen(rank)"
+/* SQL for those as an array of objects, the costliest first. */
+#define PTS_FINDINGS_AS_JSON                                                                       \
+	"(SELECT json_group_array(json_object('kind', kind, 'rank', rank, 'host', host,"           \
+	" 'culprit', culprit, 'seconds', seconds, 'method', method, 'evidence', evidence,"         \
+	" 'advice', advice)) FROM (SELECT * FROM " PTS_CHOSEN_FINDINGS " ORDER BY rowid))"
 
 /* The costliest findings. Returns how many it showed, or a failure. */
 PTS_MUST_CHECK int pts_findings_show(const struct pts_scope *scope, struct pts_err *err);

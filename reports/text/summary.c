@@ -46,10 +46,12 @@
 	X(mpi_waiting_pct, "100 * waiting / wall")                                                 \
 	X(mpi_transfer_pct, "100 * transfer / wall")                                               \
 	X(mpi_unknown_pct,                                                                         \
-	  "100 * (mpi - coalesce(waiting + transfer, 0)) / iif(is_mpi, wall, NULL)")
+	  "100 * (mpi - coalesce(waiting + transfer, 0)) / iif(is_mpi, wall, NULL)")               \
+	X(finding_list, PTS_FINDINGS_AS_JSON)
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
-#define AS_FIELD(key, sql) { #key },
+#define AS_FIELD(key, sql)                                                                         \
+	{ #key, NULL, FIGURE_##key == FIGURE_finding_list ? PTS_STYLE_JSON : PTS_STYLE_PLAIN },
 #define AS_SQL(key, sql) sql ", "
 
 enum figure {
