@@ -13,6 +13,7 @@ import accuracy
 import footprint
 import gains
 import overhead
+import planted
 import pytest
 import scale
 from figures import Figure, Measurements
@@ -27,6 +28,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "lammps": (overhead.lammps_time, 6),
     "pairs": (overhead.lammps_pairs, 100),
     "stolen": (overhead.stolen_time, 6),
+    "planted": (planted.own_account, 1),
     "log": (footprint.log_per_call, 3),
     "long": (footprint.long_run, 1),
     "merge": (scale.many_calls, 2),

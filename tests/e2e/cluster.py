@@ -1,5 +1,6 @@
 """Nodes for the tests, from scripts/cluster. conftest.py offers the fixture `cluster`."""
 
+import contextlib
 import os
 import uuid
 
@@ -52,12 +53,20 @@ class Cluster:
         return Finished(folder, result)
 
 
-@pytest.fixture
-def cluster():
+@contextlib.contextmanager
+def made_cluster():
     require("ip")
     if os.geteuid() != 0 or run("unshare", "--net", "--mount", "--time", "true").returncode:
         pytest.skip("a cluster needs root, and network and time namespaces")
     nodes = Cluster()
     nodes.control("up", 3)
-    yield nodes
-    nodes.control("down")
+    try:
+        yield nodes
+    finally:
+        nodes.control("down")
+
+
+@pytest.fixture
+def cluster():
+    with made_cluster() as nodes:
+        yield nodes

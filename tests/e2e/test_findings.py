@@ -1,15 +1,16 @@
 """One planted cause at a time: the first finding must be that cause, with its culprit."""
 
 import contextlib
+import json
 import os
 import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require
+from plants import cgroup, write_uncached
 
 CPUS = sorted(os.sched_getaffinity(0))[-2:]
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
@@ -62,25 +63,6 @@ def running(*words):
             process.kill()
 
 
-@contextlib.contextmanager
-def cgroup(controller, old_settings, new_settings):
-    """Makes a cgroup below our own, and gives the words that start a command in it."""
-    lines = Path("/proc/self/cgroup").read_text().splitlines()
-    own = dict(line.split(":", 2)[1:] for line in lines)
-    old = [path for names, path in own.items() if controller in names.split(",")]
-    parent = f"/sys/fs/cgroup/{controller}{old[0]}" if old else f"/sys/fs/cgroup{own['']}"
-    folder = Path(parent) / f"planted{os.getpid()}"
-    with contextlib.ExitStack() as made:
-        try:
-            folder.mkdir()
-            made.callback(folder.rmdir)
-            for file, value in (old_settings if old else new_settings).items():
-                (folder / f"{controller}.{file}").write_text(str(value))
-        except OSError as error:
-            pytest.skip(f"cannot make a {controller} cgroup: {error}")
-        yield ["sh", "-c", 'echo $$ >"$0" && exec "$@"', folder / "cgroup.procs"]
-
-
 @pytest.fixture
 def on_disk(tmp_path):
     if not os.major(tmp_path.stat().st_dev):
@@ -100,6 +82,10 @@ def test_a_hog_on_one_ranks_core_is_named(causes, tmp_path, sampler):
     summary = recording.report()
     assert "1. CPU contention" in summary and '%s"--' in summary and "\x1b" not in summary
     assert len(summary.splitlines()) <= 30
+    [figures] = json.loads(recording.report("--format", "json"))
+    assert len(figures["finding_list"]) == figures["findings"]
+    [listed] = [row for row in figures["finding_list"] if row["culprit"] == HOG]
+    assert listed == pytest.approx({key: finding[key] for key in listed}) and "advice" in listed
     if recording.rows("SELECT rank FROM findings WHERE kind = 'cpu-contention'") == [[1]]:
         assert "Elsewhere CPU contention (rank 1)" in recording.report("--rank", "0")
 
@@ -148,10 +134,7 @@ def test_mmap_churn_is_page_faults(causes, tmp_path, sampler):
 
 @pytest.mark.parametrize("sampler", [EBPF, "perf"])
 def test_a_tight_cgroup_comes_before_the_faults_and_reads_that_it_causes(causes, on_disk, sampler):
-    with open(on_disk / "causes.1", "wb") as file:
-        file.write(bytes(64 * MIB))
-        os.fsync(file.fileno())
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    write_uncached(on_disk / "causes.1", 64 * MIB)
     work = [causes, "compute", 50]
     with cgroup("memory", {"limit_in_bytes": 48 * MIB}, {"max": 48 * MIB}) as tight:
         recording = record(on_disk, sampler, work, [*tight, *work, "sweep", 10])

@@ -5,11 +5,11 @@ import os
 import pytest
 
 from cluster import mpirun_on
-from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require, run
+from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require
+from plants import RATE, drop_packets, limit_rate
 
 KINDS = ("network-bandwidth", "network-loss", "small-messages")
 TWO_NODES = ["node1", "node2"]
-RATE = 25_000_000
 BULK = 1 << 18
 
 
@@ -54,18 +54,6 @@ def assert_first(job, kind, host, culprit):
 def assert_healthy(job):
     assert job.query(f"SELECT * FROM findings WHERE kind IN {KINDS}") == []
     assert job.value("SELECT outcome FROM checks WHERE kind = 'small-messages'") == "ruled out"
-
-
-def limit_rate(cluster, node, queue):
-    cluster.control("rsh", node, f"{require('tc')} qdisc add dev eth0 root tbf rate {RATE}bps"
-                                 f" burst 64k latency {queue}")
-
-
-def drop_packets(cluster, node):
-    rules = ("add table ip loss; add chain ip loss in { type filter hook input priority 0; }; "
-             "add rule ip loss in meta length gt 1100 numgen inc mod 12 eq 11 drop")
-    if run(cluster.prefix[0], "rsh", cluster.name, node, f"{require('nft')} '{rules}'").returncode:
-        pytest.skip("this kernel cannot drop packets with nftables")
 
 
 @needs_ebpf
