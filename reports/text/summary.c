@@ -1,9 +1,11 @@
 #include "reports/text/summary.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include "reports/escape.h"
 #include "reports/examined.h"
+#include "reports/html/report.h"
 #include "reports/output.h"
 #include "reports/prose.h"
 #include "reports/text/counters.h"
@@ -315,13 +317,19 @@ static int show_next_step(const struct pts_request *request, sqlite3_stmt *figur
 			  struct pts_err *err)
 {
 	PTS_AUTO(memory) char *dir = pts_escape_shell(request->dir);
+	const char *start = request->dir[0] == '-' ? "./" : "";
+	char page[PATH_MAX];
 
 	if (!dir)
 		return pts_fail_memory(err);
-	if (NUMBER(samples) > 0 || NUMBER(is_mpi))
-		fprintf(request->out, "\nNext: ptsample report %s%s %s\n",
-			request->dir[0] == '-' ? "./" : "", dir,
-			NUMBER(samples) > 0 ? "callgraph" : "mpi");
+	if (!(NUMBER(samples) > 0) && !NUMBER(is_mpi))
+		return 0;
+	snprintf(page, sizeof(page), "%s/" PTS_HTML_FILE, request->dir);
+	fputs("\nNext: ", request->out);
+	if (!access(page, R_OK))
+		fprintf(request->out, "open %s%s/" PTS_HTML_FILE ", or run ", start, dir);
+	fprintf(request->out, "ptsample report %s%s %s\n", start, dir,
+		NUMBER(samples) > 0 ? "callgraph" : "mpi");
 	return 0;
 }
 

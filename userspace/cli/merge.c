@@ -2,8 +2,8 @@
 #include "cli/crew.h"
 #include "cli/merge_together.h"
 #include "cli/options.h"
+#include "cli/page_file.h"
 #include "cli/report_status.h"
-#include "merge/profile.h"
 
 static int take(void *context, int key, const char *value, struct pts_err *err)
 {
@@ -21,7 +21,7 @@ static const struct pts_syntax syntax = {
 	"ptsample merge",
 	NULL,
 	"DIR",
-	"Build DIR/profile.db anew from the logs of a recording.\v"
+	"Build DIR/profile.db and DIR/report.html anew from the logs of a recording.\v"
 	"report and query merge by themselves when they must. Merge by hand before you copy a "
 	"recording away from its programs and sources, or after you install debug symbols. "
 	"Under mpirun or srun, the processes share the work.",
@@ -40,8 +40,9 @@ int pts_command_merge(int argc, char **argv, struct pts_err *err)
 
 	struct pts_identity identity;
 
-	rc = pts_crew_is_expected(&identity) ? pts_merge_together(dir, &identity, err)
-					     : pts_profile_merge(dir, err);
+	rc = pts_crew_is_expected(&identity)
+		     ? pts_merge_together(dir, &identity, err)
+		     : pts_page_file_renew(pts_profile_merge(dir, err), dir);
 	/* A launcher ends all when one fails, so only the one that has a message may. */
 	return rc && err->text[0] ? PTS_EXIT_FAILURE : 0;
 }

@@ -6,6 +6,7 @@
 
 #include "base/progress.h"
 #include "cli/crew.h"
+#include "cli/page_file.h"
 #include "cli/progress_line.h"
 #include "merge/clocks.h"
 #include "merge/merge.h"
@@ -61,7 +62,7 @@ static int reduce_and_join(struct pts_crew *crew, const char *dir, struct pts_mo
 		rc = pts_merge_begin(merge, crew->size, &ticket, err);
 	rc = pts_crew_spread(crew, rc, &ticket, sizeof(ticket), err);
 	rc = rc ?: pts_crew_agree(crew, pts_merge_reduce(merge, &ticket, crew->rank, err), err);
-	return rc || crew->rank ? rc : pts_merge_join(merge, err);
+	return rc || crew->rank ? rc : pts_page_file_renew(pts_merge_join(merge, err), dir);
 }
 
 /*
@@ -74,7 +75,7 @@ static int merge_unless_another_does(const char *dir, struct pts_err *err)
 
 	if (flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && !flock(folder, LOCK_SH))
 		return 0;
-	return pts_profile_merge(dir, err);
+	return pts_page_file_renew(pts_profile_merge(dir, err), dir);
 }
 
 /* A script may give each process a recording of its own. */

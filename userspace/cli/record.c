@@ -10,6 +10,7 @@
 #include "base/programs.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/page_file.h"
 #include "cli/record_events.h"
 #include "cli/recording.h"
 #include "launch/preload.h"
@@ -209,9 +210,12 @@ static int start(struct recording *recording, struct pts_err *err)
 static int summarize(const struct recording *recording, struct pts_err *err)
 {
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
+	int rc = pts_profile_open(recording->folder.path, NULL, &profile, err);
 
-	return pts_profile_open(recording->folder.path, NULL, &profile, err)
-		       ?: pts_summary_print(profile, recording->folder.name, stderr, err);
+	if (rc)
+		return rc;
+	pts_page_file_write(profile, recording->folder.path, recording->folder.name);
+	return pts_summary_print(profile, recording->folder.name, stderr, err);
 }
 
 void pts_recording_conclude(const struct recording *recording)

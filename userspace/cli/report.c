@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
+#include "reports/html/report.h"
 #include "reports/output.h"
 #include "reports/prose.h"
 
@@ -42,7 +43,7 @@ static const struct argp_option options[] = {
 	{ "rank", OPTION_RANK, "LIST", 0, "Only these ranks, like 0,2-5" },
 	{ "from", OPTION_FROM, "S", 0, "Only from S seconds after the job's start" },
 	{ "to", OPTION_TO, "S", 0, "Only up to S seconds after the job's start" },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv, json or html" },
 	{ "limit", OPTION_LIMIT, "N", 0, "Show the top N rows; 0 shows all" },
 	{ "machine", OPTION_MACHINE, "FILE", 0,
 	  "For supersteps: take g and l from this machine file" },
@@ -55,6 +56,7 @@ struct settings {
 	const struct view *view;
 	const char *path;
 	struct pts_machine machine;
+	bool as_page;
 };
 
 static int take_view(struct settings *settings, const char *name, struct pts_err *err)
@@ -86,6 +88,14 @@ static int take_time(const char *option, const char *value, double *seconds, str
 	return 0;
 }
 
+static int take_format(struct settings *settings, const char *name, struct pts_err *err)
+{
+	settings->as_page = !strcmp(name, "html");
+	if (settings->as_page || !pts_format_parse(name, &settings->request.format, err))
+		return 0;
+	return pts_fail(err, -EINVAL, "unknown format \"%s\"; use text, csv, json or html", name);
+}
+
 static int take(void *context, int key, const char *value, struct pts_err *err)
 {
 	struct settings *settings = context;
@@ -99,7 +109,7 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	case OPTION_TO:
 		return take_time("--to", value, &request->window.to_s, err);
 	case OPTION_FORMAT:
-		return pts_format_parse(value, &request->format, err);
+		return take_format(settings, value, err);
 	case OPTION_LIMIT:
 		return pts_options_integer("--limit", value, 0, INT_MAX, &request->limit, err);
 	case OPTION_MACHINE:
@@ -204,6 +214,9 @@ static int write_report(struct settings *settings, struct pts_output *output, st
 
 	request->out = output->stream;
 	request->width = pts_output_width(request->out);
+	if (settings->as_page)
+		return pts_html_write(request, settings->view->name, err)
+			       ?: pts_output_commit(output, err);
 	int rc = settings->view->show(request, err);
 
 	if (!rc && !settings->view->shows_notes)

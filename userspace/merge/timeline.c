@@ -424,9 +424,29 @@ static int reduce(const struct pts_model *model, struct reducer *reducer, struct
 	return name_bins(reducer, err);
 }
 
+static int show_sites(const struct reducer *reducer, const struct pts_site_visitor *visitor,
+		      struct pts_err *err)
+{
+	PTS_TABLE_EACH(int64_t, site_ns, &reducer->sites) {
+		const int64_t *id = pts_table_key(site_ns);
+		const struct pts_site *site = pts_rank_site(reducer->rank, *id);
+
+		if (site && !visitor->visit(visitor->context, site, site_ns))
+			return pts_fail_memory(err);
+	}
+	return 0;
+}
+
 int pts_timeline_reduce(const struct pts_model *model, const struct pts_rank *rank,
 			const struct pts_time_axis *axis, struct pts_timeline *timeline,
 			struct pts_err *err)
+{
+	return pts_timeline_reduce_sites(model, rank, axis, timeline, NULL, err);
+}
+
+int pts_timeline_reduce_sites(const struct pts_model *model, const struct pts_rank *rank,
+			      const struct pts_time_axis *axis, struct pts_timeline *timeline,
+			      const struct pts_site_visitor *visitor, struct pts_err *err)
 {
 	*timeline = (struct pts_timeline){ timeline->bins, .knows_cpu = rank->node->sampled };
 	if (!axis->bins)
@@ -447,6 +467,8 @@ int pts_timeline_reduce(const struct pts_model *model, const struct pts_rank *ra
 
 	int rc = reduce(model, reducer, err);
 
+	if (!rc && visitor)
+		rc = show_sites(reducer, visitor, err);
 	pts_survey_clear(&reducer->survey);
 	pts_table_clear(&reducer->sites);
 	return rc;

@@ -49,4 +49,16 @@ PTS_MUST_CHECK int pts_timeline_reduce(const struct pts_model *model, const stru
 				       const struct pts_time_axis *axis,
 				       struct pts_timeline *timeline, struct pts_err *err);
 
+struct pts_site_visitor {
+	/* ns has the main thread's time in the site's calls, for each bin. False without memory. */
+	bool (*visit)(void *context, const struct pts_site *site, const int64_t *ns);
+	void *context;
+};
+
+/* The same, and shows each call site to visitor, which may be NULL. */
+PTS_MUST_CHECK int
+pts_timeline_reduce_sites(const struct pts_model *model, const struct pts_rank *rank,
+			  const struct pts_time_axis *axis, struct pts_timeline *timeline,
+			  const struct pts_site_visitor *visitor, struct pts_err *err);
+
 #endif

@@ -1,0 +1,56 @@
+// The flat profile.
+import { timeByFunction } from "page/data/samples.js";
+import { currentScope } from "page/data/scope.js";
+import { sum } from "page/data/sums.js";
+import { h, meter } from "page/ui/dom.js";
+import { baseName, duration, percent } from "page/ui/figures.js";
+import { detailNotice, functionLink, noSamples, searchBox, sourceLink, spreadColumns, whose } from "page/ui/parts.js";
+import { table } from "page/ui/table.js";
+
+/**
+ * @typedef {import("page/data/samples.js").FunctionTime} Row
+ * @param {import("page/data/scope.js").Scope} scope @param {number} all Seconds.
+ * @returns {import("page/ui/table.js").Column<Row>[]}
+ */
+export const functionColumns = (scope, all) => [
+  { key: "function", title: "Function", isText: true, value: (row) => row.func.name, show: (row) => functionLink(row.func.name) },
+  {
+    key: "share",
+    title: "Share",
+    help: "Its own time, as a part of all CPU time",
+    value: (row) => row.self.mean / all,
+    show: (row) => meter(row.self.mean / all, row.func.is_mpi ? "mpi" : "compute", percent(row.self.mean / all)),
+  },
+  { key: "self", title: "Own time", value: (row) => row.self.mean, show: (row) => duration(row.self.mean) },
+  ...spreadColumns(scope, (/** @type {Row} */ row) => row.self),
+];
+
+/** @type {import("page/views.js").View} */
+export const view = {
+  how: "CPU time by function. Own time is spent in the function itself; a wide gap between the ranks " +
+    "with the least and the most of it is imbalance. Click a name for its callers, or a heading to sort.",
+  render(root) {
+    const scope = currentScope(), rows = timeByFunction(scope), holder = h("div", { class: "card" });
+    if (!rows.length) return root.append(noSamples(scope));
+    const all = sum(rows, (row) => row.self.mean);
+    const search = searchBox("Find a function", (matches) => holder.replaceChildren(table({
+      id: "functions",
+      rows: rows.filter((row) => matches?.(row.func.name) ?? true),
+      sort: "-self",
+      columns: [
+        ...functionColumns(scope, all),
+        { key: "total", title: "With callees", value: (row) => row.total, show: (row) => duration(row.total) },
+        {
+          key: "where",
+          title: "Where",
+          isText: true,
+          value: (row) => row.hottest?.file ?? row.func.object,
+          show: (row) => sourceLink(row.hottest?.file, row.hottest?.line) ?? h("span", { class: "muted" }, baseName(row.func.object)),
+        },
+      ],
+    })));
+    root.append(h("div", { class: "controls" }, search,
+      h("span", { class: "muted" }, `${whose(scope)}: ${duration(all)} of CPU time in all threads`)),
+    holder, detailNotice(scope, ["samples", "spots", "frames", "functions"]));
+  },
+};

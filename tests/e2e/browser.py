@@ -1,0 +1,83 @@
+"""One Chromium and a few recordings, shared by every test_page_*.py."""
+
+import json
+import os
+import shutil
+import subprocess
+from functools import partial
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+import pytest
+
+from generated import Generated
+from harness import ROOT, Recording, build, mpirun, require
+
+
+class Browser:
+    """Has a method for each action and question of browser.mjs.
+
+    Each fails on an error in the console, a dialog, or a request for anything but the page.
+    """
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def ask(self, *words):
+        print(json.dumps(words, default=str), file=self.driver.stdin, flush=True)
+        reply = json.loads(self.driver.stdout.readline())
+        assert not reply["problems"]
+        return reply["answer"]
+
+    def __getattr__(self, name):
+        return partial(self.ask, name)
+
+    def open(self, page, **state):
+        """page is a file, or a recording. If it is already open, only its state changes."""
+        path = page if isinstance(page, Path) else page.folder / "report.html"
+        self.goto(f"{path.as_uri()}#{urlencode(state)}")
+
+    def text(self, selector):
+        [text] = self.texts(selector)
+        return text
+
+    def values(self, selector):
+        return [float(value) for value in self.attributes(selector, "data-value")]
+
+    def state(self):
+        return dict(parse_qsl(self.evaluate("location.hash.slice(1)")))
+
+    def visit_every_view(self):
+        """Clicks each entry of the menu, and yields its id."""
+        for entry in self.attributes("nav a", "id"):
+            self.click(f"#{entry}")
+            name = entry.removeprefix("view-")
+            assert self.attributes("main", "data-view") == [name]
+            yield name
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium-browser") or require("chromium")
+    if not (ROOT / "reports" / "html" / "node_modules" / "playwright-core").exists():
+        pytest.skip("playwright-core is not installed; run scripts/page-tools")
+    with subprocess.Popen([require("node"), Path(__file__).with_suffix(".mjs"), chromium],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          encoding="utf-8") as driver:
+        yield Browser(driver)
+
+
+@pytest.fixture(scope="session")
+def page_job(tmp_path_factory):
+    """The demo's solver: two ranks, of which the first has most of the work."""
+    folder = tmp_path_factory.mktemp("page_job")
+    program = build("solver.c", folder, mpi="openmpi")
+    return Recording(folder / "out", *mpirun(2), program, flags=["--trace", "all"])
+
+
+@pytest.fixture(scope="session")
+def page_crowd(tmp_path_factory):
+    """More ranks than the page has bands."""
+    job = Generated(tmp_path_factory.mktemp("page_crowd") / "out", 600, 60000)
+    job.read("merge")
+    return job

@@ -1,0 +1,36 @@
+#include "cli/page_file.h"
+
+#include "reports/html/report.h"
+
+/* What follows a ";" is advice on options that these commands lack. */
+static void warn(const struct pts_err *err)
+{
+	const char *advice = strrchr(err->text, ';') ?: strchr(err->text, '\0');
+
+	fprintf(stderr,
+		"ptsample: warning: no new " PTS_HTML_FILE
+		": %.*s; try ptsample report DIR --format html -o FILE\n",
+		(int)(advice - err->text), err->text);
+}
+
+void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir)
+{
+	struct pts_err err;
+
+	if (pts_html_save(profile, path, dir, &err))
+		warn(&err);
+}
+
+int pts_page_file_renew(int merge_rc, const char *dir)
+{
+	PTS_AUTO(profile) struct pts_profile *profile = NULL;
+	struct pts_err err;
+
+	if (merge_rc)
+		return merge_rc;
+	if (pts_profile_open(dir, NULL, &profile, &err))
+		warn(&err);
+	else
+		pts_page_file_write(profile, dir, dir);
+	return 0;
+}

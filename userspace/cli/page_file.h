@@ -1,0 +1,12 @@
+/* DIR/report.html. A failure to write it is a warning: the recording is whole without it. */
+#ifndef PTS_CLI_PAGE_FILE_H
+#define PTS_CLI_PAGE_FILE_H
+
+#include "merge/profile.h"
+
+/* dir is the user's name for the folder at path. */
+void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir);
+/* Writes it if merge_rc, the result of a merge of dir, is 0. Returns merge_rc. */
+int pts_page_file_renew(int merge_rc, const char *dir);
+
+#endif
