@@ -36,7 +36,7 @@ ifdef CARRIES_ZYDIS
 $(PRIVATE)/ptsample-agent: override LDFLAGS += -Xlinker -rpath='$$ORIGIN'
 $(BUILD)/bin/ptsample: override LDFLAGS += -Xlinker -rpath='$$ORIGIN/../lib/ptsample'
 endif
-ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ -cz
+ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ --exclude=node_modules -cz
 
 # Links the usual objects anew each time: make does not know the static libraries, which may change.
 dist: all

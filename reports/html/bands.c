@@ -2,6 +2,8 @@
 
 /* Each may cut a band in two, and takes one itself. */
 #define MOST_OUTLIERS 32
+#define QUOTED(words) #words
+#define AS_TEXT(macro) QUOTED(macro)
 
 /* Ranks that a finding names, then those furthest from the mean, by three deviations at least. */
 static const char outliers_sql[] =
@@ -14,7 +16,7 @@ static const char outliers_sql[] =
 	"  WHERE rank IN (SELECT rank FROM findings) OR"
 	"   square > max(9 * (SELECT avg(square) FROM apart), 1e-4 * w * w)"
 	"  ORDER BY rank IN (SELECT rank FROM findings WHERE rank NOT NULL) DESC, square DESC"
-	"  LIMIT 32) ORDER BY rank";
+	"  LIMIT " AS_TEXT(MOST_OUTLIERS) ") ORDER BY rank";
 
 static void divide(struct pts_bands *bands, const struct pts_ranks *outliers)
 {

@@ -8,7 +8,7 @@ int pts_page_write_summary(struct pts_page *page, struct pts_err *err)
 		{ "findings", 100 * PTS_KB, "SELECT * FROM " PTS_CHOSEN_FINDINGS },
 		{ "checks", 20 * PTS_KB, "SELECT kind, outcome, detail FROM checks" },
 		{ "notes", 50 * PTS_KB, "SELECT text FROM notes" },
-		{ "replays", 10 * PTS_KB, "SELECT scenario, seconds, gain_s FROM replays" },
+		{ "efficiencies", PTS_KB, "SELECT serialisation, transfer FROM efficiencies" },
 		{ "causes", 50 * PTS_KB,
 		  "SELECT rank, function, cause, culprit, seconds FROM root_causes"
 		  " WHERE chosen(rank) ORDER BY seconds DESC LIMIT 5" },

@@ -1,4 +1,5 @@
+from browser import browser, page_crowd, page_job
 from cluster import cluster
 from ordinary_user import machine
 
-__all__ = ["cluster", "machine"]
+__all__ = ["browser", "cluster", "machine", "page_crowd", "page_job"]

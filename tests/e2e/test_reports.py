@@ -146,7 +146,8 @@ def test_summary_figures(ring):
     assert "Compute 55% MPI 45% Off CPU 0% of 10.0 s after MPI_Init" in text
     assert "Parallel efficiency 55% Load balance 79%" in text
     assert "relax 4.00 s 2.00 s (0) 6.00 s (2)" in text
-    assert shlex.split(text[-1]) == ["Next:", "ptsample", "report", str(ring.folder), "callgraph"]
+    assert shlex.split(text[-1]) == ["Next:", "open", f"{ring.folder}/report.html,", "or", "run",
+                                     "ptsample", "report", str(ring.folder), "callgraph"]
     assert rows(ring)[0]["load_balance_pct"] == pytest.approx(100 * 5.5 / 7)
 
 
@@ -215,7 +216,8 @@ def test_hostile_names_stay_text(ring):
 @pytest.mark.parametrize("words, cure", [
     (["report", "flta"], "flat, callgraph"),
     (["report", "flat", "mpi"], "one view"),
-    (["report", "--format", "html"], "text, csv or json"),
+    (["report", "--format", "pdf"], "text, csv, json or html"),
+    (["query", "SELECT 1", "--format", "html"], "text, csv or json"),
     (["report", "--rank", "2-1"], "like 0,2-5"),
     (["report", "--rank", "0,"], "like 0,2-5"),
     (["report", "--rank", "1-9"], "rank 3 is not in the recording"),

@@ -14,6 +14,7 @@ let showing = new AbortController();
 
 /** @param {Entry} current */
 function drawNav(current) {
+  const focused = document.activeElement ?? document.body;
   nav.replaceChildren(...[...new Set(views.map((entry) => entry.section))].flatMap((section) => [
     h("p", {}, section),
     ...views.filter((entry) => entry.section === section).map((entry) => h("a", {
@@ -22,6 +23,7 @@ function drawNav(current) {
       "aria-current": entry === current && "page",
     }, entry.title)),
   ]));
+  if (!focused.isConnected) document.getElementById(focused.id)?.focus();
 }
 
 function currentView() {
@@ -44,14 +46,11 @@ async function show() {
     console.error(error);
   }
   if (signal.aborted) return;
-  const focused = document.activeElement?.id;
+  const focused = document.activeElement ?? document.body;
   if (main.dataset.view !== entry.id) scrollTo(0, 0);
-  drawNav(entry);
   main.replaceChildren(root);
   main.dataset.view = entry.id;
-  if (document.activeElement === document.body && focused !== undefined && location.hash) {
-    (document.getElementById(focused) ?? main).focus({ preventScroll: true });
-  }
+  if (!focused.isConnected) (document.getElementById(focused.id) ?? main).focus({ preventScroll: true });
   root.querySelector("[data-reveal]")?.scrollIntoView({ block: "center" });
   main.setAttribute("aria-busy", "false");
 }
@@ -87,4 +86,5 @@ if (hasBlock("run")) {
 }
 addEventListener("hashchange", show);
 onChange(() => drawNav(currentView()));
+drawNav(currentView());
 await show();

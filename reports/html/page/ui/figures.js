@@ -46,3 +46,6 @@ export const counted = (amount, noun) => `${count(amount)} ${noun}${amount === 1
 
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+
+/** Solver::step for app::detail::Solver::step: where names are cut, their ends tell them apart. @param {string} name */
+export const shortName = (name) => name.replace(/^(?:\w+::)+(?=\w+(?:<.*>)?::[^:]+$)/, "");

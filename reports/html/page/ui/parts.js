@@ -2,9 +2,9 @@
 import { droppedRows } from "page/data/blocks.js";
 import { bandName, bandRanks, bands, page, run } from "page/data/run.js";
 import { timeRange } from "page/data/scope.js";
-import { amend, state } from "page/state.js";
+import { amend, href, state } from "page/state.js";
 import { h, link, notice } from "page/ui/dom.js";
-import { baseName, count, counted, duration } from "page/ui/figures.js";
+import { baseName, count, counted, duration, shortName } from "page/ui/figures.js";
 
 /** @typedef {import("page/data/scope.js").Scope} Scope */
 
@@ -13,7 +13,8 @@ export const sourceLink = (file, line) => (
   file ? link({ view: "source", file, line }, `${baseName(file)}:${line}`) : null);
 
 /** Leads to the function's callers and callees. @param {string} name */
-export const functionLink = (name) => link({ view: "callgraph", function: name }, name);
+export const functionLink = (name) => (
+  h("a", { href: href({ view: "callgraph", function: name }), title: name }, shortName(name)));
 
 /** Narrows the view to a band. @param {number} band */
 export const bandLink = (band) => link({ ranks: bandRanks(bands[band]) }, bandName(bands[band]));

@@ -83,8 +83,8 @@ function links(finding) {
   const best = firstView(...kindOf(finding.kind).views), moment = worstMoment(symptomOf(finding, under));
   const isSearched = ["flat", "flame"].includes(best.id);
   return h("p", { class: "links" },
-    link({ view: best.id, from: null, to: null, ranks: null, [isSearched ? "find" : "function"]: name }, `See it in ${best.title}`),
-    moment && link({ view: firstView("timeline", "flame").id, ranks: null, ...moment }, `Its worst moment: ${stretch(moment.from, moment.to)}`),
+    link({ view: best.id, from: null, to: null, ranks: null, [isSearched ? "find" : "function"]: name }, `Show it: ${best.title}`),
+    moment && link({ view: firstView("timeline", "flame").id, ranks: null, ...moment }, `Worst moment: ${stretch(moment.from, moment.to)}`),
     finding.rank !== null && link({ view: "flame", ranks: finding.rank, find: name }, `What rank ${finding.rank} did`));
 }
 

@@ -5,7 +5,7 @@ import { obtain, sum } from "page/data/sums.js";
 import { href, state } from "page/state.js";
 import { hashOf } from "page/ui/colours.js";
 import { facts, h, legend, link } from "page/ui/dom.js";
-import { duration, percent } from "page/ui/figures.js";
+import { duration, percent, shortName } from "page/ui/figures.js";
 import { detailNotice, noSamples, searchBox, whose } from "page/ui/parts.js";
 import { tooltip } from "page/ui/tooltip.js";
 
@@ -76,7 +76,7 @@ function layOut(zoomed) {
       tabindex: width < 0.01 && -1,
       "data-value": box.total,
       "--left": left, "--width": width, "--depth": depth, "--shade": hashOf(box.name),
-    }, h("span", {}, box.name)), box);
+    }, h("span", {}, shortName(box.name))), box);
     const children = isAbove ? [above[depth + 1]] : [...box.children.values()].sort((a, b) => b.total - a.total);
     for (const child of children) {
       place(child, `${path}${path && "."}${tagOf(child.name)}`, depth + 1, left);

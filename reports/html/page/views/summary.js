@@ -16,9 +16,9 @@ import { siteColumns, timeBySite } from "page/views/mpi.js";
 /** @typedef {import("page/data/scope.js").Scope} Scope */
 /** @typedef {import("page/data/run.js").Rank} Rank */
 
-const [findings, checks, notes, replays, causes] = await Promise.all(
-  ["findings", "checks", "notes", "replays", "causes"].map(records));
-const TOP_ROWS = 6;
+const [findings, checks, notes, [efficiency], causes] = await Promise.all(
+  ["findings", "checks", "notes", "efficiencies", "causes"].map(records));
+const TOP_ROWS = 5;
 
 /** @param {Rank[]} chosen */
 const longest = (chosen) => greatest(chosen, (rank) => rank.wall_s)?.wall_s ?? NaN;
@@ -58,16 +58,16 @@ function efficiencies({ ranks: chosen }) {
   const useful = chosen.flatMap((rank) => (rank.mpi_s === null ? [] : [rank.wall_s - rank.mpi_s]));
   if (!run.is_mpi || chosen.length < 2 || !useful.length) return null;
   const mean = sum(useful, (time) => time) / useful.length, most = greatest(useful, (time) => time) ?? NaN;
-  const time = longest(chosen), ideal = replays.find((row) => row.scenario === "ideal-network");
+  const time = longest(chosen);
   /** @type {[string, number, string][]} */
   const rows = [
-    ["Parallel efficiency", mean / time, "the ranks' time outside MPI"],
-    ["Load balance", mean / most, "mean work against the most"],
-    ["Communication", most / time, "the busiest rank's time outside MPI"],
+    ["Parallel efficiency", mean / time, "share of time outside MPI"],
+    ["Load balance", mean / most, "average rank against the busiest"],
+    ["Communication", most / time, "busiest rank's share outside MPI"],
   ];
-  if (ideal?.seconds && chosen.length === page.all_ranks) {
-    const best = Math.min(Math.max(ideal.seconds, most), time);
-    rows.push(["Serialisation", most / best, "the same, on an ideal network"], ["Transfer", best / time, "what an ideal network would leave"]);
+  if (efficiency?.transfer && chosen.length === page.all_ranks) {
+    rows.push(["Serialisation", efficiency.serialisation, "the same, on an ideal network"],
+      ["Transfer", efficiency.transfer, "what an ideal network would leave"]);
   }
   return card("Efficiency", h("table", { id: "efficiency" }, h("tbody", {}, rows.map(([title, share, meaning]) => (
     h("tr", { "data-value": share }, h("td", { class: "name" }, title), h("td", {}, meter(share, "compute", percent(share))),
@@ -83,7 +83,7 @@ function topFunctions(scope) {
       id: "top-functions",
       rows: rows.sort((a, b) => b.self.mean - a.self.mean).slice(0, TOP_ROWS),
       sort: "-self",
-      columns: functionColumns(scope, sum(all, (row) => row.self.mean)).filter(({ key }) => key !== "min"),
+      columns: functionColumns(scope, sum(all, (row) => row.self.mean)),
     }), h("p", { class: "links" }, link({ view: "flat" }, "All functions"), link({ view: "flame" }, "Flame graph"))]);
 }
 
@@ -151,7 +151,7 @@ export const view = {
       !currentScope().isWholeTime && notice("The summary is of the whole run. The other views show the time that you chose."),
       findings.map((finding) => findingCard(finding, longest(ranks))),
       h("div", { class: "pair" }, timeSplit(scope), efficiencies(scope)),
-      h("div", { class: "pair" }, topFunctions(scope), topSites(scope)),
+      h("div", { class: "pair wide" }, topFunctions(scope), topSites(scope)),
       rootCauses(),
       h("div", { class: "pair" }, otherCauses(), quality()),
       detailNotice(scope, ["activity", "ranks", "findings", "notes"])));
