@@ -176,11 +176,12 @@ static int read_events(struct pass *pass, struct pts_err *err)
 static int travel(struct pass *pass, struct pts_err *err)
 {
 	const struct pts_model *model = pass->examination->model;
+	const struct pts_excerpt *excerpts = pass->itinerary.excerpts.items;
 	int rc = pts_ledger_open(&pass->ledger, model, err);
 
 	rc = rc ?: pts_regions_open(pass->examination, &pass->regions, err);
-	rc = rc ?: pts_matching_open_fed(model, &pass->matching, err);
-	rc = rc ?: pts_events_open_for_matching(model, NULL, &pass->events, err);
+	rc = rc ?: pts_matching_open_fed(model, excerpts, &pass->matching, err);
+	rc = rc ?: pts_events_open_excerpts(model, excerpts, NULL, &pass->events, err);
 	return rc ?: read_events(pass, err);
 }
 

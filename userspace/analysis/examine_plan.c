@@ -1,14 +1,17 @@
 #include "analysis/examine_plan.h"
 
 #include "analysis/examine_gaps.h"
+#include "analysis/examine_thin.h"
 #include "merge/matching_survey.h"
 
+/* docs/tables.md and docs/architecture.md give it. */
+#define MOST_EVENTS 6000000
 /* A window opens just after a long wait more often than it should. Trimming it ends that. */
 #define MOST_TRIMMED 0.125
 #define LEAST_CALLS_TO_TRIM 1024
 
 /* Empty if no call was traced. */
-static struct pts_span span_of_run(const struct pts_model *model, struct pts_span window)
+static struct pts_span span_of_run(const struct pts_model *model)
 {
 	struct pts_span run = { INT64_MAX, INT64_MIN };
 	bool has_events = false;
@@ -20,8 +23,7 @@ static struct pts_span span_of_run(const struct pts_model *model, struct pts_spa
 					 pts_max(run.to, rank->end_ns) };
 		has_events |= pts_traced_threads(rank) > 0;
 	}
-	return has_events && !model->trace_off ? pts_span_within(run, window)
-					       : (struct pts_span){ 0 };
+	return has_events && !model->trace_off ? run : (struct pts_span){ 0 };
 }
 
 /* Time in which all ranks were traced. Its head and tail are the parts that resemble a gap. */
@@ -112,16 +114,9 @@ static bool add_windows(struct pts_itinerary *itinerary, const struct pts_common
 	return add_window(itinerary, window, before_ns, 0);
 }
 
-int pts_itinerary_plan(struct pts_itinerary *itinerary, const struct pts_examination *examination,
-		       struct pts_err *err)
+static int plan_windows(struct pts_itinerary *itinerary, const struct pts_examination *examination,
+			struct pts_err *err)
 {
-	itinerary->run = span_of_run(examination->model, examination->window);
-	if (itinerary->run.from >= itinerary->run.to)
-		return 0;
-	itinerary->extent.run_ns = length_of(itinerary->run);
-	PTS_EACH(rank, &examination->model->ranks)
-		itinerary->events += pts_rank_event_rows(rank, NULL);
-
 	struct pts_common_gaps gaps = { 0 };
 	int rc = pts_common_gaps_find(&gaps, examination, itinerary->run, err);
 
@@ -132,7 +127,33 @@ int pts_itinerary_plan(struct pts_itinerary *itinerary, const struct pts_examina
 	return rc;
 }
 
+int pts_itinerary_plan(struct pts_itinerary *itinerary, const struct pts_examination *examination,
+		       struct pts_err *err)
+{
+	const struct pts_model *model = examination->model;
+	const struct pts_span whole = span_of_run(model);
+	const int64_t most = examination->most_events ?: MOST_EVENTS;
+
+	if (whole.from >= whole.to || !pts_span_overlap(whole, examination->window))
+		return 0;
+	itinerary->run = pts_span_within(whole, examination->window);
+	itinerary->extent.run_ns = length_of(itinerary->run);
+	PTS_EACH(rank, &model->ranks)
+		itinerary->events += pts_rank_event_rows(rank, NULL);
+
+	int rc = plan_windows(itinerary, examination, err);
+
+	if (rc || !itinerary->stretches.count || itinerary->events <= most)
+		return rc;
+	return pts_itinerary_thin(itinerary, model, most,
+				  (double)length_of(itinerary->run) / (double)length_of(whole),
+				  err);
+}
+
 void pts_itinerary_clear(struct pts_itinerary *itinerary)
 {
+	PTS_EACH(excerpt, &itinerary->excerpts)
+		free(excerpt->bytes.items);
+	free(itinerary->excerpts.items);
 	free(itinerary->stretches.items);
 }

@@ -3,6 +3,7 @@
 #define PTS_ANALYSIS_EXAMINE_PLAN_H
 
 #include "analysis/examine.h"
+#include "merge/excerpt.h"
 
 /* One slice, or several that continue each other. */
 struct pts_stretch {
@@ -13,8 +14,10 @@ struct pts_stretch {
 struct pts_itinerary {
 	struct pts_span run; /* From the first rank's start to the last one's end, in the window. */
 	PTS_ARRAY(struct pts_stretch) stretches; /* In order, and apart. */
-	int64_t events;				 /* About how many there are to read. */
-	struct pts_extent extent;		 /* But for what the slices add. */
+	PTS_ARRAY(struct pts_excerpt)
+	excerpts;		  /* To be read in place of the logs, if there are any. */
+	int64_t events;		  /* About how many there are to read. */
+	struct pts_extent extent; /* But for what the slices add. */
 };
 
 /* itinerary starts as zeros, and needs clearing after a failure too. */

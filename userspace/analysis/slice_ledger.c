@@ -218,8 +218,8 @@ static void take_gap(struct pts_ledger *ledger, struct pts_caller *rank)
 	rank->has_gaps = true;
 	PTS_TABLE_EACH(struct pts_entry, open, &rank->requests)
 		pts_ledger_release(ledger, *open);
-	PTS_TABLE_EACH(int32_t, passage, &rank->probes)
-		pts_ledger_release_passage(ledger, *passage);
+	PTS_TABLE_EACH(struct pts_sighting, seen, &rank->probes)
+		pts_ledger_release_passage(ledger, seen->passage);
 	pts_table_clear(&rank->requests);
 	pts_table_clear(&rank->probes);
 }

@@ -60,6 +60,12 @@ struct pts_track {
 	bool is_polling; /* Its latest call is a run of failed polls. */
 };
 
+/* A message that a probe has seen, and that is not received yet. */
+struct pts_sighting {
+	int32_t passage;
+	struct pts_party probe;
+};
+
 struct pts_known_comm {
 	struct pts_comm_row row;
 	int64_t joint_io; /* Collective reads and writes so far. */
@@ -72,7 +78,7 @@ struct pts_caller {
 	PTS_ARRAY(struct pts_role) roles; /* By site; filled as they are met. */
 	struct pts_table comms;		  /* By id. */
 	struct pts_table requests;	  /* Open ones: struct pts_entry. */
-	struct pts_table probes;	  /* Messages seen and not received: int32_t passages. */
+	struct pts_table probes;	  /* By envelope: struct pts_sighting. */
 };
 
 struct pts_ledger {

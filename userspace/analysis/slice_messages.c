@@ -132,29 +132,33 @@ bool pts_ledger_probe(struct pts_ledger *ledger, const struct pts_deed *deed)
 	if (envelope.peer < 0 || deed->event->row->flags & PTS_EVENT_UNFINISHED)
 		return true;
 
-	int32_t *seen = pts_table_obtain(&deed->rank->probes, &envelope, sizeof(envelope),
-					 sizeof(*seen), NULL);
+	struct pts_sighting *seen = pts_table_obtain(&deed->rank->probes, &envelope,
+						     sizeof(envelope), sizeof(*seen), NULL);
 
-	if (seen && !*seen) {
-		*seen = new_arrival(ledger, deed->event);
-		ledger->passages.items[*seen].users = 1;
-		/* For end_probe(). No slice shows it, as a probe alone posts nothing. */
-		ledger->passages.items[*seen].transfer.post.enter = deed->track->latest.enter;
+	if (seen && !seen->passage) {
+		*seen = (struct pts_sighting){ new_arrival(ledger, deed->event),
+					       deed->track->latest };
+		ledger->passages.items[seen->passage].users = 1;
 	}
-	return seen && *seen && enter(ledger, deed, *seen, PTS_ACT_PROBE);
+	return seen && seen->passage && enter(ledger, deed, seen->passage, PTS_ACT_PROBE);
+}
+
+static bool is_before(struct pts_party a, struct pts_party b)
+{
+	return !pts_party_is_known(a) || (a.lane == b.lane ? a.step < b.step : a.enter < b.enter);
 }
 
 /* A probe cannot see the message of a receive that was posted before it. */
 static void end_probe(struct pts_ledger *ledger, const struct pts_deed *deed, int32_t receive)
 {
 	const struct envelope envelope = envelope_of(deed->event->row);
-	int32_t *seen = pts_table_find(&deed->rank->probes, &envelope, sizeof(envelope));
+	struct pts_sighting *seen =
+		pts_table_find(&deed->rank->probes, &envelope, sizeof(envelope));
 
-	if (!seen || pts_ledger_passage(ledger, receive)->transfer.post.enter <
-			     ledger->passages.items[*seen].transfer.post.enter)
+	if (!seen || is_before(pts_ledger_passage(ledger, receive)->transfer.post, seen->probe))
 		return;
-	replace(ledger, *seen, receive);
-	pts_ledger_release_passage(ledger, *seen);
+	replace(ledger, seen->passage, receive);
+	pts_ledger_release_passage(ledger, seen->passage);
 	pts_table_remove(&deed->rank->probes, seen);
 }
 

@@ -1,5 +1,7 @@
 #include "merge/events.h"
 
+#include "merge/excerpt.h"
+
 /* For matching: the events that a rank may give in a row, and all ranks together. */
 #define BURST 256
 #define ALL_BURSTS (1 << 19)
@@ -19,6 +21,7 @@ struct comm {
 struct thread {
 	struct pts_event event;
 	struct pts_cursor *cursor;
+	struct pts_excerpt_reader *reader; /* In place of cursor, for all of a rank's threads. */
 	struct process *process;
 	const struct pts_event_row *held; /* Read already, but a gap goes first. */
 	const struct pts_node *node;
@@ -41,6 +44,7 @@ struct pts_events {
 	 * 2p + 1, so the next event is at 1. Unlike in a heap, no load depends on a comparison.
 	 */
 	struct place *places;
+	const struct pts_excerpt *excerpts; /* That of the first rank read, or NULL. */
 	bool started, for_matching;
 	int burst, burst_left;
 };
@@ -50,7 +54,7 @@ static const struct pts_event_row lost_rows = { .op = PTS_OP_GAP, .peer = PTS_PE
 /* A cursor tells of its first damage only, so nothing after that can be counted on. */
 void pts_gaps_add(struct pts_gaps *gaps, const struct pts_event *gap)
 {
-	int64_t until_ns = gap->row == &lost_rows ? INT64_MAX : gap->end_ns;
+	int64_t until_ns = gap->is_loss ? INT64_MAX : gap->end_ns;
 
 	gaps->until_ns = gaps->count++ ? pts_max(gaps->until_ns, until_ns) : until_ns;
 }
@@ -59,6 +63,7 @@ static void show_gap(struct pts_event *event, const struct pts_event_row *row, i
 {
 	event->start_ns = pts_min(event->end_ns, until_ns);
 	event->end_ns = until_ns;
+	event->is_loss = row == &lost_rows;
 	event->row = row;
 }
 
@@ -96,6 +101,9 @@ static const struct pts_event_row *next_row(struct thread *thread)
 static inline int advance(const struct pts_events *events, struct thread *thread,
 			  struct pts_err *err)
 {
+	if (thread->reader)
+		return pts_excerpt_next(thread->reader, &thread->event);
+
 	const struct pts_event_row *row = next_row(thread);
 	struct pts_event *event = &thread->event;
 
@@ -186,6 +194,22 @@ static bool add_thread(struct pts_events *events, const struct pts_rank *rank,
 	return thread->cursor;
 }
 
+static bool add_excerpt(struct pts_events *events, const struct pts_rank *rank,
+			struct process *process)
+{
+	struct thread *thread = PTS_PUSH(&events->threads);
+
+	if (!thread)
+		return false;
+	thread->event.rank = rank;
+	thread->process = process;
+	process->threads_left = 1;
+	thread->reader = calloc(1, sizeof(*thread->reader));
+	if (thread->reader)
+		thread->reader->excerpt = &events->excerpts[process - events->processes.items];
+	return thread->reader;
+}
+
 static bool has_stream(const struct pts_stream *streams, size_t count, int64_t tid)
 {
 	for (size_t i = 0; i < count; i++)
@@ -199,6 +223,8 @@ static int add_threads(struct pts_events *events, const struct pts_rank *rank,
 {
 	if (!rank->is_mpi)
 		return 0;
+	if (events->excerpts)
+		return add_excerpt(events, rank, process) ? 0 : pts_fail_memory(err);
 
 	const struct pts_stream *streams;
 	size_t count = pts_log_streams_of(rank->node->log, PTS_KIND_EVENT, rank->processes.items[0],
@@ -237,8 +263,9 @@ static int start_tournament(struct pts_events *events, struct pts_err *err)
 	return 0;
 }
 
-static int open_events(const struct pts_model *model, const struct pts_rank *rank,
-		       bool for_matching, struct pts_events **out, struct pts_err *err)
+static int open_events(const struct pts_model *model, const struct pts_excerpt *excerpts,
+		       const struct pts_rank *rank, bool for_matching, struct pts_events **out,
+		       struct pts_err *err)
 {
 	PTS_AUTO(events) struct pts_events *events = calloc(1, sizeof(*events));
 	const struct pts_rank *ranks = rank ?: model->ranks.items;
@@ -248,6 +275,7 @@ static int open_events(const struct pts_model *model, const struct pts_rank *ran
 	if (!events || (count && !PTS_EXTEND(&events->processes, count)))
 		return pts_fail_memory(err);
 	events->for_matching = for_matching;
+	events->excerpts = excerpts ? &excerpts[ranks - model->ranks.items] : NULL;
 	for (size_t i = 0; i < count && !rc; i++)
 		rc = add_threads(events, &ranks[i], &events->processes.items[i], err);
 	rc = rc ?: start_tournament(events, err);
@@ -259,21 +287,30 @@ static int open_events(const struct pts_model *model, const struct pts_rank *ran
 int pts_events_open(const struct pts_model *model, const struct pts_rank *rank,
 		    struct pts_events **out, struct pts_err *err)
 {
-	return open_events(model, rank, false, out, err);
+	return open_events(model, NULL, rank, false, out, err);
 }
 
 int pts_events_open_for_matching(const struct pts_model *model, const struct pts_rank *rank,
 				 struct pts_events **out, struct pts_err *err)
 {
-	return open_events(model, rank, true, out, err);
+	return open_events(model, NULL, rank, true, out, err);
+}
+
+int pts_events_open_excerpts(const struct pts_model *model, const struct pts_excerpt *excerpts,
+			     const struct pts_rank *rank, struct pts_events **out,
+			     struct pts_err *err)
+{
+	return open_events(model, excerpts, rank, true, out, err);
 }
 
 void pts_events_free(struct pts_events *events)
 {
 	if (!events)
 		return;
-	PTS_EACH(thread, &events->threads)
+	PTS_EACH(thread, &events->threads) {
 		pts_cursor_free(thread->cursor);
+		free(thread->reader);
+	}
 	PTS_EACH(process, &events->processes)
 		pts_table_clear(&process->comms);
 	free(events->processes.items);
@@ -333,7 +370,7 @@ int pts_events_next(struct pts_events *events, const struct pts_event **event, s
 		if (rc || !thread)
 			return rc;
 		*event = &thread->event;
-		if (!count_collectives(thread->process, &thread->event))
+		if (!thread->reader && !count_collectives(thread->process, &thread->event))
 			return pts_fail_memory(err);
 		if (events->for_matching || !pts_event_is_note(thread->event.row))
 			return 1;

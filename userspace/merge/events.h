@@ -18,10 +18,12 @@ struct pts_event {
 	 * same in all members. 0 if a gap has left that unknown.
 	 */
 	int64_t collective;
-	bool is_end; /* For matching: the gap after a rank's last event, with no damage known. */
+	bool is_end;  /* For matching: the gap after a rank's last event, with no damage known. */
+	bool is_loss; /* Of a gap: no row of the log tells of it. */
 };
 
 struct pts_events;
+struct pts_excerpt;
 
 /* rank is one of the model's, or NULL for all. The cursor holds one chunk for each thread. */
 PTS_MUST_CHECK int pts_events_open(const struct pts_model *model, const struct pts_rank *rank,
@@ -33,6 +35,11 @@ PTS_MUST_CHECK int pts_events_open(const struct pts_model *model, const struct p
 PTS_MUST_CHECK int pts_events_open_for_matching(const struct pts_model *model,
 						const struct pts_rank *rank,
 						struct pts_events **out, struct pts_err *err);
+/* The same, from excerpts unless that is NULL. They are parallel to the model's ranks. */
+PTS_MUST_CHECK int pts_events_open_excerpts(const struct pts_model *model,
+					    const struct pts_excerpt *excerpts,
+					    const struct pts_rank *rank, struct pts_events **out,
+					    struct pts_err *err);
 void pts_events_free(struct pts_events *events); /* Accepts NULL. */
 PTS_DEFINE_DROP(events, struct pts_events, pts_events_free)
 

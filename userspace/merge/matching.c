@@ -1,54 +1,12 @@
 #include "merge/matching.h"
 
-#include "merge/matching_link.h"
-#include "merge/matching_survey.h"
+#include "merge/matching_side.h"
 #include "merge/visit.h"
-
-#define RECENT_PEER_BITS 4
-#define MORE_PROBES 3
-#define RECENT_COMMS 8
-
-/* Of a receive that may have taken a message unseen. Peer and tag may be wildcards. */
-struct doubt {
-	int64_t comm, peer, tag;
-};
-
-struct posted {
-	struct pts_receive receive;
-	int64_t order;	       /* The highest request so far, for searching. */
-	struct pts_link *link; /* Once it has a number. */
-};
-
-struct comm {
-	int64_t id, key;
-};
-
-struct recent_link {
-	int peer;
-	struct pts_link *link;
-};
-
-struct side {
-	const struct pts_rank *rank;
-	struct pts_gaps gaps;
-	/* They rise with each gap, and when what follows cannot be trusted. */
-	int64_t send_epoch, receive_epoch;
-	struct pts_soundness sound; /* Its sends count down as they pass. */
-	struct pts_queue posted;    /* In posting order; the first is open. */
-	int64_t highest_request;
-	struct pts_table doubts;
-	struct pts_table promised; /* int64_t requests of late receives that their links have. */
-	struct pts_survey survey;
-	bool is_surveyed;
-	struct pts_table comms; /* By id. */
-	/* The tables are too slow to ask for each event. */
-	struct comm recent_comms[RECENT_COMMS];
-	struct recent_link recent_links[2][(1 << RECENT_PEER_BITS) + MORE_PROBES];
-};
 
 struct pts_matching {
 	const struct pts_model *model;
-	struct pts_events *events;
+	const struct pts_excerpt *excerpts;
+	struct pts_events *events;    /* NULL if it is fed. */
 	PTS_ARRAY(struct side) sides; /* Parallel to the model's ranks. */
 	struct side *side;	      /* Of the latest event. */
 	struct pts_links links;
@@ -367,10 +325,10 @@ static bool take_event(struct pts_matching *matching, struct side *side,
 	return true;
 }
 
-static int survey(const struct pts_model *model, struct side *side, struct pts_err *err)
+static int survey(const struct pts_matching *matching, struct side *side, struct pts_err *err)
 {
 	side->is_surveyed = true;
-	return pts_survey_rank(model, side->rank, &side->survey, err);
+	return pts_survey_rank(matching->model, matching->excerpts, side->rank, &side->survey, err);
 }
 
 int pts_matching_take(struct pts_matching *matching, const struct pts_event *event, int64_t token,
@@ -385,7 +343,7 @@ int pts_matching_take(struct pts_matching *matching, const struct pts_event *eve
 	if (!take_event(matching, side, event))
 		return pts_fail_memory(err);
 	if (pts_queue_count(&side->posted) > PTS_LATE_RECEIVE && !side->is_surveyed)
-		return survey(matching->model, side, err);
+		return survey(matching, side, err);
 	return 0;
 }
 
@@ -439,7 +397,7 @@ static int on_comm(void *context, const void *data, struct pts_err *err)
 	return 0;
 }
 
-static int prepare_side(const struct pts_model *model, struct side *side, struct pts_err *err)
+static int prepare_side(const struct pts_matching *matching, struct side *side, struct pts_err *err)
 {
 	const struct pts_rank *rank = side->rank;
 
@@ -451,13 +409,13 @@ static int prepare_side(const struct pts_model *model, struct side *side, struct
 	int rc = pts_visit(rank->node->log, comms, on_comm, &side->comms, err);
 
 	if (!rc && pts_survey_is_needed(rank))
-		rc = survey(model, side, err);
+		rc = survey(matching, side, err);
 	start_epochs(side);
 	return rc;
 }
 
-int pts_matching_open_fed(const struct pts_model *model, struct pts_matching **out,
-			  struct pts_err *err)
+int pts_matching_open_fed(const struct pts_model *model, const struct pts_excerpt *excerpts,
+			  struct pts_matching **out, struct pts_err *err)
 {
 	PTS_AUTO(matching) struct pts_matching *matching = calloc(1, sizeof(*matching));
 	int rc = 0;
@@ -465,13 +423,14 @@ int pts_matching_open_fed(const struct pts_model *model, struct pts_matching **o
 	if (!matching)
 		return pts_fail_memory(err);
 	matching->model = model;
+	matching->excerpts = excerpts;
 	PTS_EACH(rank, &model->ranks) {
 		struct side *side = PTS_PUSH(&matching->sides);
 
 		if (!side)
 			return pts_fail_memory(err);
 		side->rank = rank;
-		rc = prepare_side(model, side, err);
+		rc = prepare_side(matching, side, err);
 		if (rc)
 			return rc;
 	}
@@ -483,7 +442,7 @@ int pts_matching_open_fed(const struct pts_model *model, struct pts_matching **o
 int pts_matching_open(const struct pts_model *model, struct pts_matching **out, struct pts_err *err)
 {
 	PTS_AUTO(matching) struct pts_matching *matching = NULL;
-	int rc = pts_matching_open_fed(model, &matching, err);
+	int rc = pts_matching_open_fed(model, NULL, &matching, err);
 
 	rc = rc ?: pts_events_open_for_matching(model, NULL, &matching->events, err);
 	if (!rc)

@@ -40,12 +40,13 @@ PTS_MUST_CHECK int pts_matching_next(struct pts_matching *matching,
 				     const struct pts_message **message, struct pts_err *err);
 
 /*
- * For a caller that reads the events itself, with pts_events_open_for_matching(). It gives each to
+ * For a caller that reads the events itself, with pts_events_open_excerpts(). It gives each to
  * pts_matching_take(), and then takes messages until there is none. token comes back in the message
  * that the event sends or posts.
  */
-PTS_MUST_CHECK int pts_matching_open_fed(const struct pts_model *model, struct pts_matching **out,
-					 struct pts_err *err);
+PTS_MUST_CHECK int pts_matching_open_fed(const struct pts_model *model,
+					 const struct pts_excerpt *excerpts,
+					 struct pts_matching **out, struct pts_err *err);
 PTS_MUST_CHECK int pts_matching_take(struct pts_matching *matching, const struct pts_event *event,
 				     int64_t token, struct pts_err *err);
 /* NULL if none is ready. After the last event, pts_matching_next() gives the rest. */

@@ -184,14 +184,14 @@ static void pts_drop_surveyor(struct surveyor *surveyor)
 	pts_table_clear(&surveyor->sends);
 }
 
-int pts_survey_rank(const struct pts_model *model, const struct pts_rank *rank,
-		    struct pts_survey *survey, struct pts_err *err)
+int pts_survey_rank(const struct pts_model *model, const struct pts_excerpt *excerpts,
+		    const struct pts_rank *rank, struct pts_survey *survey, struct pts_err *err)
 {
 	PTS_AUTO(surveyor)
 	struct surveyor surveyor = { survey, .may_cancel = pts_rank_cancels(rank) };
 	PTS_AUTO(events) struct pts_events *events = NULL;
 	const struct pts_event *event;
-	int rc = pts_events_open_for_matching(model, rank, &events, err);
+	int rc = pts_events_open_excerpts(model, excerpts, rank, &events, err);
 
 	if (rc)
 		return rc;

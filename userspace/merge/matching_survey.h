@@ -43,7 +43,8 @@ bool pts_rank_cancels(const struct pts_rank *rank); /* It calls MPI_Cancel. */
 /* If not, a survey can find nothing but late receives. */
 bool pts_survey_is_needed(const struct pts_rank *rank);
 /* survey starts as zeros, and needs clearing after a failure too. */
-PTS_MUST_CHECK int pts_survey_rank(const struct pts_model *model, const struct pts_rank *rank,
+PTS_MUST_CHECK int pts_survey_rank(const struct pts_model *model,
+				   const struct pts_excerpt *excerpts, const struct pts_rank *rank,
 				   struct pts_survey *survey, struct pts_err *err);
 void pts_survey_clear(struct pts_survey *survey);
 

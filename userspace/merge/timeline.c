@@ -223,7 +223,8 @@ static int reduce_calls(const struct pts_model *model, struct reducer *reducer, 
 	struct pts_stream counts = pts_stream_of(PTS_KIND_COUNT, rank->processes.items[0]);
 	PTS_AUTO(events) struct pts_events *events = NULL;
 	const struct pts_event *event;
-	int rc = pts_rank_cancels(rank) ? pts_survey_rank(model, rank, &reducer->survey, err) : 0;
+	int rc = pts_rank_cancels(rank) ? pts_survey_rank(model, NULL, rank, &reducer->survey, err)
+					: 0;
 
 	rc = rc ?: pts_events_open(model, rank, &events, err);
 	while (!rc && (rc = pts_events_next(events, &event, err)) > 0)
