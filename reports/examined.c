@@ -19,12 +19,13 @@ const char *pts_waits_lack(sqlite3 *db)
 	if (number_from(db, "SELECT trace = 'off' FROM run"))
 		return "no calls were traced; record again without --trace off";
 	if (pts_traced_share(db) < 1)
-		return "no traced call lies in this time; record again with --trace all";
+		return "at no time were all ranks traced; record again with --trace all";
 	return "no rank communicated in this time";
 }
 
 double pts_waits_examined(sqlite3 *db)
 {
 	return number_from(db, "SELECT coalesce(total(mpi_s * examined_fraction) / total(mpi_s), 1)"
-			       " FROM ranks LEFT JOIN rank_waits USING (rank)");
+			       " FROM ranks LEFT JOIN rank_waits USING (rank)"
+			       " WHERE EXISTS (SELECT 1 FROM examined WHERE reason NOT NULL)");
 }

@@ -11,7 +11,7 @@ const char *pts_waits_lack(sqlite3 *db);
 /* The share of the time in MPI that was examined, and not divided by estimate. */
 double pts_waits_examined(sqlite3 *db);
 
-/* Samples give the time of polls, so even a whole trace falls a little short of 1. */
+/* From this share on, what is estimated is too little to mention. */
 #define PTS_ALL_EXAMINED 0.98
 
 #endif

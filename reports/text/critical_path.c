@@ -146,7 +146,9 @@ static int show_stays(const struct pts_scope *scope, struct pts_err *err)
 	char sql[512];
 
 	snprintf(sql, sizeof(sql),
-		 "SELECT from_s, rank_s, rank, coalesce(function || ' in ' || site, '') FROM ("
+		 "SELECT from_s, rank_s, rank, coalesce(function || ' in ' || iif(site GLOB "
+		 "'*+0x*)',"
+		 " substr(site, 1, instr(site, ' (') - 1), site), '') FROM ("
 		 " SELECT * FROM critical_segments WHERE chosen(rank) ORDER BY rank_s DESC, segment"
 		 " LIMIT %ld) ORDER BY segment",
 		 pts_scope_limit(scope, 6));

@@ -232,6 +232,25 @@ static void explain(const struct pts_scope *scope)
 			pts_traced_percent(examined).text);
 }
 
+static int warn_of_preemption(const struct pts_scope *scope, struct pts_err *err)
+{
+	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
+	int rc = pts_scope_first(
+		scope,
+		"SELECT min(1, sum(preempted_s) / sum(transfer_s)) AS share FROM rank_waits"
+		" JOIN ranks USING (rank) WHERE chosen(rank)"
+		" HAVING share > 0.2 AND sum(preempted_s) > sum(wall_s) / 100",
+		&row, err);
+
+	if (rc > 0)
+		pts_prose(scope->request, "Note: ",
+			  "For up to %.0f%% of the transfer time, the rank had lost its CPU. A "
+			  "faster "
+			  "network would not shorten that.",
+			  100 * pts_rows_number(row, 0));
+	return rc < 0 ? rc : 0;
+}
+
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {
 	const char *lack = pts_waits_lack(scope->db);
@@ -249,7 +268,7 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		rc = show_kinds(scope, err) ?: show_causes(scope, err) ?: show_sites(scope, err) ?: show_ranks(scope, err);
 	if (!rc)
 		explain(scope);
-	return rc;
+	return rc ?: warn_of_preemption(scope, err);
 }
 
 int pts_view_waits(const struct pts_request *request, struct pts_err *err)

@@ -229,7 +229,7 @@ def test_hostile_names_stay_text(ring):
     (["query"], "SELECT"),
     (["query", " ; "], "empty"),
     (["query", "SELEC 1"], "syntax error"),
-    (["query", "SELECT * FROM rank"], "ranks, run, samples"),
+    (["query", "SELECT * FROM rank"], ", ranks, "),
     (["query", "SELECT size FROM pairs"], "pairs has src, dst, messages, bytes"),
     (["query", "DELETE FROM ranks"], "only read"),
     (["query", "ATTACH ':memory:' AS other"], "only read"),

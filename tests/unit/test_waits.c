@@ -213,6 +213,19 @@ static void a_scan_is_unknown_unless_it_came_last(void **state)
 	end_with(SPLIT, "0|1|0\n0|0|12");
 }
 
+static void transfer_without_a_cpu_is_told_apart(void **state)
+{
+	send_late(state);
+	/* After the send, rank 1 is off the CPU for 1.5 ms of the receive's last 2. */
+	FAKE_ROW(trace.recording, OFF_CPU, off_cpu, 2, FAKE_MS(31.75), FAKE_TID(2), FAKE_MS(1.5),
+		 .site = 1, .timed = 1, .preempted = 1);
+	FAKE_ROW(trace.recording, DELAY, delay, 2, FAKE_MS(31.75), FAKE_TID(2), FAKE_MS(1.5),
+		 .preempted = 1, .runner = PTS_RUNNER_PROCESS, .name = pts_text("backup"));
+	end_with("SELECT transfer_s, preempted_s FROM rank_waits ORDER BY rank", "1|0\n2|1.5");
+	expect("SELECT cause, seconds FROM critical_parts WHERE rank = 1 ORDER BY 1",
+	       "preempted|1.5\ntransfer|0.5");
+}
+
 static void efficiencies_follow_from_the_ideal_replay(void **state)
 {
 	static const char *const none[] = { NULL };
@@ -247,6 +260,7 @@ int main(void)
 		FAKE_TEST(untraced_time_is_divided_like_that_of_its_site),
 		FAKE_TEST(a_call_whose_partner_fell_in_a_gap_is_like_the_others),
 		FAKE_TEST(a_scan_is_unknown_unless_it_came_last),
+		FAKE_TEST(transfer_without_a_cpu_is_told_apart),
 		cmocka_unit_test(efficiencies_follow_from_the_ideal_replay),
 	};
 

@@ -20,6 +20,7 @@ struct tally {
 	double seen[SHARES];	  /* In ns. */
 	double typical[SHARES];	  /* The same, times the slices' weights. */
 	double aside, aside_wait; /* The parts of seen that are not the main thread's. */
+	double preempted;	  /* At most this much of the main thread's transfer seen. */
 	int64_t calls;
 };
 
@@ -128,6 +129,19 @@ static void add_step(struct tally *tally, const struct pts_lane *lane, const str
 	}
 }
 
+/* The part of the call after its wait, as far as the call's time without a CPU fits there. */
+static double preempted_transfer_ns(const struct pts_slice *slice, const struct pts_step *step)
+{
+	const struct pts_region *region = &slice->regions.items[step->inside];
+	double share = 0;
+
+	for (int32_t i = 0; i < region->count; i++)
+		if (region->ingredients[i].cause == PTS_CAUSE_PREEMPTED)
+			share += region->ingredients[i].share;
+	return fmin(share * (double)(step->exit - step->enter),
+		    (double)pts_step_mpi_ns(step, step->exit - step->waited_until));
+}
+
 static int take_slice(void *state, const struct pts_slice *slice, struct pts_err *err)
 {
 	struct waits *waits = state;
@@ -148,6 +162,8 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 				add_step(tally, lane, step, examination->window, 0);
 			else if (!waits->has_windows || !lacks_partners_trace(slice, lane, step))
 				add_step(tally, lane, step, examination->window, slice->weight);
+			if (step->inside != PTS_NOWHERE && !step->is_unresolved && lane->is_main)
+				tally->preempted += preempted_transfer_ns(slice, step);
 		}
 	}
 	return 0;
@@ -217,6 +233,7 @@ static struct tally gather(const struct rank_tallies *rank, size_t *next, const 
 			sum.typical[i] += tally->typical[i];
 		}
 		sum.site = tally->site;
+		sum.preempted += tally->preempted;
 		sum.aside += tally->aside;
 		sum.aside_wait += tally->aside_wait;
 		sum.calls += tally->calls;
@@ -226,7 +243,7 @@ static struct tally gather(const struct rank_tallies *rank, size_t *next, const 
 
 struct rank_sums {
 	double shares[SHARES];
-	double main_waiting, main_unknown, seen;
+	double main_waiting, main_unknown, preempted, seen;
 };
 
 struct writer {
@@ -250,6 +267,9 @@ static void add_to_sums(struct rank_sums *sums, const struct tally *tally,
 		sums->shares[i] += shares[i];
 	if (waited > 0)
 		sums->main_waiting += waiting_in(shares) * (1 - tally->aside_wait / waited);
+	if (tally->seen[PTS_WAIT_NONE] > 0)
+		sums->preempted += shares[PTS_WAIT_NONE] *
+				   fmin(1, tally->preempted / tally->seen[PTS_WAIT_NONE]);
 	sums->main_unknown += shares[UNKNOWN] * (seen > 0 ? 1 - tally->aside / seen : 1);
 	sums->seen += fmin(seen, sum_of(shares, SHARES));
 }
@@ -284,26 +304,29 @@ static int write_site(struct writer *writer, int rank, const struct rank_tallies
 	return 0;
 }
 
-static void write_sums(struct writer *writer, int rank, const struct rank_sums *sums, bool was_seen)
+static void write_sums(struct writer *writer, const struct pts_rank *rank,
+		       const struct rank_sums *sums, bool was_seen)
 {
 	double whole = sum_of(sums->shares, SHARES);
 
 	for (int i = PTS_WAIT_NONE + 1; i < PTS_WAIT_KINDS; i++)
 		if (sums->shares[i] > 0)
-			PTS_BATCH_ADD(&writer->kinds, pts_db_int(rank),
+			PTS_BATCH_ADD(&writer->kinds, pts_db_int(rank->rank),
 				      pts_db_text(pts_wait_kind_name(i)),
 				      seconds_of(sums->shares[i]));
 	PTS_DB_RUN(writer->db,
 		   "INSERT INTO rank_waits SELECT rank, waiting,"
-		   "  max(mpi_s - waiting - ?3, 0), min(?3, coalesce(mpi_s - waiting, ?3)), ?4"
+		   "  max(mpi_s - waiting - ?3, 0), min(?3, coalesce(mpi_s - waiting, ?3)), ?4, ?6"
 		   " FROM (SELECT rank, mpi_s, min(?2, coalesce(mpi_s, ?2)) AS waiting"
 		   "  FROM ranks WHERE rank = ?1) WHERE ?5",
-		   pts_db_int(rank), seconds_of(sums->main_waiting), seconds_of(sums->main_unknown),
-		   pts_db_real(whole > 0 ? sums->seen / whole : 1), pts_db_int(was_seen));
+		   pts_db_int(rank->rank), seconds_of(sums->main_waiting),
+		   seconds_of(sums->main_unknown), pts_db_real(whole > 0 ? sums->seen / whole : 1),
+		   pts_db_int(was_seen),
+		   pts_db_if(rank->node->has_off_cpu, seconds_of(sums->preempted)));
 }
 
-static int write_rank(struct writer *writer, int rank, struct rank_tallies *tallies,
-		      struct pts_err *err)
+static int write_rank(struct writer *writer, const struct pts_rank *rank,
+		      struct rank_tallies *tallies, struct pts_err *err)
 {
 	struct rank_sums sums = { 0 };
 	size_t next = 0;
@@ -312,9 +335,9 @@ static int write_rank(struct writer *writer, int rank, struct rank_tallies *tall
 	if (tallies->tallies.count)
 		qsort(tallies->tallies.items, tallies->tallies.count, sizeof(struct tally),
 		      compare_tallies);
-	sqlite3_bind_int(writer->query, 1, rank);
+	sqlite3_bind_int(writer->query, 1, rank->rank);
 	while (!rc && sqlite3_step(writer->query) == SQLITE_ROW)
-		rc = write_site(writer, rank, tallies, &next, &sums, err);
+		rc = write_site(writer, rank->rank, tallies, &next, &sums, err);
 	writer->db->failure = writer->db->failure ?: sqlite3_reset(writer->query);
 	write_sums(writer, rank, &sums, tallies->tallies.count);
 	return rc;
@@ -336,7 +359,7 @@ static int write_waits(void *state, struct pts_db *db, struct pts_err *err)
 	int rc = query ? 0 : pts_fail_memory(err);
 
 	for (size_t i = 0; !rc && i < model->ranks.count; i++)
-		rc = write_rank(&writer, model->ranks.items[i].rank, &waits->ranks[i], err);
+		rc = write_rank(&writer, &model->ranks.items[i], &waits->ranks[i], err);
 	pts_batch_write(&writer.sites);
 	pts_batch_write(&writer.kinds);
 	return rc ?: pts_db_status(db, err);

@@ -252,7 +252,8 @@ CREATE TABLE wait_sites (
 -- The main thread's mpi_s, divided. A rank without examined calls has no row.
 CREATE TABLE rank_waits (
 	rank INTEGER PRIMARY KEY, waiting_s REAL, transfer_s REAL, unknown_s REAL,
-	examined_fraction REAL -- of its time in MPI; the rest is divided by estimate
+	examined_fraction REAL, -- of its time in MPI; the rest is divided by estimate
+	preempted_s REAL -- up to this much of transfer_s, it waited for a CPU
 );
 -- The POP metrics of the whole job, as fractions. The last two multiply to communication.
 CREATE VIEW efficiencies (parallel, load_balance, communication, serialisation, transfer) AS
