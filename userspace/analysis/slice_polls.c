@@ -14,7 +14,8 @@ struct tally {
 };
 
 struct poller {
-	struct pts_cursor *samples;
+	struct pts_cursor *samples, *absences;
+	const struct pts_off_cpu_row *held_absence;
 	const struct pts_sample_row *held; /* Read, and later than the last loop. */
 	struct pts_table pools;		   /* Of struct tally. */
 	PTS_ARRAY(struct tally) loops;	   /* Those of this slice. */
@@ -59,6 +60,26 @@ static struct tally count_samples(struct poller *poller, const struct pts_lane *
 		tally.work_ns += row->site ? 0 : weight_ns;
 	}
 	return tally;
+}
+
+/* A loop that yields on a busy node has few samples. Each ms off the CPU counts as one. */
+static void count_absences(struct poller *poller, const struct pts_lane *lane, struct pts_span span,
+			   struct tally *tally)
+{
+	for (const struct pts_off_cpu_row *row;
+	     (row = PTS_MOVE(poller->held_absence) ?: pts_cursor_next(poller->absences));) {
+		const struct pts_span off =
+			pts_node_span_until(lane->rank->node, row->time, row->duration_ns);
+		const int64_t ns = row->tid == lane->tid ? pts_span_overlap(off, span) : 0;
+
+		pts_accumulate(&tally->samples, pts_min(ns / PTS_NS_PER_MS, OWN_SAMPLES));
+		tally->ns += (double)ns;
+		tally->work_ns += row->site ? 0 : (double)ns;
+		if (row->tid == lane->tid && off.to > span.to) {
+			poller->held_absence = row;
+			break;
+		}
+	}
 }
 
 static double work_share(const struct tally *own, const struct tally *pool, double pace)
@@ -107,6 +128,7 @@ static bool divide_lane(struct poller *poller, const struct pts_ledger *ledger, 
 		if (!own || !pool)
 			return false;
 		*own = count_samples(poller, lane, polling_of(step, call));
+		count_absences(poller, lane, polling_of(step, call), own);
 		*pool = (struct tally){ pool->samples + own->samples, pool->ns + own->ns,
 					pool->work_ns + own->work_ns };
 	}
@@ -130,7 +152,10 @@ static struct poller *poller_of(struct pts_polls *polls, const struct pts_track 
 	if (poller && !poller->samples)
 		poller->samples = pts_cursor_open(
 			rank->node->log, pts_stream_of(PTS_KIND_SAMPLE, rank->processes.items[0]));
-	return poller && poller->samples ? poller : NULL;
+	if (poller && !poller->absences)
+		poller->absences = pts_cursor_open(
+			rank->node->log, pts_stream_of(PTS_KIND_OFF_CPU, rank->processes.items[0]));
+	return poller && poller->samples && poller->absences ? poller : NULL;
 }
 
 int pts_polls_divide(struct pts_polls *polls, struct pts_slice *slice,
@@ -147,7 +172,8 @@ int pts_polls_divide(struct pts_polls *polls, struct pts_slice *slice,
 		if (!poller ||
 		    !divide_lane(poller, ledger, track->lane, &slice->lanes.items[track->lane]))
 			return pts_fail_memory(err);
-		rc = pts_cursor_status(poller->samples, err);
+		rc = pts_cursor_status(poller->samples, err)
+			     ?: pts_cursor_status(poller->absences, err);
 	}
 	return rc;
 }
@@ -156,6 +182,7 @@ void pts_polls_clear(struct pts_polls *polls)
 {
 	PTS_TABLE_EACH(struct poller, poller, &polls->pollers) {
 		pts_cursor_free(poller->samples);
+		pts_cursor_free(poller->absences);
 		pts_table_clear(&poller->pools);
 		free(poller->loops.items);
 	}
