@@ -4,6 +4,7 @@
 
 #include "reports/examined.h"
 #include "reports/prose.h"
+#include "reports/scaled.h"
 
 #define OF_RUN " * 100 / (SELECT avg(wall_s) FROM ranks WHERE chosen(rank))"
 
@@ -87,7 +88,7 @@ static int show_efficiencies(const struct pts_scope *scope, struct pts_err *err)
 		{ "Parallel efficiency", "of the job's time is spent outside MPI" },
 		{ "  Load balance", "the mean time outside MPI, over the greatest" },
 		{ "  Communication", "the greatest time outside MPI, over the run's" },
-		{ "    Serialisation", "the same on an ideal network: ranks that work in turn" },
+		{ "    Serialisation", "the same, on an ideal network" },
 		{ "    Transfer", "the run on an ideal network, over the real one" },
 	};
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
@@ -225,11 +226,8 @@ static void explain(const struct pts_scope *scope)
 				? " Efficiencies and causes are of the whole job."
 				: "");
 	if (examined < PTS_ALL_EXAMINED)
-		pts_prose(
-			request, "Estimate: ",
-			"%s of the time in MPI was examined. The rest of each call site's time is "
-			"divided in the same proportions.",
-			pts_traced_percent(examined).text);
+		pts_prose(request, "Note: ", "%s Those calls are %s of the time in MPI.",
+			  pts_scaled_remark(scope->db).text, pts_traced_percent(examined).text);
 }
 
 static int warn_of_preemption(const struct pts_scope *scope, struct pts_err *err)

@@ -192,8 +192,12 @@ static void untraced_time_is_divided_like_that_of_its_site(void **state)
 	fake_untraced(a, 100, "MPI_Barrier");
 	fake_untraced(b, 76, "MPI_Recv");
 	fake_compute(b, 100, solve);
-	end_with(SITES, "0|MPI_Barrier|unknown|68\n1|MPI_Recv|late-sender|60");
-	expect(SPLIT, "0|1|68\n60|6|0");
+	/* 20 of 22 ms make 60 of 66, and a little more as the time next to the gap weighs more. */
+	end_with("SELECT rank, function, kind, round(seconds * 250) / 250 FROM wait_sites ORDER BY "
+		 "1",
+		 "0|MPI_Barrier|unknown|68\n1|MPI_Recv|late-sender|60");
+	expect("SELECT waiting_s + transfer_s, unknown_s FROM rank_waits ORDER BY rank",
+	       "1|68\n66|0");
 }
 
 static void a_call_whose_partner_fell_in_a_gap_is_like_the_others(void **state)

@@ -1,14 +1,13 @@
 /*
  * late_partner ROUNDS MICROSECONDS [CASE], on 3 ranks. In each case rank 1 dawdles before every
  * round, and rank 2 waits for it. Their collectives are on a communicator that lacks rank 0, which
- * sleeps. Prints each case's name, the seconds that rank 2 waited by the ranks' common
+ * ends at once. Prints each case's name, the seconds that rank 2 waited by the ranks' common
  * clock, and those that it spent in MPI.
  */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "../own_clock.h"
 
@@ -135,16 +134,6 @@ static void run_case(const char *name, void (*communicate)(void), int rounds, do
 	MPI_Barrier(pair);
 }
 
-static void sleep_until_all_are_done(void)
-{
-	MPI_Request request;
-	int are_done = 0;
-
-	MPI_Ibarrier(MPI_COMM_WORLD, &request);
-	while (MPI_Test(&request, &are_done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !are_done)
-		usleep(rank ? 100 : 10000);
-}
-
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -169,7 +158,6 @@ int main(int argc, char **argv)
 		if (argc < 4 || !strcmp(argv[3], cases[i].name))
 			run_case(cases[i].name, cases[i].communicate, atoi(argv[1]),
 				 atof(argv[2]) / 1e6);
-	sleep_until_all_are_done();
 	MPI_Finalize();
 	return 0;
 }
