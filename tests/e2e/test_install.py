@@ -76,6 +76,12 @@ def test_the_unpacked_tarball_profiles_lammps(unpacked, tmp_path):
     assert_profiles_lammps(unpacked, tmp_path)
 
 
+def test_the_tarball_calibrates(unpacked, tmp_path):
+    result = run(unpacked / "bin" / "ptsample", "calibrate", "-o", tmp_path / "one.ini", "--",
+                 require("mpirun.mpich"), "-n", 1)
+    assert "ranks_per_node = 1" in result.stdout, result.stderr
+
+
 def test_the_tarball_finds_its_groups(unpacked):
     assert "  flops  " in run(unpacked / "bin" / "ptsample", "events").stdout
 

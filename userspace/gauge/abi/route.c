@@ -81,12 +81,12 @@ static void time_trips(const struct pair *pair, int bytes, double pause,
 	}
 }
 
-static double median_trip(const struct pair *pair, int bytes, int wanted, double seconds)
+static double usual_trip(const struct pair *pair, int wanted, double seconds)
 {
 	struct pts_timings timings = { wanted, pts_gauge_allow(pair->gauge, seconds) };
 
-	time_trips(pair, bytes, 0, &timings);
-	return pts_timings_median(&timings);
+	time_trips(pair, SMALL, 0, &timings);
+	return pts_timings_undisturbed(&timings);
 }
 
 /* Long enough for a shaped link to save up for the bytes, and for their packets' headers. */
@@ -95,13 +95,13 @@ static double rest_for(const struct pair *pair, double bytes)
 	return 1.2 * (bytes + 256) / pair->route->bandwidth;
 }
 
-/* One way, after a rest. A disturbance can only add to it. */
+/* Of a round trip after a rest. A disturbance can only add to it. */
 static double least_time(const struct pair *pair, int bytes)
 {
-	struct pts_timings timings = { 9, pts_gauge_allow(pair->gauge, 0.15) };
+	struct pts_timings timings = { 15, pts_gauge_allow(pair->gauge, 0.1) };
 
 	time_trips(pair, bytes, rest_for(pair, bytes), &timings);
-	return pts_timings_least(&timings) - 2 * pair->small_s;
+	return pts_timings_least(&timings);
 }
 
 /* The mean of a small send, and of the receive of a message that has arrived. */
@@ -128,8 +128,8 @@ static double measure_overhead(const struct pair *pair)
 static void measure_latency(struct pair *pair)
 {
 	/* The first messages connect, and make an MPI set up its quick paths. */
-	median_trip(pair, SMALL, 100, 0.1);
-	pair->small_s = median_trip(pair, SMALL, PTS_MOST_TIMINGS, 0.2) / 2;
+	usual_trip(pair, 100, 0.1);
+	pair->small_s = usual_trip(pair, PTS_MOST_TIMINGS, 0.2) / 2;
 	/* The two overheads overlap where the sender's kernel also delivers. */
 	pair->route->overhead = fmin(measure_overhead(pair), 0.45 * pair->small_s);
 	pair->route->latency = pair->small_s - 2 * pair->route->overhead;
@@ -162,36 +162,38 @@ static void measure_bandwidth(const struct pair *pair)
 	pair->route->bandwidth = bytes / fmax(seconds - 2 * pair->small_s, 0.8 * seconds);
 }
 
-/* The most that a message after a rest gets ahead of the sustained bandwidth. */
-static double head_start(const struct pair *pair)
+/* Caches and chance also make a message quick, but then the next ones are as quick. */
+static bool is_throttled(const struct pair *pair, int bytes)
 {
-	const double deadline = pts_gauge_allow(pair->gauge, 1);
-	const double bandwidth = pair->route->bandwidth;
-	double most = 0;
+	struct pts_timings timings = { 9, pts_gauge_allow(pair->gauge, 0.2) };
 
-	for (int bytes = within_buffer(fmax(2048, 8 * pair->small_s * bandwidth));
-	     bytes <= PTS_GAUGE_BUFFER && pts_gauge_now() < deadline; bytes *= 2) {
-		most = fmax(most, bytes - fmax(least_time(pair, bytes), 0) * bandwidth);
-		if (most < (bytes < 0.005 * bandwidth ? 0.2 : 0.7) * bytes)
-			break;
-	}
-	return most;
+	round_trip(pair, 2 * bytes);
+	while (pts_timings_want_more(&timings))
+		pts_timings_add(&timings, round_trip(pair, bytes) + round_trip(pair, bytes) +
+						  round_trip(pair, bytes));
+	return pts_timings_least(&timings) > 1.5 * bytes / pair->route->bandwidth;
 }
 
+/* The most that a message after a rest gets ahead of the sustained bandwidth. */
 static void measure_burst(const struct pair *pair)
 {
-	const double burst = head_start(pair);
-	const int half = (int)(burst / 2);
+	const double deadline = pts_gauge_allow(pair->gauge, 1.2);
+	const double bandwidth = pair->route->bandwidth;
+	double burst = 0;
+	int quick = 0;
 
-	if (burst < 1024 || pts_gauge_now() > pair->gauge->end)
-		return;
+	for (int bytes = within_buffer(fmax(2048, 8 * pair->small_s * bandwidth));
+	     bytes <= PTS_GAUGE_BUFFER / 2 && pts_gauge_now() < deadline; bytes *= 2) {
+		const double seconds = least_time(pair, bytes);
 
-	/* Caches and chance also make a message quick, but no quicker for a rest. */
-	const double rested = least_time(pair, half) + 2 * pair->small_s;
-
-	round_trip(pair, 2 * half);
-	if (rested < 0.4 * fmin(median_trip(pair, half, 7, 0.15),
-				half / pair->route->bandwidth + 2 * pair->small_s))
+		burst = fmax(burst, bytes - fmax(seconds - 2 * pair->small_s, 0) * bandwidth);
+		if (seconds < 0.3 * bytes / bandwidth)
+			quick = bytes;
+		/* A short message may seem slow only because it has waited for a CPU. */
+		if (burst < 0.7 * bytes && bytes > 0.008 * bandwidth)
+			break;
+	}
+	if (quick && is_throttled(pair, quick))
 		pair->route->burst = 1024 * round(burst / 1024);
 }
 
