@@ -64,8 +64,8 @@ static double take_multiple(const char **text)
 static double take_time(const char **text)
 {
 	/* The micro sign, and the Greek mu in both cases. */
-	static const struct unit fractions[] = { { "milli m", 1e-3 },
-						 { "micro u \u00b5 \u03bc \u039c", 1e-6 },
+	static const struct unit fractions[] = { { "micro u \u00b5 \u03bc \u039c", 1e-6 },
+						 { "milli m", 1e-3 },
 						 { "nano n", 1e-9 },
 						 { "pico p", 1e-12 },
 						 { 0 } };
