@@ -2,10 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/call_tree.h"
-#include "reports/escape.h"
 #include "reports/examined.h"
 #include "reports/prose.h"
+#include "reports/text/imbalance_chains.h"
 
 enum {
 	USUAL_ROWS = 20,
@@ -91,91 +90,6 @@ static void print_titles(const struct layout *layout)
 	fputs("  function\n", out);
 }
 
-static const char *without_outer_scope(const char *name)
-{
-	const char *scope = strstr(name, "::");
-
-	return scope && strstr(scope + 2, "::") && name + strcspn(name, "<(") > scope ? scope + 2
-										      : name;
-}
-
-/* Of a row's functions; the root is named only where it stands alone. */
-static int first_depth(const struct pts_call_tree *tree, const struct pts_outline_row *row)
-{
-	return tree->nodes.items[row->first].depth + (!row->first && row->node);
-}
-
-struct elision {
-	bool is_terse;	 /* Names lose their outer namespace. */
-	int from, until; /* The depths whose functions give way to dots. */
-};
-
-/* NULL without memory. */
-static char *chain_text(const struct pts_call_tree *tree, const struct pts_outline_row *row,
-			struct elision elision)
-{
-	const struct pts_call_node *nodes = tree->nodes.items;
-	int top = first_depth(tree, row);
-	char *text = sqlite3_mprintf("%s", "");
-
-	for (int at = row->node; text && at >= 0 && nodes[at].depth >= top; at = nodes[at].parent) {
-		const char *name = nodes[at].function;
-		int depth = nodes[at].depth;
-
-		if (depth < elision.from || depth >= elision.until)
-			text = sqlite3_mprintf("%s%s%z",
-					       elision.is_terse ? without_outer_scope(name) : name,
-					       at == row->node ? "" : " > ", text);
-		else if (depth == elision.from)
-			text = sqlite3_mprintf("... > %z", text);
-	}
-	char *safe = text ? pts_escape_terminal(text, strlen(text)) : NULL;
-
-	sqlite3_free(text);
-	return safe;
-}
-
-/* Gives up the callers in the middle, then the first, and at last the middle of the name. */
-static char *fit_chain(const struct pts_call_tree *tree, const struct pts_outline_row *row,
-		       size_t width, bool is_terse)
-{
-	int top = first_depth(tree, row), bottom = tree->nodes.items[row->node].depth;
-	char *text = NULL;
-
-	for (int until = top + 1; until <= bottom + 1; until++) {
-		struct elision elision = { is_terse, top + 1, until };
-
-		if (until > bottom)
-			elision = (struct elision){ is_terse, top, bottom };
-		free(text);
-		text = chain_text(tree, row, elision);
-		if (!text || pts_escape_width(text) <= width)
-			return text;
-	}
-	free(text);
-	text = chain_text(tree, row, (struct elision){ is_terse, -1, bottom });
-	if (text)
-		pts_escape_shorten(text, width);
-	return text;
-}
-
-/* A namespace that is the same throughout tells nothing, and takes room. */
-static bool has_one_outer_scope(const struct pts_call_tree *tree,
-				const struct pts_outline_row *rows, size_t count)
-{
-	const char *known = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		const char *name = tree->nodes.items[rows[i].node].function;
-		size_t length = (size_t)(without_outer_scope(name) - name);
-
-		if (length && known && strncmp(name, known, length) != 0)
-			return false;
-		known = length ? name : known;
-	}
-	return true;
-}
-
 static int print_row(const struct layout *layout, const struct pts_outline_row *row,
 		     struct pts_err *err)
 {
@@ -196,8 +110,9 @@ static int print_row(const struct layout *layout, const struct pts_outline_row *
 	int indent =
 		(int)pts_clamp((int64_t)INDENT * row->depth, 0, pts_max(room - NARROWEST_NAME, 0));
 	PTS_AUTO(memory)
-	char *name = fit_chain(layout->tree, row, (size_t)pts_max(room - indent, NARROWEST_NAME),
-			       layout->is_terse);
+	char *name =
+		pts_chain_fit(layout->tree, row, (size_t)pts_max(room - indent, NARROWEST_NAME),
+			      layout->is_terse);
 
 	if (!name)
 		return pts_fail_memory(err);
@@ -224,7 +139,7 @@ static int print_tree(const struct pts_scope *scope, const struct pts_call_tree 
 	size_t count =
 		pts_call_tree_outline(tree, costs, limit < 0 ? USUAL_ROWS : (size_t)limit, rows);
 
-	layout.is_terse = scope->request->width < WIDE && has_one_outer_scope(tree, rows, count);
+	layout.is_terse = scope->request->width < WIDE && pts_chains_share_scope(tree, rows, count);
 	print_titles(&layout);
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = print_row(&layout, &rows[i], err);
@@ -251,7 +166,7 @@ static void tell_worst_path(const struct pts_scope *scope, const struct pts_call
 	else
 		pts_prose(scope->request, "* ", "The path with the most time.%s",
 			  scope->several && !isnan(cost->mean)
-				  ? " No function's computation is much out of balance."
+				  ? " No function's imbalance stands out from the sampling error."
 				  : "");
 	pts_prose_gap(scope->request);
 }

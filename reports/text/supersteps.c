@@ -77,7 +77,7 @@ static int add_site(const struct pts_scope *scope, sqlite3_stmt *row, struct pts
 	char line[1024];
 
 	(void)scope;
-	if (!pts_rows_text(row, COLUMN_SITE - 1))
+	if (*(pts_rows_text(row, COLUMN_SITE) ?: "[") == '[')
 		return 0;
 	snprintf(line, sizeof(line), "        in %s", pts_rows_text(row, COLUMN_SITE));
 	return pts_sheet_add_line(sheet, line, err);
@@ -209,7 +209,8 @@ static void explain(const struct pts_scope *scope, const struct overview *overvi
 			request, "",
 			"A superstep ends when the last rank leaves a barrier or all-to-all of all "
 			"ranks. w is its longest computation, and h the most bytes that one rank "
-			"sends or receives. Seconds are summed over a step's repeats.");
+			"sends or receives. Seconds are summed over a step's repeats. A step that "
+			"takes much more than its cost has waits within it: see the view waits.");
 	if (overview->synchronizations || request->machine)
 		explain_costs(request, overview);
 	if (overview->is_scaled)

@@ -116,6 +116,21 @@ static void ranks_that_are_slow_in_turn_are_found_under_an_even_caller(void **st
 			    "[all]\nmain\na\nx");
 }
 
+/* Rank 0 has 4 samples of 5 ms in few, against a mean of 2. */
+static void chance_in_sampling_is_no_imbalance(void **state)
+{
+	PTS_AUTO(connection)
+	sqlite3 *db = open_job(
+		"DELETE FROM mpi_sites; DELETE FROM stacks;"
+		"INSERT INTO stacks (rank, stack, self_s, samples) SELECT column1, column2,"
+		" column3 / 200.0, column3 FROM (VALUES (0, 'few', 4), (1, 'few', 1),"
+		" (2, 'few', 1), (0, 'many', 9), (1, 'many', 9), (2, 'many', 9))");
+
+	(void)state;
+	assert_string_equal(rows_in(db, "SELECT function FROM imbalance WHERE worst"),
+			    "[all]\nmany");
+}
+
 static void assert_outline(const struct pts_call_tree *tree, size_t limit, const char *expected)
 {
 	struct pts_outline_row rows[32];
@@ -178,6 +193,7 @@ int main(void)
 		cmocka_unit_test(h_is_the_larger_of_bytes_in_and_out),
 		cmocka_unit_test(untraced_waiting_is_null_and_untimed_calls_go_by_samples),
 		cmocka_unit_test(ranks_that_are_slow_in_turn_are_found_under_an_even_caller),
+		cmocka_unit_test(chance_in_sampling_is_no_imbalance),
 		cmocka_unit_test(the_outline_folds_chains_and_sheds_the_least),
 		cmocka_unit_test(chosen_ranks_narrow_the_figures),
 		cmocka_unit_test(the_table_is_bounded),

@@ -7,7 +7,7 @@
 
 #define ALL_COSTS ((1U << PTS_COSTS) - 1)
 #define LEAST_SHARE 0.0005
-/* Of the longest rank's time. Less is not called an imbalance. */
+/* Of the longest computation. Less is not called an imbalance. */
 #define LEAST_IMBALANCE 0.02
 /* The worst path ends where no callee has this share of its caller's fault. */
 #define LEAST_PART 0.25
@@ -30,6 +30,7 @@ struct pruning {
 	const struct pts_cost_spread *costs;
 	struct standing *standings;
 	struct pts_call_tree *tree;
+	double odds_s; /* The time of a sample, by the logarithm of the number of ranks. */
 };
 
 static const struct pts_cost_spread *costs_of(const struct pruning *pruning, int path)
@@ -52,13 +53,23 @@ double pts_call_tree_share(const struct pts_call_tree *tree,
 	return share;
 }
 
-static double excess(const struct pts_cost_spread *costs)
+/*
+ * Of the maximum over the mean, less what chance gives the highest of so many counts of samples:
+ * Bernstein's bound for a Poisson variable, at a probability of one in that many.
+ */
+static double excess(const struct pruning *pruning, int path)
 {
-	return fmax(costs[PTS_COST_COMPUTE].max - costs[PTS_COST_COMPUTE].mean, 0);
+	const struct pts_cost_spread *compute = &costs_of(pruning, path)[PTS_COST_COMPUTE];
+	double odds_s = pruning->odds_s;
+
+	return fmax(compute->max - compute->mean - sqrt(2 * odds_s * compute->mean) - odds_s / 3,
+		    0);
 }
 
-static double mean_time(const struct pts_cost_spread *costs)
+static double mean_time(const struct pruning *pruning, int path)
 {
+	const struct pts_cost_spread *costs = costs_of(pruning, path);
+
 	return fmax(costs[PTS_COST_COMPUTE].mean, 0) + fmax(costs[PTS_COST_COMMUNICATION].mean, 0) +
 	       fmax(costs[PTS_COST_WAIT].mean, 0);
 }
@@ -67,7 +78,7 @@ static double mean_time(const struct pts_cost_spread *costs)
  * Gives the end of the path. Ranks that are slow in turn even out in the common caller, so a
  * caller's fault is at least the sum of its callees'.
  */
-static int follow(struct pruning *pruning, double (*fault)(const struct pts_cost_spread *costs))
+static int follow(struct pruning *pruning, double (*fault)(const struct pruning *pruning, int path))
 {
 	struct standing *standings = pruning->standings;
 	size_t count = pruning->paths->paths.count;
@@ -75,7 +86,7 @@ static int follow(struct pruning *pruning, double (*fault)(const struct pts_cost
 
 	memset(standings, 0, count * sizeof(*standings));
 	for (int i = (int)count - 1; i >= 0; i--) {
-		standings[i].fault = fmax(fault(costs_of(pruning, i)), standings[i].fault_below);
+		standings[i].fault = fmax(fault(pruning, i), standings[i].fault_below);
 		if (i == PTS_ROOT_PATH)
 			break;
 		struct standing *parent = &standings[pruning->paths->paths.items[i].parent];
@@ -171,17 +182,30 @@ static bool add_kept(struct pruning *pruning)
 	return true;
 }
 
+static double sample_s(const struct pts_call_paths *paths)
+{
+	double seconds = 0, samples = 0;
+
+	PTS_EACH(time, &paths->times) {
+		seconds += time->seconds;
+		samples += time->samples;
+	}
+	return samples > 0 ? seconds / samples : 0;
+}
+
 int pts_call_tree_prune(const struct pts_call_paths *paths, const struct pts_cost_spread *costs,
 			struct pts_call_tree *tree, struct pts_err *err)
 {
 	PTS_AUTO(memory)
 	struct standing *standings = calloc(paths->paths.count, sizeof(*standings));
-	struct pruning pruning = { paths, costs, standings, tree };
+	struct pruning pruning = { paths, costs, standings, tree,
+				   sample_s(paths) * log((double)paths->ranks.count) };
 
 	if (!standings)
 		return pts_fail_memory(err);
-	tree->is_imbalanced = excess(costs_of(&pruning, follow(&pruning, excess))) >
-			      LEAST_IMBALANCE * tree->longest_s;
+	tree->is_imbalanced =
+		excess(&pruning, follow(&pruning, excess)) >
+		LEAST_IMBALANCE * costs_of(&pruning, PTS_ROOT_PATH)[PTS_COST_COMPUTE].max;
 	if (!tree->is_imbalanced)
 		follow(&pruning, mean_time);
 	if (!add_node(&pruning, PTS_ROOT_PATH, -1) || !link_kept(&pruning) || !add_kept(&pruning))

@@ -81,11 +81,18 @@ struct pts_bsp_costs pts_superstep_fit_solve(struct pts_superstep_fit *fit)
 		/* The rank with the longest computation had a head start. */
 		if (seconds < RESOLUTION_S)
 			continue;
-		add_point(&all, h, seconds, class->seen);
-		if (h <= PTS_SMALL_H)
-			add_point(&small, h, seconds, class->seen);
+		add_point(h <= PTS_SMALL_H ? &small : &all, h, seconds, class->seen);
 		least_h = fmin(least_h, h);
 		most_h = fmax(most_h, h);
+	}
+	/* Among themselves the small ones tell nothing of g, so they enter as one point. */
+	if (small.weight > 0) {
+		all.weight += small.weight;
+		all.x += small.x;
+		all.y += small.y;
+		all.xx += small.x * small.x / small.weight;
+		all.xy += small.x * small.y / small.weight;
+		all.supersteps += small.supersteps;
 	}
 	double g = (all.weight * all.xy - all.x * all.y) / (all.weight * all.xx - all.x * all.x);
 	double l = (all.y - g * all.x) / all.weight;
