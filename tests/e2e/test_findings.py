@@ -54,6 +54,14 @@ def assert_first(recording, kind, rank, culprit):
     return found[0]
 
 
+def assert_waiting_is_blamed_on(recording, cause, function, culprit):
+    """Of rank 1, which is then not called imbalanced. Only eBPF tells all three."""
+    assert recording.rows("SELECT * FROM findings WHERE kind IN ('imbalance', 'serial')") == []
+    if recording.value("SELECT sampler FROM run") == "ebpf":
+        assert [function, culprit] in recording.rows(
+            f"SELECT function, culprit FROM root_causes WHERE rank = 1 AND cause = '{cause}'")
+
+
 @contextlib.contextmanager
 def running(*words):
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, preexec_fn=go_first) as process:
@@ -76,6 +84,7 @@ def test_a_hog_on_one_ranks_core_is_named(causes, tmp_path, sampler):
     with running(*on_cpu(CPUS[1]), shutil.copy(require("yes"), tmp_path / HOG)):
         recording = record(tmp_path, sampler, work, work)
     finding = assert_first(recording, "cpu-contention", 1, HOG)
+    assert_waiting_is_blamed_on(recording, "preempted", "[unknown]", HOG)
     assert finding["seconds"] <= recording.value("SELECT wall_s FROM ranks WHERE rank = 1") - 0.25
     assert recording.value("SELECT in_span FROM rank_totals WHERE rank = 1 AND "
                            "metric = 'rank.run_delay'") > 0.8 * finding["seconds"]
@@ -130,6 +139,7 @@ def test_mmap_churn_is_page_faults(causes, tmp_path, sampler):
     work = [causes, "compute", 50]
     recording = record(tmp_path, sampler, work, [*work, "touch", 100000])
     assert_first(recording, "page-faults", 1, "touch_pages")
+    assert_waiting_is_blamed_on(recording, "page-faults", "touch_pages", "")
 
 
 @pytest.mark.parametrize("sampler", [EBPF, "perf"])
@@ -151,6 +161,7 @@ def test_synchronous_writes_are_io(causes, on_disk, sampler):
     recording = record(on_disk, sampler, work, [*work, "append", 400])
     (on_disk / "causes.1").unlink()
     assert_first(recording, "io", 1, "append_synced" if sampler == "ebpf" else None)
+    assert_waiting_is_blamed_on(recording, "disk", "append_synced", "")
 
 
 def assert_healthy(recording, planted=()):
