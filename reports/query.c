@@ -9,10 +9,10 @@
 #include "reports/traced.h"
 
 /* Without a word, their emptiness would read as "no waits" or "nothing found". */
-static const char *const of_waiting[] = { "waits",	   "wait_sites",      "rank_waits",
-					  "critical_path", "critical_parts",  "critical_segments",
-					  "supersteps",	   "superstep_ranks", "superstep_fit",
-					  "superstep_bars" };
+static const char *const of_waiting[] = { "waits",	    "wait_sites",      "rank_waits",
+					  "critical_path",  "critical_parts",  "critical_segments",
+					  "supersteps",	    "superstep_ranks", "superstep_fit",
+					  "superstep_bars", "root_causes" };
 
 static const char *const of_events[] = { "calls", "messages" };
 

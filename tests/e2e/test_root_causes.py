@@ -37,7 +37,8 @@ def assert_delay_found(job):
     """On an idle machine the bounds are one figure. On a busy one the ranks wait for more."""
     first = job.query("SELECT * FROM root_causes WHERE cause = 'compute' ORDER BY seconds DESC")[0]
     assert (first["rank"], first["function"]) == (0, "extra_work")
-    assert 0.95 * measured(job, "caused") < first["seconds"] < 1.05 * measured(job, "in_mpi")
+    caused, waited = measured(job, "caused"), measured(job, "in_mpi")
+    assert 0.95 * caused - 0.05 * (waited - caused) < first["seconds"] < 1.05 * waited
     assert job.value("SELECT total(seconds) FROM root_causes") == pytest.approx(
         job.value("SELECT total(seconds) FROM waits"))
     return first

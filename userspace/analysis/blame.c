@@ -4,7 +4,7 @@
 
 #define STANDARD_ERRORS 2.5 /* A smaller difference may be sampling noise. */
 #define LEAST_SHARE 1e-9
-#define LEAST_COVERAGE 0.7 /* Of the run, for slices to speak for themselves. */
+#define LEAST_COVERAGE 0.9 /* Of the run, for slices to speak for themselves. */
 #define MOST_CORRECTION 4
 
 struct part_key {
@@ -249,36 +249,39 @@ static bool place_the_rest(struct pts_blame *blame)
 }
 
 /*
- * One preemption more or less in a short window would count many times over. The kernel's total
- * for the run tells by how much the windows had too many or too few.
+ * One preemption more or less in a short window would count many times over. The rank's totals for
+ * the run tell by how much the windows had too much or too little of work and of preemption.
  */
-static void correct_preemption(struct pts_blame *blame, struct pts_db *db)
+static void correct_by_totals(struct pts_blame *blame, struct pts_db *db)
 {
-	static const char sql[] = "SELECT 1e9 * in_span FROM rank_totals WHERE rank = ?"
-				  " AND metric = 'rank.run_delay' AND in_span >= 0";
-	struct pts_charge *charge = &blame->accounts[PTS_TIME_PREEMPTED].charge;
-	sqlite3_stmt *row = blame->preempted_ns > 0 ? ask(db, sql, blame->rank) : NULL;
+	static const char sql[] =
+		"SELECT compute_s, (SELECT in_span FROM rank_totals WHERE rank = ?1"
+		" AND metric = 'rank.run_delay') FROM ranks WHERE rank = ?1";
+	sqlite3_stmt *row = ask(db, sql, blame->rank);
+	const bool has_row = row && sqlite3_step(row) == SQLITE_ROW;
 
-	if (row && sqlite3_step(row) == SQLITE_ROW)
-		*charge = pts_charge_times(
-			*charge,
-			fmin(MOST_CORRECTION, sqlite3_column_double(row, 0) / blame->preempted_ns));
+	for (int i = PTS_TIME_WORK; has_row && i <= PTS_TIME_PREEMPTED; i++) {
+		struct pts_charge *charge = &blame->accounts[i].charge;
+		double total_ns = 1e9 * sqlite3_column_double(row, i);
+
+		if (total_ns > 0 && blame->spent_ns[i] > 0)
+			*charge = pts_charge_times(
+				*charge, fmin(MOST_CORRECTION, total_ns / blame->spent_ns[i]));
+	}
 	sqlite3_reset(row);
 }
 
-double pts_blame_close(struct pts_blame *blame, const struct pts_examination *examination,
-		       struct pts_db *db)
+void pts_blame_close(struct pts_blame *blame, const struct pts_examination *examination,
+		     struct pts_db *db, double *sums)
 {
 	const struct pts_span run = pts_rank_span(blame->rank, examination->window);
-	const double coverage = blame->span_ns / fmax(1, (double)(run.to - run.from));
-	double ns = 0;
+	const bool has_gaps = blame->span_ns < LEAST_COVERAGE * (double)(run.to - run.from);
 
-	blame->is_patchy = place_the_rest(blame) || coverage < LEAST_COVERAGE;
-	if (coverage < LEAST_COVERAGE)
-		correct_preemption(blame, db);
+	blame->is_patchy = place_the_rest(blame) || has_gaps;
+	if (has_gaps)
+		correct_by_totals(blame, db);
 	for (int i = 0; i < PTS_TIME_CLASSES; i++)
-		ns += blame->accounts[i].charge.ns;
-	return ns;
+		sums[i] += blame->accounts[i].charge.ns;
 }
 
 static void write_row(const struct pts_blame *blame, const struct part_key *key,
@@ -328,7 +331,7 @@ static void write_class(struct pts_blame *blame, enum pts_time_class class, doub
 }
 
 int pts_blame_write(struct pts_blame *blame, const struct pts_examination *examination,
-		    double scale, struct pts_db *db, struct pts_err *err)
+		    const double *scales, struct pts_db *db, struct pts_err *err)
 {
 	double late_ns = 0;
 	int rc = 0;
@@ -342,7 +345,7 @@ int pts_blame_write(struct pts_blame *blame, const struct pts_examination *exami
 	for (enum pts_time_class class = 0; class < PTS_TIME_CLASSES; class ++) {
 		if (class != PTS_TIME_WORK)
 			share_out(&blame->parts, class, INFINITY);
-		write_class(blame, class, scale, db);
+		write_class(blame, class, scales[class], db);
 	}
 	return rc;
 }

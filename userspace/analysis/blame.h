@@ -44,10 +44,10 @@ struct pts_blame {
 	/* The last is for waits whose cause lies outside their slice. It is shared out. */
 	struct pts_account accounts[PTS_TIME_CLASSES + 1];
 	struct pts_table parts;
-	double examined_ns;  /* The lane's time outside MPI in the slices. */
-	double preempted_ns; /* Of the run, as the slices have it. 0 unless it is a main thread. */
-	double span_ns;	     /* Of the slices. */
-	bool is_patchy;	     /* They are too little of the run to name functions. */
+	double examined_ns;		   /* The lane's time outside MPI in the slices. */
+	double spent_ns[PTS_TIME_CLASSES]; /* In the run, going by the slices. For a main thread. */
+	double span_ns;			   /* Of the slices. */
+	bool is_patchy;			   /* They are too little of the run to name functions. */
 };
 
 static inline enum pts_time_class pts_time_class_of(int cause)
@@ -73,12 +73,12 @@ bool pts_blame_add(struct pts_blame *blame, const struct pts_ingredient *what, d
 		   bool is_serial);
 /* Takes off what a waiter spent on it meanwhile. Add first. */
 void pts_blame_excuse(struct pts_blame *blame, const struct pts_ingredient *what, double ns);
-/* Makes the charges final, and returns their sum. */
-double pts_blame_close(struct pts_blame *blame, const struct pts_examination *examination,
-		       struct pts_db *db);
-/* Then adds to root_causes, with every charge multiplied by scale. */
+/* Makes the charges final, and adds them to sums, by class. */
+void pts_blame_close(struct pts_blame *blame, const struct pts_examination *examination,
+		     struct pts_db *db, double *sums);
+/* Then adds to root_causes, with every charge multiplied by its class's scale. */
 PTS_MUST_CHECK int pts_blame_write(struct pts_blame *blame,
-				   const struct pts_examination *examination, double scale,
+				   const struct pts_examination *examination, const double *scales,
 				   struct pts_db *db, struct pts_err *err);
 
 #endif

@@ -85,23 +85,28 @@ static const struct pts_makeup *makeup_of(struct pts_lateness *lateness, int32_t
 	return makeup;
 }
 
-double pts_lateness_preempted_ns(struct pts_lateness *lateness, const struct pts_lane *lane)
+static void add_shares(double *ns, const struct pts_makeup *makeup, double whole_ns)
 {
-	double ns = 0;
+	for (int i = 0; i < PTS_TIME_CLASSES; i++)
+		ns[i] += whole_ns * makeup->shares[i];
+}
+
+void pts_lateness_add_up(struct pts_lateness *lateness, const struct pts_lane *lane, double *ns)
+{
+	const double weight = lateness->slice->weight;
 
 	PTS_EACH(step, &lane->steps) {
 		const struct pts_span lead = pts_step_lead(lane, step);
 
-		ns += (double)(lead.to - lead.from) *
-		      makeup_of(lateness, step->before, false)->shares[PTS_TIME_PREEMPTED];
+		add_shares(ns, makeup_of(lateness, step->before, false),
+			   weight * (double)(lead.to - lead.from + step->work_ns));
 		if (step->inside == PTS_NOWHERE)
 			continue;
 		const struct pts_makeup *inside = makeup_of(lateness, step->inside, true);
 
-		ns += (double)(step->exit - step->enter) * inside->stalled *
-		      inside->shares[PTS_TIME_PREEMPTED];
+		add_shares(ns, inside,
+			   weight * inside->stalled * (double)(step->exit - step->enter));
 	}
-	return ns;
 }
 
 static bool add_deed(struct pts_conduct *conduct, struct pts_deed deed,
@@ -114,8 +119,8 @@ static bool add_deed(struct pts_conduct *conduct, struct pts_deed deed,
 	if (!added)
 		return false;
 	*added = deed;
-	for (int i = 0; makeup && i < PTS_TIME_CLASSES; i++)
-		conduct->ns[i] += deed.ns * makeup->shares[i];
+	if (makeup)
+		add_shares(conduct->ns, makeup, deed.ns);
 	conduct->ns[PTS_TIME_TRANSFER] += deed.kind == PTS_DEED_TRANSFER ? deed.ns : 0;
 	conduct->wait_ns += deed.kind == PTS_DEED_WAIT ? deed.ns : 0;
 	return true;

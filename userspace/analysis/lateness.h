@@ -40,8 +40,8 @@ struct pts_lateness {
 bool pts_lateness_turn_to(struct pts_lateness *lateness, const struct pts_slice *slice);
 /* Fills late and waiter for a step of the lane that waited for a party that is here. */
 bool pts_lateness_compare(struct pts_lateness *lateness, int32_t lane, const struct pts_step *step);
-/* For how long the lane had no CPU, in calls or outside. */
-double pts_lateness_preempted_ns(struct pts_lateness *lateness, const struct pts_lane *lane);
+/* Adds to ns, by class, the lane's time in regions times the slice's weight. */
+void pts_lateness_add_up(struct pts_lateness *lateness, const struct pts_lane *lane, double *ns);
 void pts_lateness_release(struct pts_lateness *lateness);
 
 #endif

@@ -7,6 +7,7 @@
 #define FIRST_WAITS 8192
 #define LEAST_WAITS 256
 #define STEPS_PER_WAIT 1024
+#define STALL_DOUBT 20
 
 struct wait {
 	const struct pts_step *step;
@@ -283,8 +284,7 @@ static void survey(struct root_causes *causes)
 		blame->examined_ns += outside_ns;
 		blame->span_ns += (double)slice->span.to - (double)slice->span.from;
 		if (lane->is_main)
-			blame->preempted_ns +=
-				slice->weight * pts_lateness_preempted_ns(&causes->lateness, lane);
+			pts_lateness_add_up(&causes->lateness, lane, blame->spent_ns);
 	}
 	const int64_t most = LEAST_WAITS + FIRST_WAITS / ++causes->slices + steps / STEPS_PER_WAIT;
 
@@ -334,25 +334,46 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 	return rc || follow_all(causes) ? rc : pts_fail_memory(err);
 }
 
+/* Makes the sums of the classes add up. Stalls are few and long, so their sum is the least sure. */
+static void find_scales(const double *sums, double waited_ns, double *scales)
+{
+	const double work_ns = sums[PTS_TIME_WORK];
+	double rest_ns = -work_ns;
+
+	for (int i = 0; i < PTS_TIME_CLASSES; i++)
+		rest_ns += sums[i];
+
+	const double even = waited_ns / (work_ns + rest_ns);
+	const double step = (waited_ns - work_ns - rest_ns) / (work_ns + STALL_DOUBT * rest_ns);
+	const double rest =
+		work_ns > 0 ? fmin(fmax(1 + STALL_DOUBT * step, fmin(even, 0.5)), fmax(even, 2))
+			    : even;
+
+	for (int i = 0; i < PTS_TIME_CLASSES; i++)
+		scales[i] = rest;
+	scales[PTS_TIME_WORK] = work_ns > 0 ? (waited_ns - rest * rest_ns) / work_ns : 0;
+}
+
 /* The table waits has the last word on the total, since it knows each call site's whole time. */
 static int write_causes(void *state, struct pts_db *db, struct pts_err *err)
 {
 	struct root_causes *causes = state;
 	PTS_AUTO(prepared)
 	sqlite3_stmt *total = pts_db_query(db->handle, "SELECT 1e9 * total(seconds) FROM waits");
-	double charged_ns = 0;
+	double sums[PTS_TIME_CLASSES] = { 0 }, scales[PTS_TIME_CLASSES];
 	int rc = 0;
 
 	if (!total || sqlite3_step(total) != SQLITE_ROW)
 		return pts_fail_memory(err);
 	const double waited_ns = sqlite3_column_double(total, 0);
 
+	if (waited_ns <= 0)
+		return 0;
 	PTS_EACH(blame, &causes->blames)
-		charged_ns += pts_blame_close(blame, causes->examination, db);
+		pts_blame_close(blame, causes->examination, db, sums);
+	find_scales(sums, waited_ns, scales);
 	PTS_EACH(blame, &causes->blames)
-		if (!rc && charged_ns > 0 && waited_ns > 0)
-			rc = pts_blame_write(blame, causes->examination, waited_ns / charged_ns, db,
-					     err);
+		rc = rc ?: pts_blame_write(blame, causes->examination, scales, db, err);
 	return rc ?: pts_db_status(db, err);
 }
 

@@ -1,6 +1,11 @@
 
 -- Computation that kept other ranks waiting: what imbalance and serial share.
 
+-- Where most of the waiting may lie in calls that were not traced, the profiles know better.
+CREATE TEMP TABLE tracing AS
+SELECT EXISTS (SELECT 1 FROM root_causes) AND total(unknown_s) <= total(waiting_s) AS is_traced
+FROM rank_waits;
+
 -- The ranks of the largest world. own_s is the main thread's time in the program's own code.
 -- unseen_s is time that passes for computation: what the hypervisor stole, and without eBPF the
 -- kernel's work. The timer knows only that of the rank's CPUs, which counts as far as the rank's
@@ -20,7 +25,7 @@ INSERT INTO crew
 SELECT rank, max(0, compute_s - coalesce(kernel_s, 0) - (SELECT total(self_s) FROM functions f
 		WHERE f.rank = ranks.rank AND function = '[system]')),
 	coalesce(stolen, 0) * wall_s + coalesce(CASE sampler
-		WHEN 'perf' THEN kernel_s * EXISTS (SELECT 1 FROM root_causes)
+		WHEN 'perf' THEN kernel_s * (SELECT is_traced FROM tracing)
 		WHEN 'timer' THEN min(cpus_kernel_s, 5e-6 * coalesce(faults, 0)
 			+ 5e-9 * coalesce(read_bytes + written_bytes, 0)) END, 0),
 	off_cpu_s, mpi_s
@@ -33,7 +38,7 @@ WHERE compute_s NOT NULL AND EXISTS (SELECT 1 FROM mpi_calls c WHERE c.rank = ra
 CREATE TEMP TABLE crew_totals AS
 SELECT count(*) AS size, max(own_s) - avg(own_s) AS spread_s, avg(own_s) AS mean_own_s,
 	avg(mpi_s) AS mean_mpi_s, min(unseen_s) AS least_unseen_s, min(off_cpu_s) AS least_off_cpu_s,
-	EXISTS (SELECT 1 FROM root_causes) AS is_traced,
+	(SELECT is_traced FROM tracing) AS is_traced,
 	(SELECT total(traced_s) < 0.9 * total(wall_s) FROM ranks)
 		OR EXISTS (SELECT 1 FROM nodes WHERE sampler = 'timer') AS has_gaps
 FROM crew;
@@ -46,8 +51,8 @@ CREATE TEMP TABLE late_work (
 INSERT INTO late_work
 SELECT kind, rank, function, iif(kind = 'serial', serial_s, seconds - serial_s) AS caused_s,
 	waiter, waiter_function, waiter_site
-FROM root_causes, (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance')
-WHERE cause = 'compute' AND caused_s > 0;
+FROM tracing, root_causes, (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance')
+WHERE is_traced AND cause = 'compute' AND caused_s > 0;
 
 -- Without a trace: what the busiest rank's profile has more of than the others' mean, as far as its
 -- lead goes and they were in MPI for so long.
@@ -106,8 +111,8 @@ WITH real_work AS MATERIALIZED (
 ), worst AS MATERIALIZED (
 	SELECT *, max(function_s), total(function_s) AS kind_s FROM by_function GROUP BY kind
 ), replayed AS (
-	SELECT *, (SELECT gain_s FROM replays
-			WHERE scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
+	SELECT *, (SELECT gain_s FROM tracing, replays
+			WHERE is_traced AND scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
 		(SELECT total(caused_s) FROM late_work w WHERE w.kind = worst.kind) AS all_s
 	FROM worst
 )
@@ -115,7 +120,7 @@ SELECT kind, rank, host, function, waiter,
 	min(coalesce(replay_s * kind_s / all_s, kind_s / size), kind_s / (size - 1)) AS gain_s,
 	CASE WHEN replay_s NOT NULL THEN 'replay with the work spread evenly'
 		WHEN is_traced THEN 'mean of the waiting that it caused'
-		ELSE 'estimate from the profiles, without a trace' END AS method,
+		ELSE 'estimate from the profiles, as the waits were not traced' END AS method,
 	(SELECT total(self_s) / threads FROM functions f JOIN loads USING (rank)
 		WHERE f.rank = r.rank AND f.function = r.function) AS late_s,
 	(SELECT total(self_s) / coalesce(threads, 1) FROM functions f JOIN loads USING (rank)
