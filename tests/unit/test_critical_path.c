@@ -104,6 +104,25 @@ static void calls_that_wait_for_each_other_end_the_walk(void **state)
 	assert_rows(profile, "SELECT sum(seconds) FROM critical_path", "21");
 }
 
+static void a_call_that_never_returned_leads_to_the_last_rank_at_work(void **state)
+{
+	struct fake_lane *a = fake_trace_begin(&trace, *state, 2), *b = a + 1;
+	const struct pts_event_row hung = { .flags = PTS_EVENT_UNFINISHED };
+
+	fake_compute(a, 10, pack);
+	fake_call(a, 50, "MPI_Recv", &hung, 1);
+	fake_compute(b, 40, solve);
+	FAKE_ROW(*state, THREAD, thread, 1, FAKE_MS(50), FAKE_TID(1), PTS_THREAD_ENDED);
+	FAKE_ROW(*state, THREAD, thread, 2, FAKE_MS(40), FAKE_TID(2), PTS_THREAD_ENDED);
+	fake_end(*state, FAKE_MS(50));
+
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(*state, NULL);
+
+	assert_rows(profile, "SELECT rank, function, cause, seconds FROM critical_parts ORDER BY 1",
+		    "0|MPI_Recv|unknown|10\n1|solve|compute|40");
+	assert_rows(profile, "SELECT kind, seconds FROM wait_sites", "unknown|40");
+}
+
 static void many_moves_are_joined_under_the_rank_that_had_most(void **state)
 {
 	struct fake_lane *a = fake_trace_begin(&trace, *state, 2), *b = a + 1;
@@ -194,6 +213,7 @@ int main(void)
 		FAKE_TEST(the_root_of_a_reduce_needs_the_last_member),
 		FAKE_TEST(calls_that_wait_for_each_other_end_the_walk),
 		FAKE_TEST(the_path_is_the_same_across_slices),
+		FAKE_TEST(a_call_that_never_returned_leads_to_the_last_rank_at_work),
 		FAKE_TEST(many_moves_are_joined_under_the_rank_that_had_most),
 	};
 

@@ -225,6 +225,13 @@ static void write_part(struct pts_db *db, const struct part_key *key, double ns)
 		   pts_db_real(ns / PTS_NS_PER_S));
 }
 
+static const char by_function[] =
+	"INSERT INTO critical_path SELECT rank,"
+	"  iif(is_held AND function = '" PTS_UNKNOWN_CODE "', '[' || cause || ']', function),"
+	"  sum(seconds), total(is_held * seconds)"
+	" FROM (SELECT *, cause NOT IN ('compute', 'transfer', 'unknown') AS is_held"
+	"  FROM critical_parts) GROUP BY 1, 2";
+
 static int write_path(void *state, struct pts_db *db, struct pts_err *err)
 {
 	static const struct part_key untraced = { "[untraced]", NULL, -1,
@@ -247,10 +254,7 @@ static int write_path(void *state, struct pts_db *db, struct pts_err *err)
 			write_part(db, pts_table_key(part), part->ns);
 	if (left >= 1)
 		write_part(db, &untraced, left);
-	pts_db_script(
-		db, "INSERT INTO critical_path SELECT rank, function, sum(seconds), total(seconds)"
-		    "  FILTER (WHERE cause NOT IN ('compute', 'transfer', 'unknown'))"
-		    " FROM critical_parts GROUP BY 1, 2");
+	pts_db_script(db, by_function);
 	pts_segments_write(&path->segments, db);
 	return pts_db_status(db, err);
 }

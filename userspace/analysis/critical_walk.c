@@ -1,5 +1,6 @@
 #include "analysis/critical_walk.h"
 
+#include "analysis/waits.h"
 #include "merge/namer.h"
 
 #define SITE_SLOTS 256
@@ -17,6 +18,7 @@ struct walk {
 		const struct pts_site *site;
 		int32_t mix;
 	} site_mixes[SITE_SLOTS];
+	bool has_left_hang; /* It searches all lanes, so it is done once. */
 	bool lacks_memory;
 };
 
@@ -170,10 +172,42 @@ static struct place move_to(struct walk *walk, struct pts_party late)
 	return last_call_of(lane);
 }
 
+static bool ends_in_a_call(const struct pts_lane *lane)
+{
+	const struct pts_step *steps = lane->steps.items;
+	size_t count = lane->steps.count;
+
+	return count > 1 && pts_step_never_returned(lane, &steps[count - 2]);
+}
+
+/* A call that never returned is taken to have waited for the last rank that was still at work. */
+static struct pts_party last_at_work(const struct pts_slice *slice, const struct pts_step *step)
+{
+	struct pts_party last = { PTS_NOWHERE, PTS_NOWHERE, step->enter };
+
+	PTS_EACH(lane, &slice->lanes)
+		if (lane->steps.count && !lane->steps.items[lane->steps.count - 1].site &&
+		    !ends_in_a_call(lane) && end_of(lane) > last.enter)
+			last = (struct pts_party){ (int32_t)(lane - slice->lanes.items),
+						   (int32_t)lane->steps.count - 1, end_of(lane) };
+	return last;
+}
+
+static struct pts_party awaited(struct walk *walk, struct place place)
+{
+	const struct pts_step *step = &place.lane->steps.items[place.step];
+
+	if (walk->has_left_hang || place.step + 2 != (int64_t)place.lane->steps.count ||
+	    !ends_in_a_call(place.lane))
+		return last_needed(walk->slice, place.lane, step);
+	walk->has_left_hang = true;
+	return last_at_work(walk->slice, step);
+}
+
 static struct place cross_call(struct walk *walk, struct place place)
 {
 	const struct pts_step *step = &place.lane->steps.items[place.step];
-	const struct pts_party late = last_needed(walk->slice, place.lane, step);
+	const struct pts_party late = awaited(walk, place);
 	int64_t from = pts_party_is_known(late) ? pts_min(late.enter, step->exit) : step->enter;
 	struct pts_path_leg *leg = walk->leg;
 
@@ -242,6 +276,17 @@ static const struct pts_lane *next_start(const struct walk *walk, const struct p
 	return best;
 }
 
+/* The lane's rank was still starting when the first of its world had begun. */
+static void cross_init(struct walk *walk, const struct pts_lane *lane)
+{
+	int64_t first = walk->now;
+
+	PTS_EACH(other, &walk->slice->lanes)
+		if (other->rank->world == lane->rank->world)
+			first = pts_min(first, other->rank->start_ns);
+	go_back(walk, first, mix_of_function(walk, lane, "MPI_Init", PTS_PATH_TRANSFER));
+}
+
 static void walk_slice(struct walk *walk, int64_t covered)
 {
 	const struct pts_lane *ended = NULL;
@@ -259,10 +304,8 @@ static void walk_slice(struct walk *walk, int64_t covered)
 			place.step--;
 		place.is_in_call = lane->steps.items[place.step].enter < walk->now;
 		ended = follow(walk, place);
-		if (ended && ended->is_main && ended->from <= ended->rank->start_ns &&
-		    !ended->rank->world)
-			go_back(walk, walk->bounds.from,
-				mix_of_function(walk, ended, "MPI_Init", PTS_PATH_TRANSFER));
+		if (ended && ended->is_main && ended->from <= ended->rank->start_ns)
+			cross_init(walk, ended);
 	}
 }
 

@@ -88,12 +88,6 @@ static double ns_until(const struct pts_step *step, int64_t until, struct pts_sp
 		step, pts_span_overlap((struct pts_span){ step->enter, until }, window));
 }
 
-/* Such a call stands for no other. */
-static bool never_returned(const struct pts_lane *lane, const struct pts_step *step)
-{
-	return step->is_unresolved && !lane->rank->finalized && step->exit >= lane->rank->end_ns;
-}
-
 /* A whole trace would resolve any call but a scan or the like. */
 static bool lacks_partners_trace(const struct pts_slice *slice, const struct pts_lane *lane,
 				 const struct pts_step *step)
@@ -158,7 +152,7 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 
 			if (!tally)
 				return pts_fail_memory(err);
-			if (never_returned(lane, step))
+			if (pts_step_never_returned(lane, step)) /* It stands for no other. */
 				add_step(tally, lane, step, examination->window, 0);
 			else if (!waits->has_windows || !lacks_partners_trace(slice, lane, step))
 				add_step(tally, lane, step, examination->window, slice->weight);
