@@ -10,8 +10,8 @@
 #define ETH_P_IPV6 0x86dd
 #define MSG_PEEK 2
 #define TCP_CA_RECOVERY 3
-/* For a call whose bytes alone are counted. Timing it would double that. */
-#define BRIEF_TRANSFER_NS (UNTIMED_NS + 20)
+/* For a call whose bytes alone are counted. Timing it would add a third. */
+#define BRIEF_TRANSFER_NS (UNTIMED_NS + 100)
 #define ONE_SEGMENT_BYTES 1400
 
 /* A TCP socket, as of its last use by the job. */

@@ -1,7 +1,9 @@
 """In a storm of switches or socket calls the hooks shed detail, and the totals stay right."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 from harness import Recording, needs_ebpf
@@ -59,3 +61,11 @@ def test_bytes_are_exact_and_packets_the_kernels(storm):
         pytest.skip("this kernel lacks the tracepoints of sockets")
     assert sent == received == 3 * CALLS
     assert packets == pytest.approx(json.loads(storm.result.stdout)[0], rel=0.002)
+
+
+def test_the_budget_line_names_hooks_that_cost_most(storm):
+    with closing(sqlite3.connect(storm.folder / "profile.db")) as db, db:
+        db.execute("UPDATE costs SET agent_s = hooks_s / 2, sampler_s = 1.5 * hooks_s,"
+                   " overhead_pct = 5")
+    assert "calls sockets so often that counting these costs most; use --sampler timer" in " ".join(
+        storm.report().split())
