@@ -34,7 +34,11 @@ const settle = () => page.evaluate(async () => {
   while (!document.querySelector('main[aria-busy="false"]') && performance.now() < deadline);
 });
 
-/** Points are shares of the element's width and height. @param {string} selector @param {number[]} point */
+/**
+ * Points are shares of the element's width and height.
+ * @param {string} selector
+ * @param {number[]} point
+ */
 async function moveTo(selector, [x, y]) {
   const box = await page.locator(selector).first().boundingBox();
   if (!box) throw new Error(`${selector} is not shown`);

@@ -128,5 +128,6 @@ def test_a_call_site_leads_to_its_annotated_line(browser, page_job):
     state = browser.state()
     assert browser.text("#listing [aria-current] .code") == page_job.value(
         f"SELECT text FROM source WHERE file = '{state['file']}' AND line = {state['line']}")
-    assert browser.values("#listing [data-value]") == approx([seconds for [seconds] in page_job.rows(
-        f"SELECT sum(self_s) / 2 FROM lines WHERE file = '{state['file']}' GROUP BY line")])
+    expected = page_job.rows(
+        f"SELECT sum(self_s) / 2 FROM lines WHERE file = '{state['file']}' GROUP BY line")
+    assert browser.values("#listing [data-value]") == approx([seconds for [seconds] in expected])

@@ -39,7 +39,11 @@ export function amend(wanted) {
   changes.dispatchEvent(new Event("change"));
 }
 
-/** After go(), amend(), or a change of colours. @param {() => void} listener @param {AbortSignal} [signal] */
+/**
+ * After go(), amend(), or a change of colours.
+ * @param {() => void} listener
+ * @param {AbortSignal} [signal]
+ */
 export function onChange(listener, signal) {
   changes.addEventListener("change", listener, { signal });
 }

@@ -18,7 +18,10 @@ function inSeconds(column) {
   return seconds;
 }
 
-/** Each site's time in a bin counts as waiting by that site's share over the whole run. @param {Float64Array} mpi */
+/**
+ * Each site's time in a bin counts as waiting by that site's share over the whole run.
+ * @param {Float64Array} mpi
+ */
 function apportionWaiting(mpi) {
   const waiting = new Float64Array(mpi.length), atSites = new Float64Array(mpi.length);
   const [band, bin, bins, ns] = ["band", "bin", "bins", "ns"].map((name) => siteTimes.numbers(name));
@@ -51,7 +54,11 @@ if (run.is_mpi) STATES.push({ key: "mpi", title: run.knows_waits ? "MPI transfer
 if (run.knows_waits) STATES.push({ key: "waiting", title: "MPI waiting" });
 STATES.push({ key: "off", title: "Off CPU" });
 
-/** Sums cells over some bands, for each bin. @param {Float64Array} cells @param {number[]} chosen */
+/**
+ * Sums cells over some bands, for each bin.
+ * @param {Float64Array} cells
+ * @param {number[]} chosen
+ */
 export function overTime(cells, chosen) {
   const sums = new Float64Array(page.bins);
   for (const band of chosen) {

@@ -54,7 +54,11 @@ export function currentScope({ wholeTime = false } = {}) {
   };
 }
 
-/** A stretch of time as changes of state, without idle digits. @param {number} from @param {number} to */
+/**
+ * A stretch of time as changes of state, without idle digits.
+ * @param {number} from
+ * @param {number} to
+ */
 export function timeRange(from, to) {
   const digits = clamp(3 - Math.floor(Math.log10(to - from)), 0, 9);
   return { from: +from.toFixed(digits), to: +to.toFixed(digits) };

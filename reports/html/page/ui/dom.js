@@ -7,7 +7,10 @@ import { href } from "page/state.js";
  * @typedef {Record<string, string | number | boolean | null | undefined>} Attributes
  */
 
-/** Spells out characters that are invisible or that reorder their neighbours. @param {string} text */
+/**
+ * Spells out characters that are invisible or that reorder their neighbours.
+ * @param {string} text
+ */
 export function plain(text) {
   return text.replace(/(?!\t)[\p{Cc}\p{Bidi_Control}\u200b\u2028\u2029\ufeff]/gu, (character) => (
     `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`));
@@ -42,14 +45,22 @@ export function button(id, label, action) {
   return element;
 }
 
-/** Something that the reader should know of what is, or is not, shown. @param {...Child} children */
+/**
+ * Something that the reader should know of what is, or is not, shown.
+ * @param {...Child} children
+ */
 export const notice = (...children) => h("p", { class: "notice" }, ...children);
 
 /** @param {string} title @param {...Child} children */
 export const card = (title, ...children) => (
   h("section", { class: "card" }, h("h2", {}, title), ...children));
 
-/** A bar behind a figure. @param {number} share @param {string} colour @param {...Child} children */
+/**
+ * A bar behind a figure.
+ * @param {number} share
+ * @param {string} colour
+ * @param {...Child} children
+ */
 export const meter = (share, colour, ...children) => h("span", {
   class: "meter", "--share": Math.min(share, 1) || 0, "--colour": `var(--${colour})`,
 }, ...children);

@@ -33,7 +33,11 @@ export const percent = ifKnown((share) => {
   return `${(100 * share).toFixed(isFine ? 1 : 0)}%`;
 });
 
-/** Seconds since the job started, with the digits to tell steps apart. @param {number} seconds @param {number} step */
+/**
+ * Seconds since the job started, with the digits to tell steps apart.
+ * @param {number} seconds
+ * @param {number} step
+ */
 export const instant = (seconds, step) => (
   `${seconds.toFixed(Math.min(Math.max(Math.ceil(-Math.log10(step) - 1e-9) || 0, 0), 9))} s`);
 
@@ -47,5 +51,8 @@ export const counted = (amount, noun) => `${count(amount)} ${noun}${amount === 1
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
-/** Solver::step for app::detail::Solver::step: where names are cut, their ends tell them apart. @param {string} name */
+/**
+ * Solver::step for app::detail::Solver::step: where names are cut, their ends tell them apart.
+ * @param {string} name
+ */
 export const shortName = (name) => name.replace(/^(?:\w+::)+(?=\w+(?:<.*>)?::[^:]+$)/, "");

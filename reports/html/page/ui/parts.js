@@ -8,13 +8,21 @@ import { baseName, count, counted, duration, shortName } from "page/ui/figures.j
 
 /** @typedef {import("page/data/scope.js").Scope} Scope */
 
-/** "file.c:12", leading to that line; nothing without a file. @param {string | null | undefined} file @param {number | null | undefined} line */
+/**
+ * "file.c:12", leading to that line; nothing without a file.
+ * @param {string | null | undefined} file
+ * @param {number | null | undefined} line
+ */
 export const sourceLink = (file, line) => (
   file ? link({ view: "source", file, line }, `${baseName(file)}:${line}`) : null);
 
 /** Leads to the function's callers and callees. @param {string} name */
 export const functionLink = (name) => (
   h("a", { href: href({ view: "callgraph", function: name }), title: name }, shortName(name)));
+
+/** @template Row @param {(row: Row) => string} value @returns {import("page/ui/table.js").Column<Row>} */
+export const functionColumn = (value) => (
+  { key: "function", title: "Function", isText: true, value, show: (row) => functionLink(value(row)) });
 
 /** Narrows the view to a band. @param {number} band */
 export const bandLink = (band) => link({ ranks: bandRanks(bands[band]) }, bandName(bands[band]));
@@ -35,9 +43,15 @@ export function spreadColumns(scope, of) {
   }));
 }
 
-/** Keeps its text in the state's key "find". @param {string} label @param {(matches: ((name: string) => boolean) | null) => void} use Also called at once. */
+/**
+ * Keeps its text in the state's key "find".
+ * @param {string} label
+ * @param {(matches: ((name: string) => boolean) | null) => void} use Also called at once.
+ */
 export function searchBox(label, use) {
-  const input = h("input", { id: "find", type: "search", placeholder: label, "aria-label": label, value: state("find") });
+  const input = h("input", {
+    id: "find", type: "search", placeholder: label, "aria-label": label, value: state("find"),
+  });
   const apply = () => {
     const wanted = input.value.toLowerCase();
     use(wanted ? (name) => name.toLowerCase().includes(wanted) : null);
@@ -64,7 +78,9 @@ export function commandFor(scope) {
 
 /**
  * Says what detail the file lacks for this scope, if any, and how to get it.
- * @param {Scope} scope @param {string[]} blocks Those that the view reads. @param {...(string | false)} more Its own sentences.
+ * @param {Scope} scope
+ * @param {string[]} blocks Those that the view reads.
+ * @param {...(string | false)} more Its own sentences.
  */
 export function detailNotice(scope, blocks, ...more) {
   const held = scope.bands.map((band) => bands[band]);

@@ -84,7 +84,11 @@ export class Plot {
     this.context.fillText(plain(text), x, y);
   }
 
-  /** Of time, unless show says otherwise. @param {Scale} scale @param {(value: number, step: number) => string} show */
+  /**
+   * Of time, unless show says otherwise.
+   * @param {Scale} scale
+   * @param {(value: number, step: number) => string} show
+   */
   bottomAxis(scale, show = instant) {
     const { step, values } = scale.ticks(70);
     for (const value of values) {
@@ -95,7 +99,11 @@ export class Plot {
     }
   }
 
-  /** With lines across the plot. @param {Scale} scale @param {(value: number, step: number) => string} show */
+  /**
+   * With lines across the plot.
+   * @param {Scale} scale
+   * @param {(value: number, step: number) => string} show
+   */
   leftAxis(scale, show) {
     const { step, values } = scale.ticks(32), { left, right } = this.area;
     for (const value of values) {

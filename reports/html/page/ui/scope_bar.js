@@ -30,7 +30,9 @@ export function masthead() {
 
 function rankChooser() {
   const all = `all (${ranks[0].rank}-${ranks[ranks.length - 1].rank})`;
-  const input = h("input", { id: "ranks", placeholder: all, title: "A rank, or a list like 0,2-5", autocomplete: "off" });
+  const input = h("input", {
+    id: "ranks", placeholder: all, title: "A rank, or a list like 0,2-5", autocomplete: "off",
+  });
   const everyRank = button("all-ranks", "All ranks", () => go({ ranks: null }));
   const update = () => {
     input.value = state("ranks") ?? "";

@@ -1,7 +1,7 @@
 // A table that sorts by any column. Its order is part of the URL.
 import { amend, state } from "page/state.js";
-import { button, h } from "page/ui/dom.js";
-import { count } from "page/ui/figures.js";
+import { button, h, meter } from "page/ui/dom.js";
+import { count, percent } from "page/ui/figures.js";
 
 /**
  * @template Row
@@ -14,10 +14,33 @@ import { count } from "page/ui/figures.js";
  * @property {string} [help]
  */
 
+/**
+ * @template Row
+ * @param {string} key @param {string} title @param {(row: Row) => number | null} value
+ * @param {(value: number | null) => string} show Such as duration.
+ * @returns {Column<Row>}
+ */
+export const figureColumn = (key, title, value, show) => ({ key, title, value, show: (row) => show(value(row)) });
+
+/**
+ * A percentage with a bar.
+ * @template Row
+ * @param {(row: Row) => number} value @param {(row: Row) => string} colour @param {string} [help]
+ * @returns {Column<Row>}
+ */
+export const shareColumn = (value, colour, help) => (
+  { key: "share", title: "Share", help, value, show: (row) => meter(value(row), colour(row), percent(value(row))) });
+
 /** @param {string | number | null} value */
 const isUnknown = (value) => value === null || Number.isNaN(value);
 
-/** What is unknown comes last either way. @template Row @param {Row[]} rows @param {Column<Row>} column @param {boolean} descends */
+/**
+ * What is unknown comes last either way.
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Column<Row>} column
+ * @param {boolean} descends
+ */
 function sorted(rows, column, descends) {
   return rows.map((row) => ({ row, value: column.value(row) })).sort((a, b) => {
     const left = a.value ?? 0, right = b.value ?? 0;

@@ -3,10 +3,10 @@ import { stackOf, timeBySpot } from "page/data/samples.js";
 import { currentScope } from "page/data/scope.js";
 import { greatest, sum } from "page/data/sums.js";
 import { state } from "page/state.js";
-import { card, h, link, meter, notice } from "page/ui/dom.js";
+import { card, h, link, notice } from "page/ui/dom.js";
 import { duration, percent } from "page/ui/figures.js";
-import { detailNotice, functionLink, noSamples, sourceLink, whose } from "page/ui/parts.js";
-import { table } from "page/ui/table.js";
+import { detailNotice, functionColumn, noSamples, sourceLink, whose } from "page/ui/parts.js";
+import { figureColumn, shareColumn, table } from "page/ui/table.js";
 
 /** @typedef {Map<import("page/data/samples.js").Spot, number>} Times */
 
@@ -47,9 +47,9 @@ function arcs(id, times, total, none) {
     sort: "-time",
     limit: 25,
     columns: [
-      { key: "function", title: "Function", isText: true, value: ([name]) => name, show: ([name]) => functionLink(name) },
-      { key: "share", title: "Share", value: ([, time]) => time / total, show: ([, time]) => meter(time / total, "compute", percent(time / total)) },
-      { key: "time", title: "Time", value: ([, time]) => time, show: ([, time]) => duration(time) },
+      functionColumn(([name]) => name),
+      shareColumn(([, time]) => time / total, () => "compute"),
+      figureColumn("time", "Time", ([, time]) => time, duration),
     ],
   });
 }
@@ -63,14 +63,18 @@ export const view = {
     if (!times.size) return root.append(noSamples(scope));
     const name = state("function") ?? heaviest(times);
     const { total, callers, callees } = neighbours(times, name);
-    if (!total) return root.append(notice(`No sample of these ranks and this time has ${name}. `, link({ view: "flat" }, "See those that do")));
+    if (!total) {
+      return root.append(notice(`No sample of these ranks and this time has ${name}. `,
+        link({ view: "flat" }, "See those that do")));
+    }
     const own = [...times].filter(([spot]) => spot.frame.func.name === name);
     const hottest = greatest(own.filter(([spot]) => spot.file), ([, seconds]) => seconds)?.[0];
     const share = percent(total / sum(times.values(), (seconds) => seconds));
     root.append(
       card("Called by", arcs("callers", callers, total, "Nothing: its stacks start here.")),
       h("section", { class: "card chosen" }, h("h2", { id: "function" }, name),
-        h("p", {}, `${whose(scope)}: `, h("b", {}, duration(total)), ` with its callees (${share} of all CPU time), of which `,
+        h("p", {}, `${whose(scope)}: `, h("b", {}, duration(total)),
+          ` with its callees (${share} of all CPU time), of which `,
           h("b", {}, duration(sum(own, ([, seconds]) => seconds))), " is its own."),
         h("p", { class: "links" }, link({ view: "flame", find: name }, "Show in the flame graph"),
           sourceLink(hottest?.file, hottest?.line), link({ view: "flat" }, "Choose another function"))),

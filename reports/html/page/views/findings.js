@@ -42,7 +42,8 @@ const KINDS = new Map([
 ]);
 
 /** @param {string} kind @returns {Kind} */
-export const kindOf = (kind) => KINDS.get(kind) ?? { title: kind.replaceAll("-", " "), views: ["flat"], symptom: "mpi" };
+export const kindOf = (kind) => KINDS.get(kind) ??
+  { title: kind.replaceAll("-", " "), views: ["flat"], symptom: "mpi" };
 
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -83,8 +84,10 @@ function links(finding) {
   const best = firstView(...kindOf(finding.kind).views), moment = worstMoment(symptomOf(finding, under));
   const isSearched = ["flat", "flame"].includes(best.id);
   return h("p", { class: "links" },
-    link({ view: best.id, from: null, to: null, ranks: null, [isSearched ? "find" : "function"]: name }, `Show it: ${best.title}`),
-    moment && link({ view: firstView("timeline", "flame").id, ranks: null, ...moment }, `Worst moment: ${stretch(moment.from, moment.to)}`),
+    link({ view: best.id, from: null, to: null, ranks: null, [isSearched ? "find" : "function"]: name },
+      `Show it: ${best.title}`),
+    moment && link({ view: firstView("timeline", "flame").id, ranks: null, ...moment },
+      `Worst moment: ${stretch(moment.from, moment.to)}`),
     finding.rank !== null && link({ view: "flame", ranks: finding.rank, find: name }, `What rank ${finding.rank} did`));
 }
 

@@ -49,7 +49,8 @@ function lineage(box) {
 }
 
 /** A short word for a name, so that the URL of a deep box is short too. @param {string} name */
-const tagOf = (name) => [name, `${name}.`, `${name}..`].map((text) => Math.round(hashOf(text) * 1009).toString(36)).join("");
+const tagOf = (name) => [name, `${name}.`, `${name}..`]
+  .map((text) => Math.round(hashOf(text) * 1009).toString(36)).join("");
 
 /** @param {Box} root */
 function zoomedBox(root) {
@@ -87,7 +88,11 @@ function layOut(zoomed) {
   return elements;
 }
 
-/** The time under boxes that match, each second once. @param {Box} root @param {(name: string) => boolean} matches */
+/**
+ * The time under boxes that match, each second once.
+ * @param {Box} root
+ * @param {(name: string) => boolean} matches
+ */
 function matchingTime(root, matches) {
   const open = [...root.children.values()];
   let total = 0;
@@ -106,7 +111,8 @@ export const view = {
     const scope = currentScope(), all = grow(scope);
     if (!all.total) return root.append(noSamples(scope));
     const zoomed = zoomedBox(all), elements = layOut(zoomed);
-    const rows = 1 + Math.max(...[...elements.keys()].map((box) => Number(box.style.getPropertyValue("--depth"))));
+    const rows = [...elements.keys()].reduce(
+      (most, box) => Math.max(most, 1 + Number(box.style.getPropertyValue("--depth"))), 0);
     const graph = h("div", { class: "flame", "--rows": rows }, [...elements.keys()]);
     const status = h("span", { id: "matched", class: "muted", role: "status" });
     const search = searchBox("Highlight functions", (matches) => {
@@ -125,7 +131,8 @@ export const view = {
     const hasMpi = sum(elements.values(), (box) => Number(box.isMpi)) > 0;
     root.append(
       h("div", { class: "controls" }, search, status,
-        zoomed !== all && [link({ zoom: null }, "Zoom out"), link({ view: "callgraph", function: zoomed.name }, "Its callers and callees")],
+        zoomed !== all && [link({ zoom: null }, "Zoom out"),
+          link({ view: "callgraph", function: zoomed.name }, "Its callers and callees")],
         hasMpi && legend([{ key: "flame", title: "Program" }, { key: "flame-mpi", title: "MPI" }])),
       h("div", { class: "card" }, graph), detailNotice(scope, ["samples", "spots", "frames", "functions"]));
   },

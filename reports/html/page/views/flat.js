@@ -2,10 +2,10 @@
 import { timeByFunction } from "page/data/samples.js";
 import { currentScope } from "page/data/scope.js";
 import { sum } from "page/data/sums.js";
-import { h, meter } from "page/ui/dom.js";
-import { baseName, duration, percent } from "page/ui/figures.js";
-import { detailNotice, functionLink, noSamples, searchBox, sourceLink, spreadColumns, whose } from "page/ui/parts.js";
-import { table } from "page/ui/table.js";
+import { h } from "page/ui/dom.js";
+import { baseName, duration } from "page/ui/figures.js";
+import { detailNotice, functionColumn, noSamples, searchBox, sourceLink, spreadColumns, whose } from "page/ui/parts.js";
+import { figureColumn, shareColumn, table } from "page/ui/table.js";
 
 /**
  * @typedef {import("page/data/samples.js").FunctionTime} Row
@@ -13,15 +13,9 @@ import { table } from "page/ui/table.js";
  * @returns {import("page/ui/table.js").Column<Row>[]}
  */
 export const functionColumns = (scope, all) => [
-  { key: "function", title: "Function", isText: true, value: (row) => row.func.name, show: (row) => functionLink(row.func.name) },
-  {
-    key: "share",
-    title: "Share",
-    help: "Its own time, as a part of all CPU time",
-    value: (row) => row.self.mean / all,
-    show: (row) => meter(row.self.mean / all, row.func.is_mpi ? "mpi" : "compute", percent(row.self.mean / all)),
-  },
-  { key: "self", title: "Own time", value: (row) => row.self.mean, show: (row) => duration(row.self.mean) },
+  functionColumn((row) => row.func.name),
+  shareColumn((row) => row.self.mean / all, (row) => (row.func.is_mpi ? "mpi" : "compute"), "Of all CPU time"),
+  figureColumn("self", "Own time", (row) => row.self.mean, duration),
   ...spreadColumns(scope, (/** @type {Row} */ row) => row.self),
 ];
 
@@ -39,13 +33,14 @@ export const view = {
       sort: "-self",
       columns: [
         ...functionColumns(scope, all),
-        { key: "total", title: "With callees", value: (row) => row.total, show: (row) => duration(row.total) },
+        figureColumn("total", "With callees", (row) => row.total, duration),
         {
           key: "where",
           title: "Where",
           isText: true,
           value: (row) => row.hottest?.file ?? row.func.object,
-          show: (row) => sourceLink(row.hottest?.file, row.hottest?.line) ?? h("span", { class: "muted" }, baseName(row.func.object)),
+          show: (row) => sourceLink(row.hottest?.file, row.hottest?.line) ??
+            h("span", { class: "muted" }, baseName(row.func.object)),
         },
       ],
     })));

@@ -3,10 +3,10 @@ import { run } from "page/data/run.js";
 import { currentScope, eachInScope, spreadOf } from "page/data/scope.js";
 import { siteOfRow, siteTimes, sites, waitingIn } from "page/data/sites.js";
 import { greatest, obtain, sum } from "page/data/sums.js";
-import { h, meter, notice } from "page/ui/dom.js";
-import { bytes, count, duration, percent } from "page/ui/figures.js";
+import { h, notice } from "page/ui/dom.js";
+import { bytes, count, duration } from "page/ui/figures.js";
 import { detailNotice, functionLink, searchBox, sourceLink, spreadColumns, whose } from "page/ui/parts.js";
-import { table } from "page/ui/table.js";
+import { figureColumn, shareColumn, table } from "page/ui/table.js";
 
 /**
  * @typedef {import("page/data/scope.js").Scope} Scope
@@ -26,7 +26,9 @@ const KINDS = new Map([
 
 /** @param {Scope} scope @returns {Map<Site, number | null>} */
 function timesIn(scope) {
-  if (scope.isWholeTime) return new Map(sites.filter((site) => scope.hasBand[site.band]).map((site) => [site, site.time_s]));
+  if (scope.isWholeTime) {
+    return new Map(sites.filter((site) => scope.hasBand[site.band]).map((site) => [site, site.time_s]));
+  }
   const times = new Map();
   eachInScope(siteTimes, scope, (row, _, seconds) => {
     const site = siteOfRow[row];
@@ -80,9 +82,9 @@ export function siteColumns(scope) {
         site.caller ? functionLink(site.caller) : site.site, " ",
         sourceLink(site.file, site.line) ?? h("span", { class: "muted" }, /\+(0x\w+)\)$/.exec(site.site)?.[1])],
     },
-    { key: "share", title: "Share", help: "Of the elapsed time", value: (row) => row.time.mean / wall, show: (row) => meter(row.time.mean / wall, "mpi", percent(row.time.mean / wall)) },
-    { key: "time", title: "Time", value: (row) => row.time.mean, show: (row) => duration(row.time.mean) },
-    Boolean(run.knows_waits) && { key: "waiting", title: "Waiting", help: "The part of its time before the other side was ready", value: waitingOf, show: (row) => mark + duration(waitingOf(row)) },
+    shareColumn((row) => row.time.mean / wall, () => "mpi", "Of the elapsed time"),
+    figureColumn("time", "Time", (row) => row.time.mean, duration),
+    Boolean(run.knows_waits) && figureColumn("waiting", "Waiting", waitingOf, (time) => mark + duration(time)),
   ];
 }
 
@@ -90,9 +92,13 @@ export function siteColumns(scope) {
 function remarks(scope) {
   const outside = sum(sites, (site) => site.is_outside && scope.hasBand[site.band] && site.time_s);
   return [
-    !run.knows_waits && `Waiting cannot be told from transfer: ${run.trace === "off" ? "the job was recorded with --trace off" : "no traced call was seen to wait"}.`,
-    !scope.isWholeTime && "Calls and bytes are counted for the whole run only, and waiting in a stretch is estimated from each site's share over the run.",
-    scope.isWholeTime && outside > 0 && `Starting and ending MPI, ${duration(outside / scope.ranks.length)} a rank, is left out.`,
+    !run.knows_waits && (run.trace === "off"
+      ? "Waiting cannot be told from transfer: the job was recorded with --trace off."
+      : "No traced call was seen to wait."),
+    !scope.isWholeTime && "Calls and bytes are counted for the whole run only, and waiting in a stretch is " +
+      "estimated from each site's share over the run.",
+    scope.isWholeTime && outside > 0 &&
+      `Starting and ending MPI, ${duration(outside / scope.ranks.length)} a rank, is left out.`,
   ].filter(Boolean).join(" ");
 }
 
@@ -111,8 +117,8 @@ export const view = {
         ...siteColumns(scope),
         Boolean(run.knows_waits) && { key: "reason", title: "Mostly for", value: reasonOf },
         ...spreadColumns(scope, (/** @type {Row} */ row) => row.time),
-        scope.isWholeTime && { key: "calls", title: "Calls", value: (row) => row.calls, show: (row) => count(row.calls) },
-        scope.isWholeTime && { key: "bytes", title: "Bytes", value: (row) => row.bytes, show: (row) => bytes(row.bytes) },
+        scope.isWholeTime && figureColumn("calls", "Calls", (row) => row.calls, count),
+        scope.isWholeTime && figureColumn("bytes", "Bytes", (row) => row.bytes, bytes),
       ],
     })));
     root.append(

@@ -48,10 +48,12 @@ function listing(file, lines, all, most) {
       "data-value": line?.seconds,
     }, h("td", {}, line && shareOf(line, all, most)), h("td", {}, line && duration(line.seconds)),
     h("td", { class: "muted" }, number),
-    h("td", { class: "code" }, texts.get(number) ?? [...line?.names ?? []].flatMap((name) => [functionLink(name), " "])));
+    h("td", { class: "code" },
+      texts.get(number) ?? [...line?.names ?? []].flatMap((name) => [functionLink(name), " "])));
   });
   return [
-    !texts.size && notice("This file was not at hand when the recording was merged, so functions stand in for its text. " +
+    !texts.size && notice(
+      "This file was not at hand when the recording was merged, so functions stand in for its text. " +
       "Run ptsample merge where it is."),
     h("div", { class: "table" }, h("table", { id: "listing" }, h("tbody", {}, rows))),
   ];
@@ -67,7 +69,8 @@ export const view = {
     const hottest = greatest(lines, (line) => line.seconds);
     const all = sum(times.values(), (seconds) => seconds), most = hottest?.seconds ?? 1;
     const withText = new Set(excerpts.map((row) => row.file));
-    const file = state("file") ?? (greatest(lines.filter((line) => withText.has(line.file)), (line) => line.seconds) ?? hottest)?.file;
+    const readable = greatest(lines.filter((line) => withText.has(line.file)), (line) => line.seconds);
+    const file = state("file") ?? (readable ?? hottest)?.file;
     const unplaced = 1 - sum(lines, (line) => line.seconds) / all;
     if (!times.size) root.append(noSamples(scope));
     if (unplaced > 0.05) {
@@ -82,7 +85,13 @@ export const view = {
         sort: "-share",
         limit: 20,
         columns: [
-          { key: "line", title: "Line", isText: true, value: (row) => `${row.file}:${row.line}`, show: (row) => sourceLink(row.file, row.line) },
+          {
+            key: "line",
+            title: "Line",
+            isText: true,
+            value: (row) => `${row.file}:${row.line}`,
+            show: (row) => sourceLink(row.file, row.line),
+          },
           { key: "share", title: "Share", value: (row) => row.seconds / all, show: (row) => shareOf(row, all, most) },
         ],
       })),

@@ -7,8 +7,8 @@ import { currentScope } from "page/data/scope.js";
 import { greatest, obtain, sum } from "page/data/sums.js";
 import { card, facts, h, link, meter, notice } from "page/ui/dom.js";
 import { count, counted, duration, percent } from "page/ui/figures.js";
-import { detailNotice, functionLink, noSamples } from "page/ui/parts.js";
-import { table } from "page/ui/table.js";
+import { detailNotice, functionColumn, noSamples } from "page/ui/parts.js";
+import { figureColumn, table } from "page/ui/table.js";
 import { capital, findingCard, kindOf } from "page/views/findings.js";
 import { functionColumns } from "page/views/flat.js";
 import { siteColumns, timeBySite } from "page/views/mpi.js";
@@ -29,7 +29,7 @@ function verdict() {
     return `${capital(kindOf(first.kind).title)} costs about ${duration(first.seconds)}, ` +
       `${percent(first.seconds / longest(ranks))} of the run.`;
   }
-  return checks.some((check) => check.outcome === "ruled out") && sum(ranks, (rank) => rank.samples)
+  return checks.some((check) => check.outcome === "ruled out") && sum(ranks, (rank) => rank.samples) > 0
     ? "None of the causes that were checked holds this run back."
     : "Too little was measured for a verdict.";
 }
@@ -38,19 +38,23 @@ function verdict() {
 function timeSplit(scope) {
   const known = scope.ranks.filter((rank) => (rank.mpi_s ?? rank.compute_s) !== null);
   const wall = sum(known, (rank) => rank.wall_s);
-  if (!wall) return card("Where the time went", h("p", { class: "muted" }, "Not measured: no rank has samples or timed calls."));
+  if (!wall) return card("Where the time went", "Not measured: no rank has samples or timed calls.");
   /** @param {"compute_s" | "mpi_s" | "off_cpu_s" | "waiting_s" | "unknown_s"} key */
   const total = (key) => (known.every((rank) => rank[key] === null) ? NaN : sum(known, (rank) => rank[key]));
   const waiting = run.knows_waits ? total("waiting_s") : 0, unknown = run.knows_waits ? total("unknown_s") : 0;
-  const seconds = { compute: total("compute_s"), mpi: Math.max(total("mpi_s") - waiting, 0), waiting, off: total("off_cpu_s") };
+  const mpi = Math.max(total("mpi_s") - waiting, 0);
+  const seconds = { compute: total("compute_s"), mpi, waiting, off: total("off_cpu_s") };
   return card("Where the time went",
-    h("div", { class: "split" }, STATES.map(({ key }) => h("span", { "--share": seconds[key] / wall || 0, "--colour": `var(--${key})` }))),
-    h("div", { class: "shares" }, STATES.map(({ key, title }) => h("div", { id: `share-${key}`, "data-value": seconds[key] / wall },
+    h("div", { class: "split" }, STATES.map(({ key }) =>
+      h("span", { "--share": seconds[key] / wall || 0, "--colour": `var(--${key})` }))),
+    h("div", { class: "shares" }, STATES.map(({ key, title }) =>
+      h("div", { id: `share-${key}`, "data-value": seconds[key] / wall },
       h("span", { class: "key", "--colour": `var(--${key})` }, title),
       h("b", {}, percent(seconds[key] / wall)), h("span", { class: "muted" }, duration(seconds[key] / known.length))))),
     h("p", { class: "muted small" },
       run.is_mpi ? "Of a rank's main thread, on average, from MPI_Init to MPI_Finalize." : "Of the main thread.",
-      unknown > wall / 1000 && ` Transfer includes ${percent(unknown / wall)} that was not traced, and may be waiting.`));
+      unknown > wall / 1000 &&
+        ` Transfer includes ${percent(unknown / wall)} that was not traced, and may be waiting.`));
 }
 
 /** @param {Scope} scope */
@@ -70,7 +74,8 @@ function efficiencies({ ranks: chosen }) {
       ["Transfer", efficiency.transfer, "what an ideal network would leave"]);
   }
   return card("Efficiency", h("table", { id: "efficiency" }, h("tbody", {}, rows.map(([title, share, meaning]) => (
-    h("tr", { "data-value": share }, h("td", { class: "name" }, title), h("td", {}, meter(share, "compute", percent(share))),
+    h("tr", { "data-value": share }, h("td", { class: "name" }, title),
+      h("td", {}, meter(share, "compute", percent(share))),
       h("td", { class: "text muted", title: meaning }, meaning)))))),
   h("p", { class: "muted small" }, "100% is ideal. The first is the product of the next two."));
 }
@@ -100,10 +105,10 @@ const rootCauses = () => causes.length > 0 && card("What the waiting came from",
   rows: causes,
   sort: "-seconds",
   columns: [
-    { key: "function", title: "Function", isText: true, value: (row) => row.function, show: (row) => row.function && functionLink(row.function) },
+    functionColumn((row) => row.function ?? ""),
     { key: "rank", title: "On rank", value: (row) => row.rank },
     { key: "cause", title: "Cause", value: (row) => [row.cause, row.culprit].filter(Boolean).join(": ") },
-    { key: "seconds", title: "Others waited", help: "Summed over the ranks", value: (row) => row.seconds, show: (row) => duration(row.seconds) },
+    figureColumn("seconds", "Others waited, in all", (row) => row.seconds, duration),
   ],
 }));
 
@@ -128,7 +133,9 @@ function quality() {
   const samples = sum(ranks, (rank) => rank.samples), stuck = ranks.filter((rank) => rank.last_call);
   const calls = stuck.slice(0, 4).map((rank) => `rank ${rank.rank} in ${rank.last_call}`).join(", ");
   return card("How far to trust this", facts([
-    ["Samples", run.sampler ? `${count(samples)} by ${run.sampler.replace("ebpf", "eBPF")}, ${count(run.rate_hz)} a second` : "no sampler ran"],
+    ["Samples", run.sampler
+      ? `${count(samples)} by ${run.sampler.replace("ebpf", "eBPF")}, ${count(run.rate_hz)} a second`
+      : "no sampler ran"],
     samples > 0 && ["Whole stacks", percent(sum(ranks, (rank) => rank.complete_stacks) / samples)],
     Boolean(run.is_mpi) && ["Calls traced", `${percent(run.traced_fraction)}; all are counted`],
     ["Lost", `${count(run.lost_samples)} samples, ${count(run.lost_events)} events`],
@@ -141,14 +148,18 @@ function quality() {
 
 /** @type {import("page/views.js").View} */
 export const view = {
-  how: "What held the run back, the costliest first. Each gain is for mending that cause alone, so gains do not add up.",
+  how:
+    "What held the run back, the costliest first. Each gain is for mending that cause alone, so gains do not add up.",
   render(root) {
     const scope = currentScope({ wholeTime: true });
     root.querySelector("h1")?.replaceWith(h("h1", { id: "verdict" }, verdict()));
-    if (!findings.length) root.querySelector(".how")?.replaceChildren("To make it faster, start with the busiest functions below.");
+    if (!findings.length) {
+      root.querySelector(".how")?.replaceChildren("To make it faster, start with the busiest functions below.");
+    }
     root.append(h("div", {},
       !run.complete && notice("The recording is incomplete: the job still ran, was killed, or lost part of its logs."),
-      !currentScope().isWholeTime && notice("The summary is of the whole run. The other views show the time that you chose."),
+      !currentScope().isWholeTime &&
+        notice("The summary is of the whole run. The other views show the time that you chose."),
       findings.map((finding) => findingCard(finding, longest(ranks))),
       h("div", { class: "pair" }, timeSplit(scope), efficiencies(scope)),
       h("div", { class: "pair wide" }, topFunctions(scope), topSites(scope)),
