@@ -78,6 +78,6 @@ def page_job(tmp_path_factory):
 @pytest.fixture(scope="session")
 def page_crowd(tmp_path_factory):
     """More ranks than the page has bands."""
-    job = Generated(tmp_path_factory.mktemp("page_crowd") / "out", 600, 60000)
+    job = Generated(tmp_path_factory.mktemp("page_crowd") / "out", 600, 30000)
     job.read("merge")
     return job

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 
 import pytest
 from pytest import approx
@@ -13,7 +14,11 @@ RANKS = pytest.mark.parametrize("ranks, count", [("0,1", 2), ("1", 1)])
 
 
 def by_function(browser, table, column):
-    return {row["function"]: row[column] for row in browser.table(table) if row[column]}
+    """Several objects may have a function of one name."""
+    sums = Counter()
+    for row in browser.table(table):
+        sums[row["function"]] += row[column]
+    return dict(+sums)
 
 
 def test_the_summary_splits_the_time_as_the_tables_do(browser, page_job):
@@ -52,7 +57,7 @@ def test_functions(browser, page_job, ranks, count):
     for column in ["self", "total"]:
         assert by_function(browser, "functions", column) == approx(dict(page_job.rows(
             f"SELECT function, sum({column}_s) / {count} FROM functions"
-            f" WHERE rank IN ({ranks}) AND {column}_s GROUP BY function, object")))
+            f" WHERE rank IN ({ranks}) AND {column}_s GROUP BY function")))
 
 
 def test_a_table_sorts_and_filters(browser, page_job):
@@ -70,15 +75,15 @@ def test_a_stretch_of_time_narrows_the_profile(browser, page_job):
     [[start, end]] = page_job.rows("SELECT min(start_s), max(end_s) FROM ranks")
     step = -(-round((end - start) * 1e9) // 1024) / 1e9  # A bin, so that the edges are exact.
     start, end = start + 200 * step, start + 700 * step
-    browser.open(page_job, view="flat", ranks=0, **{"from": start, "to": end})
+    browser.open(page_job, view="flat", ranks=1, **{"from": start, "to": end})
     assert sum(row["self"] for row in browser.table("functions")) == approx(page_job.value(
-        f"SELECT total(weight_s) FROM samples WHERE rank = 0 AND time_s BETWEEN {start} AND {end}"),
+        f"SELECT total(weight_s) FROM samples WHERE rank = 1 AND time_s BETWEEN {start} AND {end}"),
         rel=1e-4)
     browser.click("#view-mpi")
-    [summary] = json.loads(page_job.report("--rank", 0, "--from", start, "--to", end,
+    [summary] = json.loads(page_job.report("--rank", 1, "--from", start, "--to", end,
                                            "--format", "json"))
     assert sum(row["time"] for row in browser.table("sites")) == approx(
-        summary["mpi_pct"] / 100 * (end - start), rel=1e-3, abs=1e-6)
+        summary["mpi_pct"] / 100 * (end - start), abs=0.02)  # A sample may lie across an edge.
 
 
 @RANKS

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from harness import ROOT, WORKLOADS, Finished, Recording, build, mpirun, ptsample
+from made_profile import Tables
 
 LONG_NAME = b"a_name_that_is_long_enough_to_make_room_for_another"
 HOSTILE = "</script><img src=x onerror=alert(1)>\"'\x1b\u202e".ljust(len(LONG_NAME) - 2, "&")
@@ -102,8 +103,9 @@ def test_old_recordings_get_a_page(browser, tmp_path, fixture):
     check_every_view(browser)
 
 
-def test_a_job_without_mpi_or_samples_says_so(browser, tmp_path):
-    job = Recording(tmp_path / "out", "true", flags=["--rate", "1"])
+@pytest.mark.parametrize("script", ["", "for ((i = 0; i < 40000; i++)); do :; done"])
+def test_a_job_without_mpi_says_so(browser, tmp_path, script):
+    job = Recording(tmp_path / "out", "bash", "-c", script)
     browser.open(job, view="mpi")
     assert "no MPI call" in browser.text("main")
     check_every_view(browser)
@@ -117,10 +119,11 @@ def test_a_job_without_tracing_shows_no_waiting(browser, tmp_path):
     check_every_view(browser)
 
 
-def test_merge_renews_the_page_of_a_torn_recording(browser, page_job, tmp_path):
+@pytest.mark.parametrize("kept", [0.02, 0.8])
+def test_merge_renews_the_page_of_a_torn_recording(browser, page_job, tmp_path, kept):
     job = Finished(shutil.copytree(page_job.folder, tmp_path / "copy"))
     [log] = job.folder.glob("node-*")
-    log.write_bytes(log.read_bytes()[:log.stat().st_size // 2])
+    log.write_bytes(log.read_bytes()[:int(log.stat().st_size * kept)])
     job.read("merge")
     browser.open(job)
     assert "incomplete" in browser.text("header")
@@ -146,3 +149,11 @@ def test_a_crowd_is_banded_and_the_command_gives_a_part_in_full(browser, page_cr
     assert "5 of 600 ranks" in browser.text("header") and not browser.text(".detail")
     assert sum(row["self"] for row in browser.table("functions")) == approx(
         page_crowd.value("SELECT total(self_s) / 5 FROM functions WHERE rank BETWEEN 10 AND 14"))
+
+
+def test_a_rank_that_stands_out_keeps_a_band_of_its_own(browser, page_crowd, tmp_path):
+    job = Finished(shutil.copytree(page_crowd.folder, tmp_path / "copy"))
+    with Tables(job.folder, clear=False) as tables:
+        tables.db.execute("UPDATE ranks SET mpi_s = wall_s, compute_s = 0 WHERE rank = 301")
+    browser.open(page_of(job, tmp_path / "page.html"), view="flat", ranks=301)
+    assert "Rank 301:" in browser.text("main") and not browser.text(".detail")

@@ -274,7 +274,8 @@ def test_output_replaces_a_file_only_when_whole(ring, tmp_path):
 def test_output_spares_the_recording(ring, tmp_path):
     (tmp_path / "link").symlink_to(ring.folder / "job.ptlog")
     before = {file: file.read_bytes() for file in ring.folder.iterdir()}
-    for target in [*before, tmp_path / "link", ring.folder / "node-new.ptlog"]:
+    own = before.keys() - {ring.folder / "report.html"}
+    for target in [*own, tmp_path / "link", ring.folder / "node-new.ptlog"]:
         result = ptsample("report", ring.folder, "-o", target)
         assert result.returncode == 2 and "belongs to the recording" in result.stderr
     assert before == {file: file.read_bytes() for file in ring.folder.iterdir()}

@@ -34,11 +34,12 @@ export const bandLink = (band) => link({ ranks: bandRanks(bands[band]) }, bandNa
  */
 export function spreadColumns(scope, of) {
   if (scope.bands.length < 2) return [];
+  const width = `${2 + Math.max(...scope.bands.map((band) => bandName(bands[band]).length))}ch`;
   return /** @type {const} */ (["min", "max"]).map((key) => ({
     key,
     title: key === "min" ? "Least (rank)" : "Most (rank)",
     value: (row) => of(row)[key],
-    show: (row) => [duration(of(row)[key]), h("span", { class: "holder" },
+    show: (row) => [duration(of(row)[key]), h("span", { class: "holder", "--holder": width },
       of(row).max > 0 && bandLink(of(row)[`${key}Band`]))],
   }));
 }

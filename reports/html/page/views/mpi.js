@@ -65,7 +65,7 @@ function waitingOf({ waits }) {
 /** @param {Row} row */
 function reasonOf({ waits }) {
   const kind = greatest(waits, ([, seconds]) => seconds)?.[0] ?? "";
-  return kind === "unknown" ? "unknown: not traced" : KINDS.get(kind) ?? kind;
+  return kind === "unknown" ? "not known" : KINDS.get(kind) ?? kind;
 }
 
 /** @param {Scope} scope @returns {(import("page/ui/table.js").Column<Row> | false)[]} */
@@ -79,7 +79,7 @@ export function siteColumns(scope) {
       isText: true,
       value: ({ site }) => `${site.function} in ${site.site}`,
       show: ({ site }) => [h("b", {}, site.function), h("span", { class: "muted" }, " in "),
-        site.caller ? functionLink(site.caller) : site.site, " ",
+        site.caller ? functionLink(site.caller) : site.site, h("span", { class: "muted" }, " at "),
         sourceLink(site.file, site.line) ?? h("span", { class: "muted" }, /\+(0x\w+)\)$/.exec(site.site)?.[1])],
     },
     shareColumn((row) => row.time.mean / wall, () => "mpi", "Of the elapsed time"),
@@ -113,6 +113,7 @@ export const view = {
       id: "sites",
       rows: rows.filter(({ site }) => matches?.(`${site.function} in ${site.site}`) ?? true),
       sort: "-time",
+      limit: 30,
       columns: [
         ...siteColumns(scope),
         Boolean(run.knows_waits) && { key: "reason", title: "Mostly for", value: reasonOf },

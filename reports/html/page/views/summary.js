@@ -30,7 +30,7 @@ function verdict() {
       `${percent(first.seconds / longest(ranks))} of the run.`;
   }
   return checks.some((check) => check.outcome === "ruled out") && sum(ranks, (rank) => rank.samples) > 0
-    ? "None of the causes that were checked holds this run back."
+    ? "No bottleneck was found among the causes checked."
     : "Too little was measured for a verdict.";
 }
 
@@ -54,7 +54,7 @@ function timeSplit(scope) {
     h("p", { class: "muted small" },
       run.is_mpi ? "Of a rank's main thread, on average, from MPI_Init to MPI_Finalize." : "Of the main thread.",
       unknown > wall / 1000 &&
-        ` Transfer includes ${percent(unknown / wall)} that was not traced, and may be waiting.`));
+        ` Transfer includes ${percent(unknown / wall)} that could not be told from waiting.`));
 }
 
 /** @param {Scope} scope */
@@ -77,7 +77,7 @@ function efficiencies({ ranks: chosen }) {
     h("tr", { "data-value": share }, h("td", { class: "name" }, title),
       h("td", {}, meter(share, "compute", percent(share))),
       h("td", { class: "text muted", title: meaning }, meaning)))))),
-  h("p", { class: "muted small" }, "100% is ideal. The first is the product of the next two."));
+  h("p", { class: "muted small" }, "100% is ideal. Parallel efficiency is load balance times communication."));
 }
 
 /** @param {Scope} scope */
