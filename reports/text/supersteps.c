@@ -232,7 +232,8 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 	int rc = pts_scope_first(scope,
 				 "WITH " CHOSEN_STEPS " SELECT count(*), total(synchronized),"
 				 " g_s_per_byte, l_s, supersteps, total(scaled), total(share >= "
-				 "0.1), total(repeats IS NULL)"
+				 "0.1), "
+				 " total(repeats IS NULL AND share >= 0.1)"
 				 " FROM chosen_steps, superstep_fit",
 				 &row, err);
 

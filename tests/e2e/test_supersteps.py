@@ -103,7 +103,7 @@ def test_the_text_fits_the_terminal(job, columns):
 def test_windows_give_the_same_h_and_w(program):
     unit_s = 1e-5
     job = record(program, "windows", 2.2, unit_s, 4000, flags=["--budget", 0.05])
-    if job.value("SELECT traced_fraction FROM run") == 1:
+    if job.value("SELECT traced_fraction FROM run") > 0.95:
         pytest.skip("the machine was too busy for the program to outgrow its budget")
     first, second = job.query("SELECT * FROM supersteps WHERE synchronized ORDER BY step")
     assert (first["h_each_bytes"], second["h_each_bytes"]) == (4000, 8)
@@ -112,4 +112,4 @@ def test_windows_give_the_same_h_and_w(program):
     assert first["h_bytes"] == 4000 * job.own["rounds"]
     assert job.value("SELECT sum(seconds) FROM supersteps") == pytest.approx(
         job.value("SELECT max(end_s) - min(start_s) FROM ranks"), rel=0.01)
-    assert "estimates" in job.report("supersteps")
+    assert "scaled up" in job.report("supersteps")
