@@ -1,10 +1,13 @@
 """ptsample calibrate. test_machine.c covers the reading of its files."""
 
 import configparser
+import json
+import re
+import shutil
 
 import pytest
 from cluster import mpirun_on, script
-from harness import PTSAMPLE, mpirun, ptsample, require
+from harness import PTSAMPLE, ROOT, mpirun, ptsample, require
 
 OPEN_MPI_HEADER = 128  # At most. Its eager limits include one.
 UNITS = {"B": 1, "KiB": 1024, "kbit/s": 1e3, "Mbit/s": 1e6, "Gbit/s": 1e9}
@@ -54,6 +57,33 @@ def test_one_rank_of_mpich_has_only_its_speed(tmp_path):
     machine = read(path, ptsample("calibrate", "-o", path, "--", *mpirun(1, "mpich")))
     assert [name for name in machine.sections() if machine[name]] == ["machine", "compute"]
     assert set(machine["compute"]) == {"flop_rate", "memory_bandwidth"}
+
+
+def test_labels_in_the_midst_of_lines_do_no_harm(tmp_path):
+    launcher = script(tmp_path / "launcher",
+                      " ".join(mpirun(1, "mpich")) + ' "$@" | sed "1~2s/ =/ [label]=/"')
+    path = tmp_path / "rank.ini"
+    machine = read(path, ptsample("calibrate", "-o", path, "--", launcher))
+    assert dict(machine["machine"]) == {"format": "1", "ranks": "1", "ranks_per_node": "1"}
+
+
+def test_a_prediction_follows_edits_to_a_calibrated_file(tmp_path):
+    fixtures = ROOT / "tests" / "fixtures"
+    folder = shutil.copytree(fixtures / "format-2", tmp_path / "job")
+    text = (fixtures / "machine-1" / "cluster.ini").read_text()
+
+    def predict(machine):
+        (tmp_path / "edited.ini").write_text(machine)
+        result = ptsample("predict", folder, "--machine", tmp_path / "edited.ini",
+                          "--ranks-per-node", 1, "--format", "json")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)["predicted_s"]
+
+    # The job has 5 rounds, with two messages of 440 bytes, on average, in each.
+    as_measured = predict(text)
+    assert predict(re.sub(r"latency = .*", "latency = 1 s", text)) > as_measured + 4
+    slow = re.sub(r"(?m)^bandwidth = .*\n.*burst.*", "bandwidth = 8 kbit/s", text)
+    assert predict(slow) > as_measured + 1.5
 
 
 @pytest.mark.parametrize("line, cause", [

@@ -16,7 +16,7 @@ struct parser {
 	const char *rest, *end;
 	int line, status;
 	struct pts_err *err;
-	const struct pts_machine_section *section; /* NULL above the first. */
+	const struct pts_machine_section *section;
 	struct pts_machine machine, basis;
 	int figures;
 	/* The line that has set what is at each offset in the machine, or 0. */
@@ -227,7 +227,7 @@ static int add_point(struct parser *parser, const char *size, const char *time)
 
 static int take_entry(struct parser *parser, const char *written, const char *value)
 {
-	const struct pts_machine_section *section = parser->section ?: general;
+	const struct pts_machine_section *section = parser->section;
 	char name[NAME_SIZE];
 
 	normalize(name, written, strlen(written));
@@ -280,7 +280,7 @@ static void follow_edits(struct parser *parser)
 
 int pts_machine_parse(const char *text, struct pts_machine *machine, struct pts_err *err)
 {
-	struct parser parser = { text, text + strlen(text), .err = err,
+	struct parser parser = { text, text + strlen(text), .err = err, .section = general,
 				 .machine = pts_machine_unknown() };
 
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))

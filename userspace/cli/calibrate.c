@@ -18,7 +18,8 @@
 struct answer {
 	char text[1 << 15];
 	char fault[256];
-	int endings;
+	long lines, left;
+	int last_lines; /* Copies of the last one. */
 };
 
 static int take(void *output, int key, const char *value, struct pts_err *err)
@@ -82,7 +83,25 @@ static const char *after(const char *line, const char *mark)
 	return found ? found + strlen(mark) : NULL;
 }
 
-/* What the launcher itself has said goes on to the user. */
+/* Takes the first copy of each line that has come through whole. */
+static void take_line(struct answer *answer, const char *message)
+{
+	const size_t used = strlen(answer->text);
+	char *end;
+	const long left = strtol(message, &end, 10);
+	const size_t length = strtoul(end, &end, 10);
+
+	if (*end++ != ':' || strcspn(end, "\r\n") != length)
+		return;
+	answer->last_lines += !left;
+	if (answer->lines && left != answer->left - 1)
+		return;
+	snprintf(answer->text + used, sizeof(answer->text) - used, "%.*s\n", (int)length, end);
+	answer->lines++;
+	answer->left = left;
+}
+
+/* What the launcher itself has said before the gauge spoke goes on to the user. */
 static void read_answer(FILE *in, struct answer *answer)
 {
 	char line[1024];
@@ -90,17 +109,12 @@ static void read_answer(FILE *in, struct answer *answer)
 
 	rewind(in);
 	while (fgets(line, sizeof(line), in)) {
-		const size_t used = strlen(answer->text);
-
 		if ((rest = after(line, PTS_GAUGE_LINE)))
-			snprintf(answer->text + used, sizeof(answer->text) - used, "%.*s\n",
-				 (int)strcspn(rest, "\r\n"), rest);
+			take_line(answer, rest);
 		else if ((rest = after(line, PTS_GAUGE_FAULT)))
 			snprintf(answer->fault, sizeof(answer->fault), "%.*s",
 				 (int)strcspn(rest, "\r\n"), rest);
-		else if (after(line, PTS_GAUGE_DONE))
-			answer->endings++;
-		else
+		else if (!answer->lines)
 			fputs(line, stderr);
 	}
 }
@@ -125,12 +139,12 @@ static int measure(char **launcher, int count, struct answer *answer, struct pts
 				"%s failed with status %d; see that these words can start an MPI "
 				"program, and that every node has ptsample at the same path",
 				*launcher, pts_child_exit_status(status));
-	if (!answer->endings)
+	if (!answer->lines || answer->left)
 		return pts_fail(err, -ENODATA,
 				"no measurement came back from %s; give a launcher without a "
 				"program, and let it pass on the output",
 				*launcher);
-	if (answer->endings > 1)
+	if (answer->last_lines > PTS_GAUGE_COPIES)
 		return pts_fail(
 			err, -EPROTO,
 			"the processes do not form one MPI world; use the mpirun of the MPI "

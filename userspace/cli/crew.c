@@ -11,6 +11,7 @@
 #include "base/programs.h"
 #include "base/progress.h"
 #include "base/system.h"
+#include "launch/suitable_mpi.h"
 #include "relay/protocol.h"
 
 #define JOIN_NS (20 * PTS_NS_PER_S)
@@ -47,23 +48,6 @@ bool pts_crew_has_terminal(void)
 		pid = strtol(end + strlen(") S "), NULL, 10);
 	}
 	return false;
-}
-
-/* Open MPI speaks PMIx, and the kin of MPICH the older PMI. */
-const char *pts_crew_suitable_mpi(void)
-{
-	static const char *const signs[][2] = {
-		{ "OMPI_COMM_WORLD_RANK", "openmpi" },
-		{ "PMI_RANK", "mpich" },
-		{ "PMI_ID", "mpich" },
-		{ "PALS_RANKID", "mpich" },
-		{ "PMIX_RANK", "openmpi" },
-	};
-
-	for (size_t i = 0; i < PTS_COUNT(signs); i++)
-		if (getenv(signs[i][0]))
-			return signs[i][1];
-	return NULL;
 }
 
 static int start_relay(struct pts_crew *crew, const char *mpi, struct pts_err *err)
@@ -131,7 +115,7 @@ static bool is_within_script(const struct pts_identity *identity)
 
 int pts_crew_join(struct pts_crew *crew, const struct pts_identity *identity, struct pts_err *err)
 {
-	const char *mpi = pts_crew_suitable_mpi();
+	const char *mpi = pts_suitable_mpi();
 
 	if (!mpi)
 		return pts_fail(err, -ENOTSUP,

@@ -15,8 +15,6 @@ struct pts_crew {
 bool pts_crew_is_expected(struct pts_identity *identity);
 /* Whether the launcher, if it is on this node, passes our stderr on to a terminal. */
 bool pts_crew_has_terminal(void);
-/* "openmpi" or "mpich", by what the launcher has told this process. NULL if it offers no MPI. */
-const char *pts_crew_suitable_mpi(void);
 
 /* crew starts as all zeros. Fails, in bounded time, unless all form one MPI world. */
 PTS_MUST_CHECK int pts_crew_join(struct pts_crew *crew, const struct pts_identity *identity,

@@ -4,12 +4,12 @@
 
 #include "base/figure.h"
 #include "base/system.h"
-#include "cli/crew.h"
 #include "gauge/protocol.h"
+#include "launch/suitable_mpi.h"
 
 int main(void)
 {
-	const char *mpi = pts_crew_suitable_mpi();
+	const char *mpi = pts_suitable_mpi();
 	char path[PATH_MAX];
 	struct pts_err err;
 

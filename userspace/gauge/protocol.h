@@ -5,8 +5,14 @@
 #ifndef PTS_GAUGE_PROTOCOL_H
 #define PTS_GAUGE_PROTOCOL_H
 
-#define PTS_GAUGE_LINE "ptsample-gauge-line:"	/* A line of the machine file follows. */
-#define PTS_GAUGE_FAULT "ptsample-gauge-fault:" /* A cause and its cure follow. */
-#define PTS_GAUGE_DONE "ptsample-gauge-done:"
+/* A cause and its cure follow. */
+#define PTS_GAUGE_FAULT "ptsample-gauge-fault:"
+
+/*
+ * "LEFT LENGTH:TEXT" follows: a line of the machine file, after which so many are left. Each is
+ * sent several times, since a launcher also puts its words wherever one of its reads has ended.
+ */
+#define PTS_GAUGE_LINE "ptsample-gauge-line:"
+#define PTS_GAUGE_COPIES 3
 
 #endif

@@ -89,6 +89,22 @@ static double measure_speed(const struct pts_gauge *gauge, struct pts_machine *m
 	return sums[2] / gauge->size;
 }
 
+static void send_lines(char *text)
+{
+	int left = 0;
+
+	for (const char *byte = text; *byte; byte++)
+		left += *byte == '\n';
+	while (left--) {
+		const char *line = strsep(&text, "\n");
+
+		for (int copy = 0; copy < PTS_GAUGE_COPIES; copy++) {
+			printf(PTS_GAUGE_LINE "%d %zu:%s\n", left, strlen(line), line);
+			fflush(stdout);
+		}
+	}
+}
+
 static void tell(const struct pts_machine *machine, double cpu_share)
 {
 	static char text[1 << 15];
@@ -103,11 +119,7 @@ static void tell(const struct pts_machine *machine, double cpu_share)
 			100 * cpu_share);
 	pts_machine_write(machine, out);
 	fclose(out);
-	/* A launcher that labels lines would also label a part of one. */
-	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest; fflush(stdout))
-		printf(PTS_GAUGE_LINE "%s\n", line);
-	puts(PTS_GAUGE_DONE);
-	fflush(stdout);
+	send_lines(text);
 }
 
 int main(void)

@@ -140,6 +140,15 @@ static int within_buffer(double bytes)
 	return (int)fmax(SMALL, fmin(bytes, PTS_GAUGE_BUFFER));
 }
 
+/* Twice, since the first time may be a disturbance. */
+static bool takes_at_least(const struct pair *pair, int bytes, double seconds)
+{
+	for (int trip = 0; trip < 2; trip++)
+		if (round_trip(pair, bytes) < seconds)
+			return false;
+	return true;
+}
+
 /* Growing to the size of a round also uses up the burst of a shaped link. */
 static void measure_bandwidth(const struct pair *pair)
 {
@@ -148,7 +157,7 @@ static void measure_bandwidth(const struct pair *pair)
 	int bytes = 4096;
 
 	while (bytes < PTS_GAUGE_BUFFER && pts_gauge_now() < deadline &&
-	       (round_trip(pair, bytes) < third || round_trip(pair, bytes) < third))
+	       !takes_at_least(pair, bytes, third))
 		bytes *= 2;
 	bytes = within_buffer(3.0 * bytes);
 
@@ -218,7 +227,7 @@ static bool is_eager(const struct pair *pair, int bytes)
 
 static void measure_eager_limit(const struct pair *pair)
 {
-	const double deadline = pts_gauge_allow(pair->gauge, 1.8);
+	const double deadline = pts_gauge_allow(pair->gauge, 3);
 	int eager = 0, waiting = 0;
 
 	while (waiting != eager + 1 && eager < PTS_GAUGE_BUFFER / 2 && pts_gauge_now() < deadline) {
