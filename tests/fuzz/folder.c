@@ -5,8 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/examine.h"
 #include "base/cleanup.h"
 #include "cli/commands.h"
+#include "merge/site_labels.h"
 
 static char folder[PATH_MAX];
 
@@ -77,6 +79,46 @@ static void run(int (*command)(int, char **, struct pts_err *), char **words, in
 	assert(!status || (*err.text && !strchr(err.text, '\n')));
 }
 
+static int check_slice(void *state, const struct pts_slice *slice, struct pts_err *err)
+{
+	(void)state;
+	(void)err;
+	assert(slice->weight >= 1);
+	PTS_EACH(lane, &slice->lanes)
+		PTS_EACH(step, &lane->steps)
+			assert(pts_step_lead(lane, step).from <= step->enter &&
+			       step->enter <= step->exit);
+	return 0;
+}
+
+/* The fixture is too short for the merge to cut it into slices, or to leave any of it out. */
+static void examine_in_pieces(uint16_t choice)
+{
+	PTS_AUTO(profile) struct pts_profile *profile = NULL;
+	struct pts_err err;
+
+	if (pts_profile_open(folder, NULL, &profile, &err))
+		return;
+
+	struct pts_model *model = pts_profile_model(profile);
+	struct pts_namer *namer = pts_namer_create(model);
+	const struct pts_examination examination = {
+		model,
+		namer,
+		pts_stacks_create(namer),
+		pts_profile_db(profile),
+		{ 0, PTS_TIME_LIMIT },
+		1 + choice % 7,
+		1 + choice % 61,
+	};
+
+	if (!pts_label_sites(model, namer, &err) &&
+	    pts_examine(&examination, check_slice, NULL, &err))
+		assert(*err.text);
+	pts_stacks_free(examination.stacks);
+	pts_namer_free(namer);
+}
+
 void fuzz_read_folder(uint16_t choice)
 {
 	unsigned rest = choice;
@@ -92,4 +134,5 @@ void fuzz_read_folder(uint16_t choice)
 
 	run(pts_command_report, report, PTS_COUNT(report) - 1);
 	run(pts_command_query, query, PTS_COUNT(query) - 1);
+	examine_in_pieces(choice);
 }

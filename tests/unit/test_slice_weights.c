@@ -174,6 +174,25 @@ static void ranks_that_are_never_traced_together_give_no_slice(void **state)
 		       "Nothing was examined: at no time were all ranks traced; raise --budget.");
 }
 
+/* The weights of the two multiply. */
+static void pieces_are_taken_from_windows_too(void **state)
+{
+	struct fake_lane *a = fake_trace_begin(&trace, *state, 2);
+	struct examined examined = { .most_events = 512 };
+
+	for (struct fake_lane *lane = a; lane < a + 2; lane++) {
+		be_busy(lane, 400);
+		leave_out(lane, 600, 600);
+		be_busy(lane, 1000);
+	}
+	fake_trace_end(&trace);
+	examine(*state, &examined);
+	assert_true(examined.extent.is_thinned && examined.extent.has_gaps);
+	assert_int_equal(examined.unresolved, 0);
+	assert_near(examined.run_ms, 1000, 1e-9);
+	assert_near(examined.waits_ms[0], 500, 0.02);
+}
+
 static void a_whole_run_needs_no_remark(void **state)
 {
 	struct fake_lane *a = fake_trace_begin(&trace, *state, 1);
@@ -192,6 +211,7 @@ int main(void)
 		FAKE_TEST(only_the_edges_of_windows_stand_for_a_gap),
 		FAKE_TEST(a_rank_that_is_traced_throughout_is_examined_with_the_others),
 		FAKE_TEST(ranks_that_are_never_traced_together_give_no_slice),
+		FAKE_TEST(pieces_are_taken_from_windows_too),
 		FAKE_TEST(a_whole_run_needs_no_remark),
 	};
 

@@ -6,6 +6,7 @@
 #include "analysis/slice_cut.h"
 #include "analysis/slice_polls.h"
 #include "analysis/waits_mark.h"
+#include "base/errand.h"
 #include "base/progress.h"
 
 #define SLICE_CALLS (1 << 20)
@@ -31,6 +32,7 @@ struct pass {
 	struct pts_regions *regions;
 	struct pts_slice slice;
 	struct pts_extent extent;
+	struct pts_errand delivery; /* While it runs, it owns the three above. */
 	struct pts_queue cuts;
 	size_t stretch;	      /* The first that has not been marked to its end. */
 	int64_t marked_until; /* The end of the latest cut. */
@@ -39,6 +41,9 @@ struct pass {
 
 static void pts_drop_pass(struct pass *pass)
 {
+	struct pts_err after_the_first;
+
+	pts_errand_await(&pass->delivery, &after_the_first);
 	pts_slice_clear(&pass->slice);
 	pts_regions_free(pass->regions);
 	pts_polls_clear(&pass->polls);
@@ -59,7 +64,17 @@ static void add_to_extent(struct pts_extent *extent, const struct pts_slice *sli
 	}
 }
 
-static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *err)
+static int deliver(void *context, struct pts_err *err)
+{
+	struct pass *pass = context;
+	struct pts_slice *slice = &pass->slice;
+
+	pts_slice_mark_waits(slice);
+	add_to_extent(&pass->extent, slice);
+	return pts_regions_assign(pass->regions, slice, err) ?: pass->take(pass->state, slice, err);
+}
+
+static int cut_slice(struct pass *pass, const struct cut *cut, struct pts_err *err)
 {
 	struct pts_slice *slice = &pass->slice;
 
@@ -68,16 +83,18 @@ static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *e
 	slice->weight = cut->stretch->weight;
 	if (!pts_slice_cut_steps(slice, &pass->ledger, cut->span.to == cut->stretch->span.to))
 		return pts_fail_memory(err);
+	return pts_polls_divide(&pass->polls, slice, &pass->ledger, err)
+		       ?: (pts_slice_cut_acts(slice, &pass->ledger) ? 0 : pts_fail_memory(err));
+}
 
-	int rc = pts_polls_divide(&pass->polls, slice, &pass->ledger, err);
+static int hand_over(struct pass *pass, const struct cut *cut, struct pts_err *err)
+{
+	int rc = pts_errand_await(&pass->delivery, err) ?: cut_slice(pass, cut, err);
 
-	if (rc)
-		return rc;
-	if (!pts_slice_cut_acts(slice, &pass->ledger))
-		return pts_fail_memory(err);
-	pts_slice_mark_waits(slice);
-	add_to_extent(&pass->extent, slice);
-	return pts_regions_assign(pass->regions, slice, err) ?: pass->take(pass->state, slice, err);
+	if (rc || !pass->examination->overlaps)
+		return rc ?: deliver(pass, err);
+	pts_errand_start(&pass->delivery);
+	return 0;
 }
 
 static int make_cuts(struct pass *pass, int64_t calls, struct pts_err *err)
@@ -182,21 +199,26 @@ static int travel(struct pass *pass, struct pts_err *err)
 	rc = rc ?: pts_regions_open(pass->examination, &pass->regions, err);
 	rc = rc ?: pts_matching_open_fed(model, excerpts, &pass->matching, err);
 	rc = rc ?: pts_events_open_excerpts(model, excerpts, NULL, &pass->events, err);
-	return rc ?: read_events(pass, err);
+	rc = rc ?: read_events(pass, err);
+	return rc ?: pts_errand_await(&pass->delivery, err);
 }
 
 int pts_examine(const struct pts_examination *examination, pts_slice_taker *take, void *state,
 		struct pts_err *err)
 {
 	PTS_AUTO(pass)
-	struct pass pass = { examination, take, state, .slice.model = examination->model,
+	struct pass pass = { examination,
+			     take,
+			     state,
+			     .slice.model = examination->model,
+			     .delivery = { deliver, &pass },
 			     .marked_until = INT64_MIN };
 	int rc = pts_itinerary_plan(&pass.itinerary, examination, err);
 
 	pass.extent = pass.itinerary.extent;
 	if (!rc && pass.itinerary.stretches.count)
 		rc = travel(&pass, err);
-	if (examination->extent)
+	if (!rc && examination->extent)
 		*examination->extent = pass.extent;
 	return rc;
 }

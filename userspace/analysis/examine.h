@@ -22,6 +22,7 @@ struct pts_examination {
 	/* About the most calls in one slice, and events in all. 0 for the usual limits. */
 	int64_t slice_calls, most_events;
 	struct pts_extent *extent; /* Filled in by the pass, unless it is NULL. */
+	bool overlaps;		   /* Slices are taken on another thread, while the next is read. */
 };
 
 typedef int pts_slice_taker(void *state, const struct pts_slice *slice, struct pts_err *err);

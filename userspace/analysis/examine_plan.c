@@ -5,7 +5,7 @@
 #include "merge/matching_survey.h"
 
 /* docs/tables.md and docs/architecture.md give it. */
-#define MOST_EVENTS 6000000
+#define MOST_EVENTS 4000000
 /* A window opens just after a long wait more often than it should. Trimming it ends that. */
 #define MOST_TRIMMED 0.125
 #define LEAST_CALLS_TO_TRIM 1024

@@ -3,6 +3,7 @@
 #include "analysis/replay.h"
 #include "analysis/root_causes.h"
 #include "analysis/waits.h"
+#include "base/parallel.h"
 #include "merge/reducers.h"
 
 extern const struct pts_examiner pts_supersteps_examiner;
@@ -12,14 +13,35 @@ static const struct pts_examiner *const examiners[] = {
 	&pts_root_causes_examiner, &pts_replays_examiner,	NULL,
 };
 
+/* One slice, on its way to all examiners at once. */
+struct round {
+	void **states;
+	const struct pts_slice *slice;
+	int results[PTS_COUNT(examiners)];
+	struct pts_err errs[PTS_COUNT(examiners)];
+};
+
+/* From the end of the list, where the slowest are. */
+static void take_one(void *context, size_t index)
+{
+	struct round *round = context;
+	const size_t i = PTS_COUNT(examiners) - 2 - index;
+
+	round->results[i] = examiners[i]->take(round->states[i], round->slice, &round->errs[i]);
+}
+
 static int take(void *context, const struct pts_slice *slice, struct pts_err *err)
 {
-	void **states = context;
-	int rc = 0;
+	struct round round = { context, slice };
 
-	for (size_t i = 0; !rc && examiners[i]; i++)
-		rc = examiners[i]->take(states[i], slice, err);
-	return rc;
+	pts_parallel_tasks(PTS_COUNT(examiners) - 1, take_one, &round);
+	for (size_t i = 0; examiners[i]; i++) {
+		if (round.results[i]) {
+			*err = round.errs[i];
+			return round.results[i];
+		}
+	}
+	return 0;
 }
 
 static const char *why_not_all(const struct pts_model *model, const struct pts_extent *extent)
@@ -46,8 +68,8 @@ int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err)
 {
 	struct pts_extent extent = { 0 };
 	const struct pts_examination examination = {
-		reduction->model,     reduction->namer,	 reduction->stacks,
-		reduction->db.handle, reduction->window, .extent = &extent,
+		reduction->model,  reduction->namer,  reduction->stacks, reduction->db.handle,
+		reduction->window, .extent = &extent, .overlaps = true,
 	};
 	void *states[PTS_COUNT(examiners)] = { NULL };
 	int rc = 0;

@@ -136,20 +136,49 @@ bool pts_ledger_enter(struct pts_ledger *ledger, struct pts_track *track, struct
 	return true;
 }
 
+static struct pts_open_request *recent_request(struct pts_caller *rank, int64_t number)
+{
+	return &rank->recent[(uint64_t)number % PTS_RECENT_REQUESTS];
+}
+
 bool pts_ledger_open_request(struct pts_ledger *ledger, const struct pts_deed *deed,
 			     struct pts_entry entry)
 {
-	bool is_new;
-	struct pts_entry *slot = pts_table_obtain(&deed->rank->requests, &deed->event->row->request,
-						  sizeof(int64_t), sizeof(*slot), &is_new);
+	const int64_t number = deed->event->row->request;
+	struct pts_open_request *slot = recent_request(deed->rank, number);
 
+	if (!number)
+		return true;
+	if (slot->number)
+		slot = pts_table_obtain(&deed->rank->requests, &number, sizeof(number),
+					sizeof(*slot), NULL);
 	if (!slot)
 		return false;
 	hold(ledger, entry);
-	if (!is_new)
-		pts_ledger_release(ledger, *slot);
-	*slot = entry;
+	if (slot->number)
+		pts_ledger_release(ledger, slot->entry);
+	*slot = (struct pts_open_request){ number, entry };
 	return true;
+}
+
+static struct pts_open_request *find_request(struct pts_caller *rank, int64_t number)
+{
+	struct pts_open_request *recent = recent_request(rank, number);
+
+	if (!number)
+		return NULL;
+	return recent->number == number ? recent
+					: pts_table_find(&rank->requests, &number, sizeof(number));
+}
+
+static void close_request(struct pts_ledger *ledger, struct pts_caller *rank,
+			  struct pts_open_request *request)
+{
+	pts_ledger_release(ledger, request->entry);
+	if (request == recent_request(rank, request->number))
+		request->number = 0;
+	else
+		pts_table_remove(&rank->requests, request);
 }
 
 static bool complete(struct pts_ledger *ledger, const struct pts_deed *deed, struct pts_entry open)
@@ -161,13 +190,11 @@ static bool complete(struct pts_ledger *ledger, const struct pts_deed *deed, str
 	return pts_ledger_enter(ledger, deed->track, open);
 }
 
-/* An open request's entry has the kind of the act that will end it. */
 static bool end_request(struct pts_ledger *ledger, const struct pts_deed *deed, int64_t *token)
 {
 	const struct pts_event_row *row = deed->event->row;
-	struct pts_entry *open = row->request ? pts_table_find(&deed->rank->requests, &row->request,
-							       sizeof(row->request))
-					      : NULL;
+	struct pts_open_request *request = find_request(deed->rank, row->request);
+	const struct pts_entry *open = request ? &request->entry : NULL;
 	bool is_receive = open && open->kind == PTS_ACT_RECEIVE, done = true;
 
 	if (row->op == PTS_OP_RECEIVE)
@@ -178,10 +205,8 @@ static bool end_request(struct pts_ledger *ledger, const struct pts_deed *deed, 
 		pts_ledger_cancel(ledger, open->index);
 	else if (row->op == PTS_OP_DONE && deed->rank->has_gaps)
 		pts_track_last_call(deed->track)->is_unresolved = true;
-	if (open) {
-		pts_ledger_release(ledger, *open);
-		pts_table_remove(&deed->rank->requests, open);
-	}
+	if (request)
+		close_request(ledger, deed->rank, request);
 	return done;
 }
 
@@ -216,11 +241,13 @@ static bool add_deed(struct pts_ledger *ledger, const struct pts_deed *deed, int
 static void take_gap(struct pts_ledger *ledger, struct pts_caller *rank)
 {
 	rank->has_gaps = true;
-	PTS_TABLE_EACH(struct pts_entry, open, &rank->requests)
-		pts_ledger_release(ledger, *open);
+	PTS_TABLE_EACH(struct pts_open_request, request, &rank->requests)
+		close_request(ledger, rank, request);
+	for (size_t i = 0; i < PTS_RECENT_REQUESTS; i++)
+		if (rank->recent[i].number)
+			close_request(ledger, rank, &rank->recent[i]);
 	PTS_TABLE_EACH(struct pts_sighting, seen, &rank->probes)
 		pts_ledger_release_passage(ledger, seen->passage);
-	pts_table_clear(&rank->requests);
 	pts_table_clear(&rank->probes);
 }
 

@@ -9,6 +9,7 @@
 #include "base/queue.h"
 #include "merge/matching.h"
 
+#define PTS_RECENT_REQUESTS 16
 #define PTS_NOBODY ((struct pts_party){ PTS_NOWHERE, PTS_NOWHERE })
 
 /* A message, or what one end knows of it until it is matched. */
@@ -38,6 +39,11 @@ struct pts_entry {
 	struct pts_gathering *gathering; /* NULL for a message. */
 	int32_t index;			 /* Of the member, or of the passage. */
 	int32_t kind;
+};
+
+struct pts_open_request {
+	int64_t number;		/* 0 for none. */
+	struct pts_entry entry; /* Its kind is that of the act that will end it. */
 };
 
 struct pts_read_call {
@@ -77,8 +83,10 @@ struct pts_caller {
 	bool has_gaps;
 	PTS_ARRAY(struct pts_role) roles; /* By site; filled as they are met. */
 	struct pts_table comms;		  /* By id. */
-	struct pts_table requests;	  /* Open ones: struct pts_entry. */
-	struct pts_table probes;	  /* By envelope: struct pts_sighting. */
+	struct pts_open_request
+		recent[PTS_RECENT_REQUESTS]; /* By number, if that place was free. */
+	struct pts_table requests;	     /* The other open ones. */
+	struct pts_table probes;	     /* By envelope: struct pts_sighting. */
 };
 
 struct pts_ledger {
