@@ -313,6 +313,23 @@ static void write_row(const struct pts_blame *blame, const struct part_key *key,
 		pts_db_seconds(account->worst.to));
 }
 
+/* The largest part stays, however small it is. */
+static void prune(struct pts_table *parts, enum pts_time_class class, double least)
+{
+	double all = 0, kept = 0, most = 0;
+
+	EACH_PART(part, parts, class)
+	{
+		all += part->share;
+		most = fmax(most, part->share);
+	}
+	least = fmin(least, most);
+	EACH_PART(part, parts, class)
+	kept += part->share >= least ? part->share : 0;
+	EACH_PART(part, parts, class)
+	part->share = part->share >= least && kept > 0 ? part->share * all / kept : 0;
+}
+
 /* What no part explains is charged all the same, so that the total stays that of the waiting. */
 static void write_class(struct pts_blame *blame, enum pts_time_class class, double scale,
 			struct pts_db *db)
@@ -331,7 +348,7 @@ static void write_class(struct pts_blame *blame, enum pts_time_class class, doub
 }
 
 int pts_blame_write(struct pts_blame *blame, const struct pts_examination *examination,
-		    const double *scales, struct pts_db *db, struct pts_err *err)
+		    const double *scales, double least_ns, struct pts_db *db, struct pts_err *err)
 {
 	double late_ns = 0;
 	int rc = 0;
@@ -345,6 +362,8 @@ int pts_blame_write(struct pts_blame *blame, const struct pts_examination *exami
 	for (enum pts_time_class class = 0; class < PTS_TIME_CLASSES; class ++) {
 		if (class != PTS_TIME_WORK)
 			share_out(&blame->parts, class, INFINITY);
+		prune(&blame->parts, class,
+		      least_ns / (scales[class] * blame->accounts[class].charge.ns));
 		write_class(blame, class, scales[class], db);
 	}
 	return rc;

@@ -76,9 +76,10 @@ void pts_blame_excuse(struct pts_blame *blame, const struct pts_ingredient *what
 /* Makes the charges final, and adds them to sums, by class. */
 void pts_blame_close(struct pts_blame *blame, const struct pts_examination *examination,
 		     struct pts_db *db, double *sums);
-/* Then adds to root_causes, with every charge multiplied by its class's scale. */
+/* Then adds to root_causes, with every charge multiplied by its class's scale. Parts under least_ns
+ * go to the others of their class. */
 PTS_MUST_CHECK int pts_blame_write(struct pts_blame *blame,
 				   const struct pts_examination *examination, const double *scales,
-				   struct pts_db *db, struct pts_err *err);
+				   double least_ns, struct pts_db *db, struct pts_err *err);
 
 #endif

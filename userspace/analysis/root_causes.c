@@ -5,9 +5,11 @@
 
 /* How many waits of a slice are followed. The first gets most, since it may be the only one. */
 #define FIRST_WAITS 8192
+#define FEW_LANES 512
 #define LEAST_WAITS 256
 #define STEPS_PER_WAIT 1024
 #define STALL_DOUBT 20
+#define LEAST_ROW 2e-5 /* Of all waiting. It bounds the table. */
 
 struct wait {
 	const struct pts_step *step;
@@ -286,7 +288,10 @@ static void survey(struct root_causes *causes)
 		if (lane->is_main)
 			pts_lateness_add_up(&causes->lateness, lane, blame->spent_ns);
 	}
-	const int64_t most = LEAST_WAITS + FIRST_WAITS / ++causes->slices + steps / STEPS_PER_WAIT;
+	const int64_t most =
+		LEAST_WAITS +
+		FIRST_WAITS / (++causes->slices * (1 + (int64_t)slice->lanes.count / FEW_LANES)) +
+		steps / STEPS_PER_WAIT;
 
 	causes->least_ns = waits > most ? waited_ns * slice->weight / (double)most : 0;
 }
@@ -373,7 +378,9 @@ static int write_causes(void *state, struct pts_db *db, struct pts_err *err)
 		pts_blame_close(blame, causes->examination, db, sums);
 	find_scales(sums, waited_ns, scales);
 	PTS_EACH(blame, &causes->blames)
-		rc = rc ?: pts_blame_write(blame, causes->examination, scales, db, err);
+		rc = rc
+			     ?: pts_blame_write(blame, causes->examination, scales,
+						LEAST_ROW * waited_ns, db, err);
 	return rc ?: pts_db_status(db, err);
 }
 

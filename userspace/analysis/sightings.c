@@ -3,6 +3,11 @@
 #include "merge/kernel_reasons.h"
 #include "merge/reduce_kernel.h"
 
+/* Samples that no slice holds serve only the profile, for which some of them are enough. */
+#define ENOUGH_SAMPLES 128
+#define THINNING 8
+#define FIELD(name) PTS_FIELD(struct pts_sample_row, name)
+
 struct reading {
 	struct pts_sightings *sightings;
 	struct pts_spotter *spotter;
@@ -120,6 +125,13 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	struct pts_sightings *sightings = reading->sightings;
 	const struct pts_sample_row *row = data;
 	struct pts_ingredient what = { .share = (double)pts_duration(row->weight_ns) };
+
+	if (reading->at < reading->span.from &&
+	    sightings->profile.ns > ENOUGH_SAMPLES * what.share) {
+		if (((uint64_t)row->time * UINT64_C(0x9e3779b97f4a7c15) >> 40) % THINNING)
+			return 0;
+		what.share *= THINNING;
+	}
 	int rc = find_cause(reading, row->kernel_stack, &what.cause, err);
 
 	if (rc || what.share <= 0 || (row->site && what.cause == PTS_CAUSE_COMPUTE))
@@ -211,6 +223,9 @@ static int read_on(struct reading *reading, struct pts_feed *feed, enum pts_kind
 
 	if (!cursor)
 		return pts_fail_memory(err);
+	if (kind == PTS_KIND_SAMPLE)
+		pts_cursor_leave_out(cursor,
+				     FIELD(timed) | FIELD(cpu) | FIELD(instruction) | FIELD(page));
 	feed->has_begun = true;
 	for (const struct thread_row *row; (row = pts_cursor_next(cursor));) {
 		const struct pts_chunk_place place = pts_cursor_place(cursor);

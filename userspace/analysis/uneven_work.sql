@@ -61,13 +61,16 @@ WITH busiest AS MATERIALIZED (
 		(SELECT rank FROM crew o WHERE o.rank != crew.rank ORDER BY mpi_s DESC) AS waiter
 	FROM crew JOIN loads USING (rank), crew_totals
 	WHERE NOT is_traced AND size > 1 ORDER BY own_s DESC, rank LIMIT 1
+), peers AS MATERIALIZED ( -- Some hundreds, in an order that keeps step with no layout.
+	SELECT rank, l.threads FROM crew JOIN loads l USING (rank)
+	WHERE rank != (SELECT rank FROM busiest) ORDER BY rank * 40503 % 65536 LIMIT 512
 ), own AS MATERIALIZED (
 	SELECT function, total(self_s) / threads AS self_s FROM busiest CROSS JOIN functions USING (rank)
 	WHERE NOT is_mpi AND function != '[system]' GROUP BY function ORDER BY 2 DESC LIMIT 16
 ), excess AS MATERIALIZED (
-	SELECT function, self_s * (size - 1) AS alone_s, (SELECT total(f.self_s / l.threads)
-		FROM crew c CROSS JOIN loads l USING (rank) CROSS JOIN functions f USING (rank)
-		WHERE f.function = own.function AND c.rank != busiest.rank) AS others_s
+	SELECT function, self_s * (size - 1) AS alone_s, (SELECT total(f.self_s / p.threads)
+		FROM peers p CROSS JOIN functions f USING (rank) WHERE f.function = own.function)
+		* (size - 1) / (SELECT count(*) FROM peers) AS others_s
 	FROM own, busiest
 )
 INSERT INTO late_work
@@ -110,7 +113,7 @@ WITH real_work AS MATERIALIZED (
 	FROM real_work GROUP BY kind, function
 ), worst AS MATERIALIZED (
 	SELECT *, max(function_s), total(function_s) AS kind_s FROM by_function GROUP BY kind
-), replayed AS (
+), replayed AS MATERIALIZED (
 	SELECT *, (SELECT gain_s FROM tracing, replays
 			WHERE is_traced AND scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
 		(SELECT total(caused_s) FROM late_work w WHERE w.kind = worst.kind) AS all_s
