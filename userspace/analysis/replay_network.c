@@ -139,12 +139,13 @@ static struct pts_passing pass_eagerly(const struct message *message)
 	return (struct pts_passing){ gone, gone, no_need, (float)each_end, (float)each_end };
 }
 
-/* A message without data, which queues behind what its node has sent. */
+/* A message without data. A shaped link has one queue, in which it waits behind the data. */
 static struct pts_need signal_from(const struct message *message, int32_t node,
 				   struct pts_need first, struct pts_need second)
 {
-	return after_both(message->graph,
-			  pts_way_task(message->way, pts_link_out(node), PTS_NOWHERE, 0), first,
+	int32_t link = message->way->burst_bytes > 0 ? pts_link_out(node) : PTS_NOWHERE;
+
+	return after_both(message->graph, pts_way_task(message->way, link, PTS_NOWHERE, 0), first,
 			  second);
 }
 

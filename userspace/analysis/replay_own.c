@@ -41,8 +41,9 @@ static void learn_eager_limits(struct pts_own_machine *own, const struct pts_sli
 {
 	/* Twice, since a send that waited tells nothing if a larger one did not have to. */
 	for (int pass = 0; pass < 2; pass++)
-		PTS_EACH(transfer, &slice->transfers) {
-			struct pts_own_route *route = &own->routes[reach_of(slice, transfer)];
+		for (size_t i = 0; i < slice->transfers.count; i++) {
+			const struct pts_transfer *transfer = &slice->transfers.items[i];
+			struct pts_own_route *route = &own->routes[own->reaches.items[i]];
 
 			if (transfer->bytes <= route->largest_eager || transfer->is_synchronous ||
 			    !pts_party_is_here(transfer->sent) ||
@@ -103,7 +104,8 @@ static bool came_meanwhile(const struct reading *reading, struct pts_party party
 /* A call that outlasted the other side's next look at the message is taken to have needed it. */
 static void need_progress(struct reading *reading, struct pts_party start, struct pts_party finish)
 {
-	if (!pts_party_is_here(start) || start.step == finish.step) {
+	if (!pts_party_is_here(start) || start.step == finish.step ||
+	    (pts_party_is_known(finish) && finish.enter <= reading->step->enter)) {
 		need(reading, start);
 		return;
 	}
@@ -117,7 +119,7 @@ static void need_progress(struct reading *reading, struct pts_party start, struc
 static void read_transfer(struct reading *reading, const struct pts_act *act)
 {
 	const struct pts_transfer *transfer = &reading->slice->transfers.items[act->index];
-	enum pts_reach reach = reach_of(reading->slice, transfer);
+	enum pts_reach reach = reading->own->reaches.items[act->index];
 	bool is_rendezvous = transfer->is_synchronous ||
 			     pts_own_is_rendezvous(&reading->own->routes[reach], transfer->bytes);
 
@@ -275,13 +277,16 @@ static bool read_step(struct pts_own_machine *own, const struct pts_slice *slice
 
 bool pts_own_machine_read(struct pts_own_machine *own, const struct pts_slice *slice)
 {
-	own->legs.count = own->samples.count = own->meetings.count = 0;
+	own->legs.count = own->samples.count = own->meetings.count = own->reaches.count = 0;
 	pts_index_clear(&own->classes);
 	if (!pts_script_reset(&own->script, slice) ||
 	    !PTS_EXTEND(&own->legs, own->script.price_of.count) ||
 	    !PTS_EXTEND(&own->samples, own->legs.count) ||
-	    !PTS_EXTEND(&own->meetings, slice->meetings.count))
+	    !PTS_EXTEND(&own->meetings, slice->meetings.count) ||
+	    !PTS_EXTEND(&own->reaches, slice->transfers.count))
 		return false;
+	for (size_t i = 0; i < slice->transfers.count; i++)
+		own->reaches.items[i] = (uint8_t)reach_of(slice, &slice->transfers.items[i]);
 	learn_eager_limits(own, slice);
 	for (size_t i = 0; i < slice->meetings.count; i++)
 		read_meeting(own, slice, &slice->meetings.items[i], &own->meetings.items[i]);
@@ -303,4 +308,5 @@ void pts_own_machine_release(struct pts_own_machine *own)
 	free(own->legs.items);
 	free(own->samples.items);
 	free(own->meetings.items);
+	free(own->reaches.items);
 }

@@ -37,6 +37,7 @@ struct pts_own_machine {
 	struct pts_index classes;
 	PTS_ARRAY(struct pts_own_sample) samples; /* Like legs. */
 	PTS_ARRAY(struct pts_own_meeting) meetings;
+	PTS_ARRAY(uint8_t) reaches; /* By transfer. */
 };
 
 /* Replaces script and legs by those of the slice. Returns false without memory. */

@@ -89,6 +89,11 @@ static bool is_sooner(const struct run *run, int32_t a, int32_t b)
 {
 	double first = run->actors[a].ready, second = run->actors[b].ready;
 
+	if (first != second)
+		return first < second;
+	/* A rank answers requests before it sends its own data. */
+	first = task_at(run, run->actors[a].mark)->service;
+	second = task_at(run, run->actors[b].mark)->service;
 	return first < second || (first == second && a < b);
 }
 

@@ -71,13 +71,22 @@ static bool is_common(const struct pts_stage *stage, const struct pts_work_passa
 	       passage->most - passage->fewest <= (passage->fewest >= 16);
 }
 
+/*
+ * One sample in the kernel can claim a whole short interval. Among many ranks that befalls one in
+ * each step, which with its even share on top would seem to hold up all the others.
+ */
+static bool is_sampled(enum pts_cause cause)
+{
+	return cause == PTS_CAUSE_PAGE_FAULTS || cause == PTS_CAUSE_RECLAIM;
+}
+
 static struct pts_work_region weigh_region(const struct pts_stage *stage,
 					   const struct pts_scenario *scenario, int32_t index)
 {
 	const struct pts_region *region = &stage->slice->regions.items[index];
 	bool is_shared = (scenario->balances || scenario->spreads_serial) &&
 			 stage->slice->lanes.items[region->lane].is_main;
-	double kept = 0, evened = 0, spread = 0, held = 0, all_held = 0;
+	double kept = 0, evened = 0, spread = 0, blurred = 0, held = 0, all_held = 0;
 
 	for (int32_t i = 0; i < region->count; i++) {
 		const struct pts_ingredient *part = &region->ingredients[i];
@@ -89,14 +98,16 @@ static struct pts_work_region weigh_region(const struct pts_stage *stage,
 		}
 		if (part->cause == PTS_CAUSE_COMPUTE && scenario->stretch)
 			share *= scenario->stretch(scenario->context, part);
-		if (part->cause != PTS_CAUSE_COMPUTE || !is_shared)
+		if (is_shared && scenario->balances && is_sampled(part->cause))
+			blurred += share;
+		else if (part->cause != PTS_CAUSE_COMPUTE || !is_shared)
 			kept += share;
 		else if (pts_serial_has(&stage->serial, stage->slice, index, part))
 			*(scenario->spreads_serial ? &spread : &kept) += share;
 		else
 			*(scenario->balances ? &evened : &kept) += share;
 	}
-	return (struct pts_work_region){ (float)kept, (float)evened, (float)spread,
+	return (struct pts_work_region){ (float)kept, (float)evened, (float)spread, (float)blurred,
 					 all_held > 0 ? (float)(held / all_held) : 1 };
 }
 
@@ -193,6 +204,17 @@ static void share_out(struct pts_work *work, const struct pts_stage *stage,
 	}
 }
 
+static float blurred_share(const struct pts_work *work, const struct pts_leg *legs, size_t count)
+{
+	double blurred_ns = 0, all_ns = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		blurred_ns += legs[i].lead * work->regions.items[legs[i].before].blurred;
+		all_ns += legs[i].lead;
+	}
+	return (float)(blurred_ns / fmax(all_ns, 1));
+}
+
 static void time_lane(struct pts_work *work, const struct pts_stage *stage,
 		      const struct pts_scenario *scenario, const int32_t *price_of, int32_t index)
 {
@@ -202,6 +224,9 @@ static void time_lane(struct pts_work *work, const struct pts_stage *stage,
 	int32_t first = pts_graph_step(&stage->own.script.graph, index, 0);
 	int32_t end = first + (int32_t)lane->steps.count;
 	bool balances = scenario->balances && lane->is_main;
+	float blurred =
+		balances ? blurred_share(work, &stage->own.legs.items[first], lane->steps.count)
+			 : 0;
 
 	work->timings.items[first - 1] = work->timings.items[end] = (struct pts_timing){ 0 };
 	for (int32_t mark = first; mark < end; mark++) {
@@ -211,7 +236,8 @@ static void time_lane(struct pts_work *work, const struct pts_stage *stage,
 		struct pts_timing *timing = &work->timings.items[mark];
 
 		*timing = (struct pts_timing){
-			.lead = net_of(discount, leg->lead) * work->regions.items[leg->before].kept,
+			.lead = net_of(discount, leg->lead) *
+				(work->regions.items[leg->before].kept + blurred),
 			.before = (leg->work + leg->measured) * discount.rate + price->before,
 			.lag = price->lag * on_price.rate,
 			.after = net_of(on_price, price->after) + held,

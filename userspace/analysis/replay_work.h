@@ -9,10 +9,11 @@
 
 /* What a scenario leaves of a region, as parts of its recorded length. */
 struct pts_work_region {
-	float kept;   /* In its place. */
-	float evened; /* Computation that is balanced. */
-	float spread; /* Serial work that all ranks share. */
-	float held;   /* Inside a call: the part that is left of what the kernel added. */
+	float kept;    /* In its place. */
+	float evened;  /* Computation that is balanced. */
+	float spread;  /* Serial work that all ranks share. */
+	float blurred; /* Time in the kernel that stays with its lane, but not in its place. */
+	float held;    /* Inside a call: the part that is left of what the kernel added. */
 };
 
 /* The intervals between the same two call sites, in all ranks of a world. */
