@@ -14,6 +14,7 @@ import footprint
 import gains
 import overhead
 import planted
+import predictions
 import pytest
 import scale
 from figures import Figure, Measurements
@@ -38,6 +39,8 @@ BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "shares": (accuracy.known_shares, 3),
     "frames": (accuracy.large_frames, 2),
     "gain": (gains.lopsided_lammps, 2),
+    "predict": (predictions.slow_links, 5),
+    "replay": (predictions.own_machine, 3),
 }
 
 
