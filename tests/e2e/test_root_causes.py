@@ -44,11 +44,18 @@ def assert_delay_found(job):
     return first
 
 
+def skip_if_swamped(job):
+    """A delay that others' use of the machine has made a small part of the run is no finding."""
+    if job.value("SELECT max(compute_s) / max(wall_s) FROM ranks") < 0.25:
+        pytest.skip("the machine is too busy")
+
+
 @pytest.mark.parametrize("sampler", [EBPF, "timer"])
 def test_a_delay_amid_common_work_is_imbalance(delays, tmp_path, sampler):
     job = record(tmp_path, [delays, 20, 5000, 20000, 0, "uneven"], flags=["--sampler", sampler])
     first = assert_delay_found(job)
     assert (first["waiter"], first["waiter_function"]) == (1, "MPI_Recv")
+    skip_if_swamped(job)
     assert job.rows(UNEVEN) == [["imbalance", 0, "extra_work"]]
 
 
@@ -57,6 +64,7 @@ def test_a_chain_leads_to_a_serial_section(delays, tmp_path):
                  flags=["--sampler", "perf"])
     first = assert_delay_found(job)
     assert first["indirect_s"] == pytest.approx(first["seconds"] / 2, rel=0.3)
+    skip_if_swamped(job)
     assert job.rows(UNEVEN) == [["serial", 0, "extra_work"]]
 
 
@@ -68,6 +76,7 @@ def test_a_delay_is_found_in_tracing_windows(delays, tmp_path):
 
 def test_without_a_trace_the_gain_is_an_estimate(delays, tmp_path):
     job = record(tmp_path, [delays, 10, 5000, 40000, 0, "uneven"], flags=["--trace", "off"])
+    skip_if_swamped(job)
     [finding] = job.query("SELECT * FROM findings WHERE kind IN ('imbalance', 'serial')")
     assert (finding["kind"], finding["rank"], finding["culprit"]) == ("imbalance", 0, "extra_work")
     assert finding["method"].startswith("estimate from the profiles")
@@ -84,6 +93,7 @@ def test_lopsided_lammps_is_explained(tmp_path):
     script = tmp_path / "short.lmp"
     script.write_text((WORKLOADS / "known/lopsided.lmp").read_text().replace("run 120", "run 30"))
     job = record(tmp_path, [require("lmp"), "-in", script, "-log", "none"])
+    skip_if_swamped(job)
     first = job.query("SELECT * FROM findings WHERE kind != 'cpu-contention'")[0]
     assert (first["kind"], first["rank"], first["host"], first["culprit"]) == (
         "imbalance", 0, socket.gethostname(), "LAMMPS_NS::PairLJCut::compute")

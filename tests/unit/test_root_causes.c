@@ -89,6 +89,25 @@ static void ranks_are_compared_since_they_last_met(void **state)
 		      "0|solve|40|40|80|1|MPI_Barrier\n1|solve|40|0|40|0|MPI_Barrier");
 }
 
+/* A and B meet in a barrier of three ranks out of four, where neither waits for the other. */
+static void ranks_also_meet_while_they_wait_for_a_third(void **state)
+{
+	struct fake_trace trace;
+	struct fake_lane *a = fake_trace_begin(&trace, *state, 4), *b = a + 1, *c = a + 2;
+
+	a->comm = b->comm = c->comm = fake_comm(&trace, 7);
+	fake_compute(a, 30, solve);
+	fake_compute(b, 30, refine);
+	fake_compute(c, 40, report);
+	for (struct fake_lane *lane = a; lane <= c; lane++)
+		fake_barrier(lane, 40);
+	fake_compute(a, 60, refine);
+	fake_send(a, 60, 1, 8);
+	fake_recv(b, 60, 0, 8);
+	assert_causes(&trace, "SELECT function, seconds FROM root_causes WHERE rank = 0",
+		      "refine|20");
+}
+
 /* The delay lies two calls before the send, and the waiter is not waiting yet. */
 static void a_delay_is_found_behind_later_calls(void **state)
 {
@@ -305,6 +324,7 @@ int main(void)
 		FAKE_TEST(a_link_of_a_chain_answers_for_what_it_adds),
 		FAKE_TEST(what_both_did_is_not_blamed),
 		FAKE_TEST(ranks_are_compared_since_they_last_met),
+		FAKE_TEST(ranks_also_meet_while_they_wait_for_a_third),
 		FAKE_TEST(a_delay_is_found_behind_later_calls),
 		FAKE_TEST(differences_that_cancel_out_are_not_blamed),
 		FAKE_TEST(an_occasional_delay_keeps_its_function),
