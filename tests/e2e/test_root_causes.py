@@ -29,16 +29,20 @@ def record(folder, first, others=None, ranks=2, flags=()):
                      *(others or first), flags=flags, cwd=folder)
 
 
+def printed(job):
+    return [json.loads(line) for line in job.result.stdout.splitlines()]
+
+
 def measured(job, key):
-    return sum(json.loads(line)[key] for line in job.result.stdout.splitlines())
+    return sum(row[key] for row in printed(job))
 
 
-def assert_delay_found(job):
+def assert_delay_found(job, sampled=1):
     """On an idle machine the bounds are one figure. On a busy one the ranks wait for more."""
     first = job.query("SELECT * FROM root_causes WHERE cause = 'compute' ORDER BY seconds DESC")[0]
     assert (first["rank"], first["function"]) == (0, "extra_work")
     caused, waited = measured(job, "caused"), measured(job, "in_mpi")
-    assert 0.95 * caused - 0.05 * (waited - caused) < first["seconds"] < 1.05 * waited
+    assert 0.95 * sampled * caused - 0.05 * (waited - caused) < first["seconds"] < 1.05 * waited
     assert job.value("SELECT total(seconds) FROM root_causes") == pytest.approx(
         job.value("SELECT total(seconds) FROM waits"))
     return first
@@ -52,7 +56,7 @@ def skip_if_swamped(job):
 
 @pytest.mark.parametrize("sampler", [EBPF, "timer"])
 def test_a_delay_amid_common_work_is_imbalance(delays, tmp_path, sampler):
-    job = record(tmp_path, [delays, 20, 5000, 20000, 0, "uneven"], flags=["--sampler", sampler])
+    job = record(tmp_path, [delays, 4, 20000, 90000, 0, "uneven"], flags=["--sampler", sampler])
     first = assert_delay_found(job)
     assert (first["waiter"], first["waiter_function"]) == (1, "MPI_Recv")
     skip_if_swamped(job)
@@ -71,11 +75,15 @@ def test_a_chain_leads_to_a_serial_section(delays, tmp_path):
 def test_a_delay_is_found_in_tracing_windows(delays, tmp_path):
     job = record(tmp_path, [delays, 1200, 200, 1000, 400, "uneven"], flags=["--rate", "4999"])
     assert job.value("SELECT traced_fraction FROM run") < 0.5
-    assert_delay_found(job)
+    # Between windows only samples time the calls, and none is taken while a hypervisor has the CPU.
+    [own] = [row["in_mpi"] for row in printed(job) if row["rank"] == 1]
+    sampled = job.value("SELECT total(time_s) FROM mpi_calls WHERE rank = 1"
+                        " AND function = 'MPI_Recv'") / own
+    assert_delay_found(job, max(0.8, min(1, sampled)))
 
 
 def test_without_a_trace_the_gain_is_an_estimate(delays, tmp_path):
-    job = record(tmp_path, [delays, 10, 5000, 40000, 0, "uneven"], flags=["--trace", "off"])
+    job = record(tmp_path, [delays, 2, 5000, 200000, 0, "uneven"], flags=["--trace", "off"])
     skip_if_swamped(job)
     [finding] = job.query("SELECT * FROM findings WHERE kind IN ('imbalance', 'serial')")
     assert (finding["kind"], finding["rank"], finding["culprit"]) == ("imbalance", 0, "extra_work")
@@ -92,7 +100,8 @@ def test_under_the_timer_a_rank_that_faults_is_not_imbalanced(tmp_path):
 def test_lopsided_lammps_is_explained(tmp_path):
     script = tmp_path / "short.lmp"
     script.write_text((WORKLOADS / "known/lopsided.lmp").read_text().replace("run 120", "run 30"))
-    job = record(tmp_path, [require("lmp"), "-in", script, "-log", "none"])
+    job = record(tmp_path, [require("lmp"), "-in", script, "-log", "none"],
+                 flags=["--rate", "997"])
     skip_if_swamped(job)
     first = job.query("SELECT * FROM findings WHERE kind != 'cpu-contention'")[0]
     assert (first["kind"], first["rank"], first["host"], first["culprit"]) == (
