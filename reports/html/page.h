@@ -13,6 +13,7 @@
 	X(profile)                                                                                 \
 	X(mpi)                                                                                     \
 	X(source)                                                                                  \
+	X(nodes)                                                                                   \
 	/* The end. */
 
 struct pts_page {

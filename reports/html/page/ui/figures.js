@@ -56,3 +56,13 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
  * @param {string} name
  */
 export const shortName = (name) => name.replace(/^(?:\w+::)+(?=\w+(?:<.*>)?::[^:]+$)/, "");
+
+/** Any amount, to three digits: 0.0123, 12.3, 12.3 M. */
+export const amount = ifKnown((value) => {
+  const step = Math.min(Math.floor(Math.log10(Math.max(Math.abs(value), 1) / 0.9995) / 3), 5);
+  const digits = Number((value / 1000 ** step).toPrecision(3));
+  return `${digits}${["", " k", " M", " G", " T", " P"][step]}`;
+});
+
+/** @param {(value: Figure) => string} show */
+export const perSecond = (show) => ifKnown((value) => `${show(value)}/s`);
