@@ -176,18 +176,18 @@ static bool is_among_longest(const struct pts_prediction *prediction,
 	PTS_EACH(other, &prediction->supersteps)
 		longer += other->seconds > row->seconds ||
 			  (other->seconds == row->seconds && other < row);
-	return longer < USUAL_SUPERSTEPS;
+	return longer < USUAL_SUPERSTEPS && row->seconds > 0;
 }
 
 static int show_supersteps(const struct pts_request *request,
 			   const struct pts_prediction *prediction, struct pts_err *err)
 {
-	static const struct pts_field fields[] = {
+	const struct pts_field fields[] = {
 		{ NULL, "Step", PTS_STYLE_PLAIN },
 		{ NULL, "ends at", PTS_STYLE_NAME },
 		{ NULL, "repeats", PTS_STYLE_COUNT },
 		{ NULL, "now", PTS_STYLE_DURATION },
-		{ NULL, "predicted", PTS_STYLE_DURATION },
+		{ NULL, prediction->is_changed ? "predicted" : NULL, PTS_STYLE_DURATION },
 		{ NULL, "computation", PTS_STYLE_DURATION },
 		{ NULL, "communication", PTS_STYLE_DURATION },
 	};

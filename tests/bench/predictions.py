@@ -55,7 +55,8 @@ def predict(recording: Any, *words: object) -> dict[str, float]:
 
 
 def own_error(name: str, answer: dict[str, float]) -> tuple[Figure, float]:
-    return Figure(f"{name}: replayed on its own machine", "% off", -3, 3), answer["replay_error_pct"]
+    return (Figure(f"{name}: replayed on its own machine", "% off", -3, 3),
+            answer["replay_error_pct"])
 
 
 def slow_links(repeat: Repeat) -> Measurements:

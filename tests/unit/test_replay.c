@@ -131,6 +131,47 @@ static void the_own_machine_is_a_model_that_can_be_wrong(void **state)
 	assert_ms(1000 * outcome.measured_s, 50);
 }
 
+/* In each of 200 rounds, both ranks make a call that needs no partner, and then meet. */
+static void write_uneven_calls(void **state, double (*length)(int round, int rank))
+{
+	struct fake_lane *lanes = fake_trace_begin(&trace, *state, 2);
+
+	for (int round = 0; round < 200; round++) {
+		double start = lanes->now, end = start + fmax(length(round, 0), length(round, 1));
+
+		for (int rank = 0; rank < 2; rank++) {
+			fake_send(&lanes[rank], start + length(round, rank), 1 - rank, SMALL);
+			fake_barrier(&lanes[rank], end);
+			fake_recv(&lanes[rank], end, 1 - rank, SMALL);
+		}
+	}
+	finish();
+}
+
+static double stalling_once(int round, int rank)
+{
+	return round == 7 && rank ? 101 : 1;
+}
+
+static void a_stall_of_one_rank_holds_up_all(void **state)
+{
+	write_uneven_calls(state, stalling_once);
+	assert_int_equal(llround(REPLAY(0)), 300);
+	assert_ms(REPLAY(.has_ideal_network = true), 0);
+}
+
+static double one_or_three(int round, int rank)
+{
+	return round >> rank & 1 ? 3 : 1;
+}
+
+/* The mean of 2 ms would give 400, but in three rounds of four one rank takes 3 ms. */
+static void calls_that_vary_slow_ranks_that_are_in_step(void **state)
+{
+	write_uneven_calls(state, one_or_three);
+	assert_in_range(llround(REPLAY(0)), 470, 530);
+}
+
 /* In each round one rank computes for 30 ms and the other for 10, and they exchange in 1 ms. */
 static void write_rounds(void **state, int rounds, bool alternates)
 {
@@ -169,6 +210,38 @@ static void clocks_carry_over_slices(void **state)
 			1200);
 		assert_ms(replay_in_slices((struct pts_scenario){ .balances = true }, calls), 840);
 	}
+}
+
+/* Only the first third is traced. */
+static void windows_are_scaled_to_the_run(void **state)
+{
+	struct fake_lane *lanes = fake_trace_begin(&trace, *state, 2);
+
+	for (int rank = 0; rank < 2; rank++) {
+		for (int start = 0; start < 400; start += 40) {
+			fake_compute(&lanes[rank], start + (rank ? 10 : 30), solve);
+			fake_sendrecv(&lanes[rank], start + 40, 1 - rank, 1 - rank, SMALL);
+		}
+		lanes[rank].now = 1200;
+		fake_untraced(&lanes[rank], 1200, "MPI_Send");
+	}
+	finish();
+	assert_ms(REPLAY(0), 1200);
+	assert_true(outcome.is_scaled);
+	assert_ms(REPLAY(.balances = true), 900);
+}
+
+static void memory_bound_functions_have_their_own_pace(void **state)
+{
+	struct pts_pace pace = { .on_cpu = 0.5, .on_memory = 2 };
+
+	write_chain(state);
+
+	const char *name = pts_namer_intern(pts_profile_namer(profile), "pack");
+
+	assert_non_null(pts_table_obtain(&pace.memory_bound, &name, sizeof(name), 1, NULL));
+	assert_ms(REPLAY(.stretch = pts_pace_stretch, .context = &pace), 15 + 5 + 2 * (18 + 17));
+	pts_table_clear(&pace.memory_bound);
 }
 
 static void serial_work_is_not_imbalance(void **state)
@@ -393,6 +466,19 @@ static void an_all_to_all_goes_through_the_links(void **state)
 	assert_ms(on_nodes_of(4), 10 + 2 + 16);
 }
 
+/* It was timed at 300 ms, of which the links explain 100. */
+static void a_disturbed_timing_of_an_all_to_all_counts_little(void **state)
+{
+	struct pts_machine machine = slow_machine();
+
+	write_collective(state, "MPI_Alltoall", PTS_PEER_NONE, 200000);
+	machine.ranks = 2;
+	machine.ranks_per_node = 1;
+	machine.collectives[PTS_COLLECTIVE_ALLTOALL] =
+		(struct pts_curve){ 2, { { 0, 0.002 }, { 200000, 0.3 } } };
+	assert_ms(REPLAY(.machine = &machine, .ranks_per_node = 1), 10 + 2 * 3 * 2 + 175);
+}
+
 /* The last rank comes at 10, when the data have been waiting for it since 8. */
 static void a_broadcast_needs_only_its_root(void **state)
 {
@@ -408,9 +494,13 @@ int main(void)
 		TEST(a_chain_follows_the_network),
 		TEST(a_function_is_faster_with_its_callees),
 		TEST(the_own_machine_is_a_model_that_can_be_wrong),
+		TEST(a_stall_of_one_rank_holds_up_all),
+		TEST(calls_that_vary_slow_ranks_that_are_in_step),
 		TEST(balance_evens_a_rank_that_is_always_slow),
 		TEST(balance_evens_a_slow_rank_that_changes),
 		TEST(clocks_carry_over_slices),
+		TEST(windows_are_scaled_to_the_run),
+		TEST(memory_bound_functions_have_their_own_pace),
 		TEST(serial_work_is_not_imbalance),
 		TEST(different_work_side_by_side_is_not_serial),
 		TEST(a_lost_cpu_is_not_evened_out),
@@ -428,6 +518,7 @@ int main(void)
 		TEST(a_lower_eager_limit_cannot_deadlock_it),
 		TEST(a_barrier_is_scaled_from_the_size_that_was_measured),
 		TEST(an_all_to_all_goes_through_the_links),
+		TEST(a_disturbed_timing_of_an_all_to_all_counts_little),
 		TEST(a_broadcast_needs_only_its_root),
 	};
 

@@ -65,10 +65,9 @@ static bool add_what_if(struct pts_prediction *prediction, const char *scenario,
 static bool list_what_ifs(struct pts_prediction *prediction, sqlite3 *db)
 {
 	PTS_AUTO(prepared)
-	sqlite3_stmt *rows =
-		pts_db_query(db,
-			     "SELECT scenario, seconds, scenario IN ('ideal-network', 'balance')"
-			     " FROM replays WHERE scenario != 'recorded' ORDER BY seconds");
+	sqlite3_stmt *rows = pts_db_query(
+		db, "SELECT scenario, seconds, scenario IN ('ideal-network', 'balance')"
+		    " FROM replays WHERE scenario != 'recorded' ORDER BY seconds");
 
 	while (rows && sqlite3_step(rows) == SQLITE_ROW) {
 		double seconds = sqlite3_column_double(rows, 1);
@@ -204,10 +203,14 @@ static int replay_all(const struct pts_examination *examination,
 	rc = rc ?: pts_replay_outcome(replay, ASKED, asked, err);
 	if (rc)
 		return rc;
-	if (!isfinite(asked->seconds))
+	if (!isfinite(prediction->recorded.seconds))
 		return pts_fail(err, -ENODATA,
 				"the recording has no traced calls to replay; record a longer run, "
 				"or with --trace all");
+	if (!isfinite(asked->seconds))
+		return pts_fail(err, -EINVAL,
+				"the run would never end on that network; check the units of its "
+				"latency and bandwidth");
 	prediction->own_error = check.seconds / check.measured_s - 1;
 	prediction->predicted = prediction->is_changed ? *asked : prediction->recorded;
 	return list_supersteps(prediction) ? 0 : pts_fail_memory(err);

@@ -20,10 +20,9 @@ static void drop_candidates(struct candidates *candidates)
 static bool read_names(struct candidates *candidates, const struct pts_examination *examination)
 {
 	PTS_AUTO(prepared)
-	sqlite3_stmt *rows =
-		pts_db_query(examination->db,
-			     "SELECT function FROM functions WHERE NOT is_mpi"
-			     " GROUP BY function ORDER BY total(total_s) DESC, function");
+	sqlite3_stmt *rows = pts_db_query(
+		examination->db, "SELECT function FROM functions WHERE NOT is_mpi"
+				 " GROUP BY function ORDER BY total(total_s) DESC, function");
 
 	while (rows && sqlite3_step(rows) == SQLITE_ROW) {
 		const char **name = PTS_PUSH(&candidates->names);

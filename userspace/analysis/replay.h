@@ -8,25 +8,24 @@
 
 /* All zeros is the run as it was recorded, less what ptsample cost. The changes combine. */
 struct pts_scenario {
-	bool keeps_our_cost;
-	bool balances;	     /* All computation but serial work. */
-	bool spreads_serial; /* As serial.h defines it. */
-	unsigned removed;    /* A bit for each enum pts_cause. */
 	/* By what to multiply the time of some computation. May be NULL. */
 	double (*stretch)(const void *context, const struct pts_ingredient *ingredient);
 	const void *context;
+	unsigned removed; /* A bit for each enum pts_cause. */
 
-	bool has_ideal_network;
+	int ranks_per_node; /* On the machine. 0 keeps the recorded placement. */
 	/* Another network, or NULL. It has the routes that the placement needs. */
 	const struct pts_machine *machine;
-	int ranks_per_node; /* There. 0 keeps the recorded placement. */
 	/* Without a machine, these change the way between nodes or, on one node, between ranks. */
-	bool has_latency;
-	double latency;	  /* Seconds for a small message. */
 	double bandwidth; /* Bytes a second; may be INFINITY. 0 leaves it. */
-	bool frees_small_messages;
+	double latency;	  /* Seconds for a small message, if has_latency. */
+	bool has_latency;
 
-	bool is_detailed;
+	bool has_ideal_network, frees_small_messages;
+	bool balances;	     /* All computation but serial work. */
+	bool spreads_serial; /* As serial.h defines it. */
+	bool keeps_our_cost;
+	bool is_detailed; /* Changes only how much of the outcome is worked out. */
 };
 
 /* In seconds, on the scale of ranks.wall_s. */

@@ -6,6 +6,9 @@
 
 #include "analysis/replay_network.h"
 
+/* A link that takes this many times as long as all else. */
+#define LINK_BOUND 10
+
 struct shape {
 	enum pts_collective like;
 	double members, nodes;
@@ -92,10 +95,14 @@ static double unlinked_ns(const struct pts_network *network, const struct shape 
 	double linked = tried.nodes < 2 ? 0
 					: node_bytes(&tried, machine->ranks_per_node, true) *
 						  network->ways[PTS_BETWEEN].per_byte;
+	double modelled = tree_ns(network, &tried);
 	double measured = fmax(pts_curve_at(curve, shape->block) * PTS_NS_PER_S - linked,
 			       pts_curve_at(curve, 0) * PTS_NS_PER_S);
-	double modelled = tree_ns(network, &tried);
 
+	/* No algorithm changes the bytes of these two, so on a slow link the rest is mere noise. */
+	if ((shape->like == PTS_COLLECTIVE_ALLTOALL || shape->like == PTS_COLLECTIVE_ALLGATHER) &&
+	    linked > LINK_BOUND * modelled)
+		measured = fmin(measured, 2 * modelled);
 	return modelled > 0 ? ns * measured / modelled : ns;
 }
 

@@ -1,7 +1,8 @@
 /*
  * The run's own machine, fitted to its trace slice by slice. Calls of one MPI function, size and
  * reach form a class. Each class has two figures: how long after its last partner's entry a call
- * returns, and what it takes if that partner came long before.
+ * returns, and what it takes if that partner came long before. A class of many calls also has a
+ * spread, and its rare stalls stay where they were.
  */
 #ifndef PTS_ANALYSIS_REPLAY_OWN_H
 #define PTS_ANALYSIS_REPLAY_OWN_H

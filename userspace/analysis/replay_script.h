@@ -24,10 +24,13 @@ struct pts_price {
 
 /* What a step takes on any network, in ns. */
 struct pts_leg {
-	float lead;		/* The computation before it. */
-	float work;		/* That between its polls. */
-	float measured;		/* What is not modelled of the call, and so stays as it was. */
-	float held;		/* What the kernel added to the call. */
+	float lead;	/* The computation before it. */
+	float work;	/* That between its polls. */
+	float measured; /* What is not modelled of the call, and so stays as it was. */
+	float held;	/* What the kernel added to the call. */
+	/* Only on the run's own machine: */
+	float stall;		/* By how much a rare call outlasted the others of its class. */
+	float jitter;		/* By what share of its price to draw it out, or cut it short. */
 	int32_t before, inside; /* Its regions. */
 };
 

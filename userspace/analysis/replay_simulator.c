@@ -26,7 +26,8 @@ static inline void announce(struct run *run, int32_t mark, double ns)
 {
 	struct pts_simulator *simulator = run->simulator;
 
-	run->at[mark] = ns;
+	/* A NAN, as absurd figures may give, would read as still to come. */
+	run->at[mark] = isnan(ns) ? INFINITY : ns;
 	for (int32_t i = simulator->waiters.items[mark]; i != PTS_NOWHERE;
 	     i = run->actors[i].next_waiter)
 		simulator->runnable.items[simulator->runnable.count++] = i;
@@ -237,7 +238,7 @@ bool pts_simulator_run(struct pts_simulator *simulator, const struct pts_graph *
 	simulator->given_up = 0;
 	for (int32_t i = (int32_t)(lanes + tasks) - 1; i >= 0; i--) {
 		if (i < run.lanes)
-			run.at[graph->starts.items[i]] = starts[i];
+			announce(&run, graph->starts.items[i], starts[i]);
 		move_to(&run, &run.actors[i],
 			i < run.lanes ? graph->starts.items[i]
 				      : run.first_task_mark + i - run.lanes);

@@ -137,6 +137,18 @@ static struct pts_price change_price(const struct pts_stage *stage,
 	return with_total(price, total);
 }
 
+/* Stalls and jitter shrink with a price, but do not grow with it. */
+static struct pts_work_price work_price(const struct pts_stage *stage,
+					const struct pts_scenario *scenario, struct pts_price own)
+{
+	struct pts_price price = change_price(stage, scenario, own);
+	float was = own.lag + own.after, is = price.lag + price.after;
+
+	if (scenario->machine || was <= 0 || is <= 0)
+		return (struct pts_work_price){ price };
+	return (struct pts_work_price){ price, MIN(is / was, 1), MIN(was / is, 1) };
+}
+
 /* Half of the shim's cost for a call falls outside the call's recorded time. */
 struct discount {
 	float rate, half_call;
@@ -231,7 +243,9 @@ static void time_lane(struct pts_work *work, const struct pts_stage *stage,
 	work->timings.items[first - 1] = work->timings.items[end] = (struct pts_timing){ 0 };
 	for (int32_t mark = first; mark < end; mark++) {
 		const struct pts_leg *leg = &stage->own.legs.items[mark];
-		const struct pts_price *price = &work->prices.items[price_of[mark]];
+		const struct pts_work_price *priced = &work->prices.items[price_of[mark]];
+		const struct pts_price *price = &priced->price;
+		float luck = 1 + leg->jitter * priced->jitter;
 		float held = leg->held > 0 ? leg->held * work->regions.items[leg->inside].held : 0;
 		struct pts_timing *timing = &work->timings.items[mark];
 
@@ -239,8 +253,10 @@ static void time_lane(struct pts_work *work, const struct pts_stage *stage,
 			.lead = net_of(discount, leg->lead) *
 				(work->regions.items[leg->before].kept + blurred),
 			.before = (leg->work + leg->measured) * discount.rate + price->before,
-			.lag = price->lag * on_price.rate,
-			.after = net_of(on_price, price->after) + held,
+			.lag = price->lag * luck * on_price.rate,
+			.after =
+				net_of(on_price, price->after * luck + leg->stall * priced->stall) +
+				held,
 		};
 		if (balances)
 			timing->lead +=
@@ -269,7 +285,7 @@ bool pts_work_time(struct pts_work *work, const struct pts_stage *stage,
 	for (size_t i = 0; i < slice->regions.count; i++)
 		work->regions.items[i] = weigh_region(stage, scenario, (int32_t)i);
 	for (size_t i = 0; i < script->prices.count; i++)
-		work->prices.items[i] = change_price(stage, scenario, script->prices.items[i]);
+		work->prices.items[i] = work_price(stage, scenario, script->prices.items[i]);
 	if (scenario->balances || scenario->spreads_serial)
 		share_out(work, stage, scenario, owed);
 	for (int32_t i = 0; i < (int32_t)slice->lanes.count; i++) {

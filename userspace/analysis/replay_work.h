@@ -16,6 +16,12 @@ struct pts_work_region {
 	float held;    /* Inside a call: the part that is left of what the kernel added. */
 };
 
+/* A price under a scenario, and how far the legs' stalls and jitter still count. */
+struct pts_work_price {
+	struct pts_price price;
+	float stall, jitter;
+};
+
 /* The intervals between the same two call sites, in all ranks of a world. */
 struct pts_work_passage {
 	int32_t world;
@@ -30,7 +36,7 @@ struct pts_work {
 	PTS_ARRAY(struct pts_timing) timings;
 
 	PTS_ARRAY(struct pts_work_region) regions;
-	PTS_ARRAY(struct pts_price) prices;
+	PTS_ARRAY(struct pts_work_price) prices;
 	struct pts_index passage_index;
 	PTS_ARRAY(struct pts_work_passage) passages;
 	PTS_ARRAY(int32_t) passage_of; /* By mark of a lane. */
