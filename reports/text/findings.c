@@ -46,7 +46,7 @@ int pts_findings_show(const struct pts_scope *scope, struct pts_err *err)
 			  pts_rows_text(row, 5));
 	if (shown)
 		pts_prose_gap(scope->request);
-	return rc < 0 ? rc : shown;
+	return rc < 0 ? rc : 0;
 }
 
 int pts_findings_show_checks(const struct pts_scope *scope, struct pts_err *err)

@@ -12,7 +12,7 @@
 	" 'culprit', culprit, 'seconds', seconds, 'method', method, 'evidence', evidence,"         \
 	" 'advice', advice)) FROM (SELECT * FROM " PTS_CHOSEN_FINDINGS " ORDER BY rowid))"
 
-/* The costliest findings. Returns how many it showed, or a failure. */
+/* The costliest findings. */
 PTS_MUST_CHECK int pts_findings_show(const struct pts_scope *scope, struct pts_err *err);
 /* What was ruled out, and what could not be measured. */
 PTS_MUST_CHECK int pts_findings_show_checks(const struct pts_scope *scope, struct pts_err *err);

@@ -11,6 +11,9 @@
 #include "reports/text/counters.h"
 #include "reports/text/findings.h"
 #include "reports/text/overhead.h"
+#include "reports/text/summary_tables.h"
+
+#define SCREEN_LINES 30
 
 /* The one row of figures: its key in CSV and JSON, and the SQL that gives it. */
 #define FIGURES(X)                                                                                 \
@@ -166,52 +169,6 @@ static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
 	fputc('\n', out);
 }
 
-/* The SQL gives a name and a spread. */
-static int show_top(const struct pts_scope *scope, const char *title, const char *sql, long rows,
-		    struct pts_err *err)
-{
-	const struct pts_field fields[] = {
-		{ NULL, title, PTS_STYLE_NAME },
-		PTS_SPREAD_FIELDS("", scope->several ? "mean" : "time", PTS_STYLE_DURATION,
-				  scope->several),
-	};
-	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), rows,
-					     .ends_in_gap = true };
-
-	return pts_scope_list(scope, &listing, err);
-}
-
-/* Each finding takes rows away, so that the summary stays on one screen. */
-static int show_tables(const struct pts_scope *scope, bool is_mpi, int findings,
-		       struct pts_err *err)
-{
-	static const struct pts_grouping by_function = {
-		"by_function", "kk<~",
-		"SELECT rank, function, object, named_caller, self_s AS self FROM functions"
-		" WHERE NOT is_mpi AND self_s > 0 ORDER BY 1"
-	};
-	static const struct pts_grouping by_site = { "by_site", "kk<<~",
-						     "SELECT rank, function, site, line, caller, "
-						     "time_s AS time FROM mpi_sites ORDER BY 1" };
-	static const char functions[] =
-		"SELECT " PTS_FUNCTION_LABEL ", self_mean, self_min, self_min_rank,"
-		" self_max, self_max_rank FROM by_function ORDER BY self_mean DESC, 1";
-	static const char sites[] =
-		"SELECT function || ' in ' ||"
-		"  iif(line OR caller GLOB '*+0x*', site, coalesce(caller, site)),"
-		"  time_mean, time_min, time_min_rank, time_max, time_max_rank FROM by_site"
-		" WHERE time_mean > 0 AND NOT " PTS_IS_OUTSIDE_RUN " ORDER BY time_mean DESC, 1";
-	int rc = pts_scope_group(scope, &by_function, err) ?: pts_scope_group(scope, &by_site, err);
-
-	if (rc)
-		return rc;
-	if (!is_mpi)
-		return show_top(scope, "Function", functions, 10 - 2 * findings, err);
-	return show_top(scope, "Function (CPU time, MPI excluded)", functions,
-			findings ? 4 - findings : 5, err)
-		       ?: show_top(scope, "MPI call site (elapsed time)", sites, 3 - findings, err);
-}
-
 static void describe_clocks(sqlite3_stmt *figures, char *text, size_t size)
 {
 	const char *method = TEXT(clock_method) ?: "";
@@ -333,6 +290,68 @@ static int show_next_step(const struct pts_request *request, sqlite3_stmt *figur
 	return 0;
 }
 
+static int show_opening(const struct pts_scope *scope, sqlite3_stmt *figures, struct pts_err *err)
+{
+	show_header(scope->request, figures);
+	show_shares(scope, figures);
+
+	int rc = pts_prose_if_unsampled(scope, err);
+
+	if (!(NUMBER(samples) > 0))
+		pts_prose_gap(scope->request);
+	return rc ?: pts_findings_show(scope, err);
+}
+
+static int show_closing(const struct pts_scope *scope, sqlite3_stmt *figures, struct pts_err *err)
+{
+	int rc = NUMBER(samples) > 0 ? pts_findings_show_checks(scope, err) : 0;
+
+	rc = rc ?: show_footer(scope, figures, err);
+	return rc ?: show_next_step(scope->request, figures, err);
+}
+
+typedef int part(const struct pts_scope *scope, sqlite3_stmt *figures, struct pts_err *err);
+
+/* Writes a part to *text, which the caller frees, and takes its lines off *room. */
+static int draft(const struct pts_scope *scope, part *show_part, sqlite3_stmt *figures, char **text,
+		 int *room, struct pts_err *err)
+{
+	struct pts_request request = *scope->request;
+	struct pts_scope drafting = *scope;
+	size_t size;
+
+	request.out = open_memstream(text, &size);
+	if (!request.out)
+		return pts_fail_memory(err);
+	drafting.request = &request;
+
+	int rc = show_part(&drafting, figures, err);
+
+	if (fclose(request.out))
+		return pts_fail_memory(err);
+	for (size_t i = 0; i < size; i++)
+		*room -= (*text)[i] == '\n';
+	return rc;
+}
+
+/* The tables get what the sentences leave of one screen. */
+static int show_text(const struct pts_scope *scope, sqlite3_stmt *figures, struct pts_err *err)
+{
+	PTS_AUTO(memory) char *opening = NULL;
+	PTS_AUTO(memory) char *closing = NULL;
+	int room = SCREEN_LINES;
+	int rc = draft(scope, show_opening, figures, &opening, &room, err)
+			 ?: draft(scope, show_closing, figures, &closing, &room, err);
+
+	if (rc)
+		return rc;
+	fputs(opening, scope->request->out);
+	rc = pts_summary_show_tables(scope, NUMBER(is_mpi), room, err);
+	if (!rc)
+		fputs(closing, scope->request->out);
+	return rc;
+}
+
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {
 	static const struct pts_field fields[] = { FIGURES(AS_FIELD) };
@@ -344,20 +363,7 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 			       ?: pts_prose_notes(scope->request, "Note: ", PTS_USUAL_NOTES, err);
 	int rc = pts_scope_first(scope, figures_sql, &figures, err);
 
-	if (rc <= 0)
-		return rc;
-	show_header(scope->request, figures);
-	show_shares(scope, figures);
-	rc = pts_prose_if_unsampled(scope, err);
-	if (!(NUMBER(samples) > 0))
-		pts_prose_gap(scope->request);
-	int findings = rc ?: pts_findings_show(scope, err);
-
-	rc = findings < 0 ? findings : show_tables(scope, NUMBER(is_mpi), findings, err);
-	if (!rc && NUMBER(samples) > 0)
-		rc = pts_findings_show_checks(scope, err);
-	rc = rc ?: show_footer(scope, figures, err);
-	return rc ?: show_next_step(scope->request, figures, err);
+	return rc <= 0 ? rc : show_text(scope, figures, err);
 }
 
 int pts_view_summary(const struct pts_request *request, struct pts_err *err)

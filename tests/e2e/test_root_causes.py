@@ -107,5 +107,4 @@ def test_lopsided_lammps_is_explained(tmp_path):
     assert (first["kind"], first["rank"], first["host"], first["culprit"]) == (
         "imbalance", 0, socket.gethostname(), "LAMMPS_NS::PairLJCut::compute")
     assert "Rank 1 waits" in first["evidence"] and "reverse_comm" in first["evidence"]
-    if job.value("SELECT count(*) FROM findings") == 1:
-        assert len(job.report().splitlines()) <= 30
+    assert len(job.report().splitlines()) <= 30
