@@ -30,6 +30,16 @@ static bool belongs_to(const char *path, const char *dir)
 			 is_same_file(&parent, &recording));
 }
 
+int pts_output_check(const char *path, const char *dir, struct pts_err *err)
+{
+	PTS_AUTO(memory) char *target = realpath(path, NULL);
+
+	if (belongs_to(path, dir) || (target && belongs_to(target, dir)))
+		return pts_fail(err, -EINVAL, "%s belongs to the recording; give -o another name",
+				path);
+	return 0;
+}
+
 static int fail_to_write(const char *path, struct pts_err *err)
 {
 	return pts_fail(err, errno == EINVAL ? -EIO : -errno,
@@ -74,9 +84,8 @@ int pts_output_open(struct pts_output *output, const char *path, const char *dir
 	output->path = realpath(path, NULL) ?: strdup(path);
 	if (!output->path)
 		return pts_fail_memory(err);
-	if (belongs_to(path, dir) || belongs_to(output->path, dir))
-		return pts_fail(err, -EINVAL, "%s belongs to the recording; give -o another name",
-				path);
+	if (pts_output_check(path, dir, err))
+		return -EINVAL;
 	if (exists && !fstat(STDOUT_FILENO, &standard) && is_same_file(&old, &standard))
 		output->stream = stdout;
 	else if (exists && !S_ISREG(old.st_mode))

@@ -10,7 +10,9 @@ struct pts_output {
 	char *path, *draft; /* Both NULL if the stream is written in place. */
 };
 
-/* A NULL path is stdout. Gives -EINVAL for a file of the recording in dir. */
+/* Gives -EINVAL for a file of the recording in dir. */
+PTS_MUST_CHECK int pts_output_check(const char *path, const char *dir, struct pts_err *err);
+/* Checks the same. A NULL path is stdout. */
 PTS_MUST_CHECK int pts_output_open(struct pts_output *output, const char *path, const char *dir,
 				   struct pts_err *err);
 PTS_MUST_CHECK int pts_output_commit(struct pts_output *output, struct pts_err *err);

@@ -56,11 +56,16 @@ class Browser:
             yield name
 
 
+def find_chromium(package):
+    """Skips the test without Chromium, or without this package of scripts/page-tools."""
+    if not (ROOT / "reports" / "html" / "node_modules" / package).exists():
+        pytest.skip(f"{package} is not installed; run scripts/page-tools")
+    return os.environ.get("CHROMIUM") or shutil.which("chromium-browser") or require("chromium")
+
+
 @pytest.fixture(scope="session")
 def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium-browser") or require("chromium")
-    if not (ROOT / "reports" / "html" / "node_modules" / "playwright-core").exists():
-        pytest.skip("playwright-core is not installed; run scripts/page-tools")
+    chromium = find_chromium("playwright-core")
     with subprocess.Popen([require("node"), Path(__file__).with_suffix(".mjs"), chromium],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           encoding="utf-8") as driver:

@@ -15,6 +15,7 @@ enum {
 int pts_command_record(int argc, char **argv, struct pts_err *err);
 int pts_command_report(int argc, char **argv, struct pts_err *err);
 int pts_command_query(int argc, char **argv, struct pts_err *err);
+int pts_command_export(int argc, char **argv, struct pts_err *err);
 int pts_command_merge(int argc, char **argv, struct pts_err *err);
 int pts_command_predict(int argc, char **argv, struct pts_err *err);
 int pts_command_doctor(int argc, char **argv, struct pts_err *err);

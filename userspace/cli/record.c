@@ -118,6 +118,7 @@ static const struct pts_syntax syntax = {
 	"Afterwards (each has its own --help):\n"
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
 	"  ptsample query DIR SQL       the same figures as tables\n"
+	"  ptsample export DIR ...      OTF2, Perfetto or folded stacks\n"
 	"  ptsample predict DIR         the run on another machine, and what-ifs\n"
 	"  ptsample diff A B            what changed between two recordings\n"
 	"  ptsample scale DIR...        speedup, and what does not scale\n"

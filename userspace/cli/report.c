@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 
@@ -7,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
+#include "cli/selection.h"
 #include "reports/html/report.h"
 #include "reports/output.h"
 #include "reports/prose.h"
@@ -76,18 +76,6 @@ static int take_view(struct settings *settings, const char *name, struct pts_err
 	return 0;
 }
 
-static int take_time(const char *option, const char *value, double *seconds, struct pts_err *err)
-{
-	char *end;
-
-	*seconds = strtod(value, &end);
-	if (end == value || *end || !isfinite(*seconds) || *seconds < 0)
-		return pts_fail(err, -EINVAL,
-				"%s cannot be \"%s\"; give seconds since the job's start, like 1.5",
-				option, value);
-	return 0;
-}
-
 static int take_format(struct settings *settings, const char *name, struct pts_err *err)
 {
 	settings->as_page = !strcmp(name, "html");
@@ -105,9 +93,9 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	case OPTION_RANK:
 		return pts_rank_list_parse(&request->ranks, value, err);
 	case OPTION_FROM:
-		return take_time("--from", value, &request->window.from_s, err);
+		return pts_selection_take_time("--from", value, &request->window.from_s, err);
 	case OPTION_TO:
-		return take_time("--to", value, &request->window.to_s, err);
+		return pts_selection_take_time("--to", value, &request->window.to_s, err);
 	case OPTION_FORMAT:
 		return take_format(settings, value, err);
 	case OPTION_LIMIT:
@@ -158,53 +146,15 @@ static int parse(int argc, char **argv, struct settings *settings, struct pts_er
 	if (!request->dir)
 		return pts_fail(err, -EINVAL,
 				"report needs a recording; run ptsample report DIR [VIEW]");
-	if (request->window.to_s <= fmax(request->window.from_s, 0))
-		return pts_fail(err, -EINVAL,
-				"there is no time from %g s to %g s; give a later --to",
-				fmax(request->window.from_s, 0), request->window.to_s);
+	rc = pts_selection_check_window(request, err);
+	if (rc)
+		return rc;
 	settings->view = settings->view ?: &views[0];
 	if (request->machine && settings->view->show != pts_view_supersteps)
 		return pts_fail(
 			err, -EINVAL,
 			"only the view supersteps takes --machine; name it, or leave that out");
 	return 0;
-}
-
-static int check_ranks(const struct pts_rank_list *wanted, const struct pts_ranks *present,
-		       struct pts_err *err)
-{
-	size_t count = present->numbers.count;
-
-	if (!count && wanted->ranges.count)
-		return pts_fail(err, -EINVAL, "the recording has no ranks; leave out --rank");
-	PTS_EACH(range, &wanted->ranges)
-		for (int64_t rank = range->first; rank <= range->last; rank++)
-			if (!pts_ranks_find(present, rank))
-				return pts_fail(err, -EINVAL,
-						"rank %" PRId64 " is not in the recording; choose "
-						"among its %zu, from %" PRId64 " to %" PRId64,
-						rank, count, present->numbers.items[0],
-						present->numbers.items[count - 1]);
-	return 0;
-}
-
-static int check_against_recording(const struct pts_scope *scope, struct pts_err *err)
-{
-	const struct pts_request *request = scope->request;
-	PTS_AUTO(rows) sqlite3_stmt *run = NULL;
-	struct pts_ranks all = { 0 };
-	int rc = pts_scope_first(scope, "SELECT elapsed_s FROM run", &run, err);
-
-	if (rc < 0)
-		return rc;
-	if (request->window.from_s > pts_rows_number(run, 0))
-		return pts_fail(err, -EINVAL,
-				"the recording ends at %.3f s; give an earlier --from",
-				pts_rows_number(run, 0));
-	rc = pts_ranks_read(scope->db, "SELECT rank FROM ranks ORDER BY rank", NULL, &all, err);
-	rc = rc ?: check_ranks(&request->ranks, &all, err);
-	free(all.numbers.items);
-	return rc;
 }
 
 static int write_report(struct settings *settings, struct pts_output *output, struct pts_err *err)
@@ -234,7 +184,7 @@ static int report(struct settings *settings, struct pts_err *err)
 	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;
-	int rc = pts_scope_run(request, check_against_recording, err)
+	int rc = pts_selection_check(request, err)
 			 ?: pts_output_open(&output, settings->path, request->dir, err);
 
 	if (rc == -EINVAL)

@@ -1,0 +1,70 @@
+#include "cli/selection.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "reports/scope.h"
+
+int pts_selection_take_time(const char *option, const char *value, double *seconds,
+			    struct pts_err *err)
+{
+	char *end;
+
+	*seconds = strtod(value, &end);
+	if (end == value || *end || !isfinite(*seconds) || *seconds < 0)
+		return pts_fail(err, -EINVAL,
+				"%s cannot be \"%s\"; give seconds since the job's start, like 1.5",
+				option, value);
+	return 0;
+}
+
+int pts_selection_check_window(const struct pts_request *request, struct pts_err *err)
+{
+	if (request->window.to_s <= fmax(request->window.from_s, 0))
+		return pts_fail(err, -EINVAL,
+				"there is no time from %g s to %g s; give a later --to",
+				fmax(request->window.from_s, 0), request->window.to_s);
+	return 0;
+}
+
+static int check_ranks(const struct pts_rank_list *wanted, const struct pts_ranks *present,
+		       struct pts_err *err)
+{
+	size_t count = present->numbers.count;
+
+	if (!count && wanted->ranges.count)
+		return pts_fail(err, -EINVAL, "the recording has no ranks; leave out --rank");
+	PTS_EACH(range, &wanted->ranges)
+		for (int64_t rank = range->first; rank <= range->last; rank++)
+			if (!pts_ranks_find(present, rank))
+				return pts_fail(err, -EINVAL,
+						"rank %" PRId64 " is not in the recording; choose "
+						"among its %zu, from %" PRId64 " to %" PRId64,
+						rank, count, present->numbers.items[0],
+						present->numbers.items[count - 1]);
+	return 0;
+}
+
+static int check_against_recording(const struct pts_scope *scope, struct pts_err *err)
+{
+	const struct pts_request *request = scope->request;
+	PTS_AUTO(rows) sqlite3_stmt *run = NULL;
+	struct pts_ranks all = { 0 };
+	int rc = pts_scope_first(scope, "SELECT elapsed_s FROM run", &run, err);
+
+	if (rc < 0)
+		return rc;
+	if (request->window.from_s > pts_rows_number(run, 0))
+		return pts_fail(err, -EINVAL,
+				"the recording ends at %.3f s; give an earlier --from",
+				pts_rows_number(run, 0));
+	rc = pts_ranks_read(scope->db, "SELECT rank FROM ranks ORDER BY rank", NULL, &all, err);
+	rc = rc ?: check_ranks(&request->ranks, &all, err);
+	free(all.numbers.items);
+	return rc;
+}
+
+int pts_selection_check(const struct pts_request *request, struct pts_err *err)
+{
+	return pts_scope_run(request, check_against_recording, err);
+}
