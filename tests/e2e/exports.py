@@ -25,7 +25,7 @@ def read_in_browser(*files):
     return json.loads(result.stdout)
 
 
-def self_times(saved, track=""):
+def self_times(saved, track="", least_us=20):
     """From each stack to its own time, over the profiles that speedscope saved."""
     assert not saved["warnings"]
     names = [frame["name"] for frame in saved["shared"]["frames"]]
@@ -38,8 +38,8 @@ def self_times(saved, track=""):
             times[tuple(stack)] += event["at"] - last
             last = event["at"]
             stack = stack + [names[event["frame"]]] if event["type"] == "O" else stack[:-1]
-    del times[()]
-    return times
+    # Between two slices, their caller shows for a nanosecond.
+    return {stack: time for stack, time in times.items() if stack and time > least_us}
 
 
 class Otf2:

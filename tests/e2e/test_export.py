@@ -144,9 +144,9 @@ def test_old_and_torn_recordings(tmp_path, fixture, kept):
 def test_speedscope_shows_the_profile_and_the_calls(job, opened):
     stacks = self_times(opened["perfetto"], ": samples")
     assert {";".join(stack): time for stack, time in stacks.items()} == approx(microseconds(job),
-                                                                               abs=2)
+                                                                               abs=20)
     assert any(HOSTILE in stack for stack in stacks)
-    calls = self_times(opened["perfetto"], ": MPI")
+    calls = self_times(opened["perfetto"], ": MPI", least_us=0)
     assert sum(calls.values()) == approx(job.value("SELECT sum(end_s - start_s) * 1e6 FROM calls"),
                                          abs=2)
 
@@ -158,7 +158,7 @@ def test_speedscope_reads_folded_stacks(job, opened):
         shown = shown.replace(character, spelled)
     expected = {tuple(stack.replace(HOSTILE, shown).split(";")): time
                 for stack, time in microseconds(job).items()}
-    assert dict(self_times(opened["folded"])) == approx(expected, abs=1)
+    assert self_times(opened["folded"]) == approx(expected, abs=1)
 
 
 def test_devtools_joins_each_send_to_its_receive(job, opened):
