@@ -39,7 +39,7 @@ static const struct pts_syntax syntax = {
 	"Run one SELECT, in SQLite's dialect, on the tables of a recording.\v"
 	"The main tables are run, ranks, functions, arcs, lines, mpi_calls, mpi_sites, pairs, "
 	"samples "
-	"and messages. For example:\n\n"
+	"and messages; the table columns describes them all. For example:\n\n"
 	"  ptsample query DIR 'SELECT rank, compute_s, mpi_s FROM ranks'",
 	take,
 };

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/progress.h"
+#include "merge/columns_table.h"
 #include "merge/event_tables.h"
 #include "merge/node_tables.h"
 #include "merge/reducers.h"
@@ -144,6 +145,7 @@ static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
 	int rc = pts_samples_table_add(db, &profile->samples, err);
 
 	rc = rc ?: pts_series_table_add(db, &profile->events, err);
+	rc = rc ?: pts_columns_table_add(db, err);
 	rc = rc ?: pts_imbalance_table_add(db, err);
 	rc = rc ?: pts_calls_table_add(db, &profile->events, err);
 	rc = rc ?: pts_windows_table_add(db, &profile->events, err);

@@ -1,12 +1,12 @@
--- The tables of profile.db, described in docs/tables.md. Users script against them: add, never
--- change. NULL means not measured. Tables whose names start with "_" are private.
+-- The tables of profile.db, which users script against: add, never change. Public columns are
+-- described only in docs/tables.md. Tables whose names start with "_" are private.
 -- Large tables are WITHOUT ROWID, which stores a key once and not twice.
 
 CREATE TABLE run (
 	sampler TEXT, exit_status INTEGER, complete INTEGER, lost_samples INTEGER,
 	lost_events INTEGER, traced_fraction REAL, overhead_pct REAL,
 	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER,
-	clock_method TEXT, clock_error_s REAL, -- the worst of any node; a bound between any two
+	clock_method TEXT, clock_error_s REAL,
 	trace TEXT
 );
 CREATE TABLE ranks (
@@ -14,29 +14,29 @@ CREATE TABLE ranks (
 	wall_s REAL, compute_s REAL, mpi_s REAL, off_cpu_s REAL,
 	samples INTEGER, complete_stacks INTEGER,
 	start_s REAL, end_s REAL, guessed_stacks INTEGER,
-	outside_s REAL, -- CPU time before MPI_Init and after MPI_Finalize, which profiles leave out
-	last_call TEXT, -- the MPI call that the main thread was in, if the rank ended in one
-	traced_fraction REAL, -- of its calls, over the whole run
-	traced_s REAL -- the part of wall_s that lies in the main thread's tracing windows
+	outside_s REAL,
+	last_call TEXT,
+	traced_fraction REAL,
+	traced_s REAL
 );
 CREATE TABLE costs (
 	rank INTEGER PRIMARY KEY, shim_s REAL, sampler_s REAL, agent_s REAL, overhead_pct REAL,
 	budget_pct REAL, thinning INTEGER, hooks_s REAL, hooks_shed INTEGER
 );
 CREATE TABLE threads (
-	rank INTEGER, thread INTEGER, -- 0 is the main thread
+	rank INTEGER, thread INTEGER,
 	tid INTEGER, name TEXT, cpu_s REAL, mpi_s REAL, samples INTEGER,
 	PRIMARY KEY (rank, thread)
 );
 CREATE TABLE functions (
 	rank INTEGER, function TEXT, object TEXT, self_s REAL, total_s REAL,
 	is_mpi INTEGER,
-	named_caller TEXT, -- for a function without a name: its nearest caller that has one
+	named_caller TEXT,
 	PRIMARY KEY (rank, function, object)
 ) WITHOUT ROWID;
 CREATE TABLE arcs (
 	rank INTEGER, caller TEXT, callee TEXT, total_s REAL,
-	self_s REAL, -- the part of total_s spent in callee itself
+	self_s REAL,
 	PRIMARY KEY (rank, caller, callee)
 ) WITHOUT ROWID;
 CREATE TABLE lines (
@@ -45,12 +45,12 @@ CREATE TABLE lines (
 ) WITHOUT ROWID;
 CREATE TABLE source (file TEXT, line INTEGER, text TEXT, PRIMARY KEY (file, line));
 CREATE TABLE stacks (
-	rank INTEGER, stack TEXT, -- outermost first, joined by ";"
+	rank INTEGER, stack TEXT,
 	self_s REAL, samples INTEGER, whole INTEGER,
 	PRIMARY KEY (rank, stack)
 ) WITHOUT ROWID;
 CREATE TABLE kernel_stacks (
-	rank INTEGER, function TEXT, -- the user or MPI function that entered the kernel
+	rank INTEGER, function TEXT,
 	stack TEXT, self_s REAL,
 	PRIMARY KEY (rank, function, stack)
 ) WITHOUT ROWID;
@@ -60,7 +60,7 @@ CREATE TABLE mpi_calls (
 ) WITHOUT ROWID;
 CREATE TABLE mpi_sites (
 	rank INTEGER, function TEXT,
-	site TEXT, -- "caller (file:line)", or "caller (object+0xaddress)" without line information
+	site TEXT,
 	calls INTEGER, bytes INTEGER, time_s REAL, caller TEXT, file TEXT, line INTEGER,
 	PRIMARY KEY (rank, function, site)
 ) WITHOUT ROWID;
@@ -75,27 +75,26 @@ CREATE TABLE pairs (
 CREATE TABLE nodes (
 	host TEXT PRIMARY KEY, sampler TEXT, cpus INTEGER, cpu_busy_pct REAL,
 	net_tx_bytes INTEGER, net_rx_bytes INTEGER, retransmits INTEGER,
-	clock_method TEXT, clock_error_s REAL -- a bound, against the reference node
+	clock_method TEXT, clock_error_s REAL
 );
 CREATE TABLE metrics (
-	metric TEXT PRIMARY KEY, kind TEXT, -- "counter" or "level"
+	metric TEXT PRIMARY KEY, kind TEXT,
 	unit TEXT, instance TEXT, meaning TEXT
 );
--- value is a counter's growth or a level's mean. A counter's peak and capacity are per second.
 CREATE TABLE node_totals (
 	host TEXT, metric TEXT, instance TEXT, value REAL, unit TEXT, peak REAL, capacity REAL,
-	seconds REAL, -- for how long it was measured
-	span_rate REAL, -- a counter's growth per second while the node's ranks ran
+	seconds REAL,
+	span_rate REAL,
 	PRIMARY KEY (host, metric, instance)
 ) WITHOUT ROWID;
 CREATE TABLE rank_totals (
 	rank INTEGER, metric TEXT, instance TEXT, value REAL, unit TEXT, peak REAL,
-	in_span REAL, -- the part of a counter's value within the rank's span, by interpolation
+	in_span REAL,
 	PRIMARY KEY (rank, metric, instance)
 ) WITHOUT ROWID;
 CREATE TABLE node_trends (
 	host TEXT, metric TEXT, instance TEXT, from_s REAL, step_s REAL,
-	points TEXT, -- a JSON array: for each step, a counter's growth per second or a level's mean
+	points TEXT,
 	PRIMARY KEY (host, metric, instance)
 );
 -- For other SQLite clients. ptsample hides it behind the full series, which it reads from the logs.
@@ -128,18 +127,15 @@ CREATE TABLE rank_cpus (
 	PRIMARY KEY (rank, cpu)
 ) WITHOUT ROWID;
 CREATE TABLE node_traffic (
-	host TEXT, route TEXT, -- "within", "out" or "in"
+	host TEXT, route TEXT,
 	messages INTEGER, bytes INTEGER, moving_s REAL, bytes_per_s REAL, estimated INTEGER,
 	PRIMARY KEY (host, route)
 );
--- What a reader should know before trusting the figures: damage, missing files, what was not on.
 CREATE TABLE notes (text TEXT PRIMARY KEY);
 
--- What eBPF saw. A node with another sampler has no rows here. In a pair of seconds and main_s, the
--- first is summed over the rank's threads and the second is the main thread's part.
 CREATE TABLE rank_kernel (
 	rank INTEGER PRIMARY KEY,
-	preempted_s REAL, wakeup_delay_s REAL, -- waiting for a CPU
+	preempted_s REAL, wakeup_delay_s REAL,
 	preemptions INTEGER, sleeps INTEGER, migrations INTEGER,
 	minor_faults INTEGER, major_faults INTEGER, fault_s REAL, reclaim_s REAL, swap_in_s REAL,
 	disk_read_bytes INTEGER, disk_write_bytes INTEGER, disk_s REAL,
@@ -148,13 +144,13 @@ CREATE TABLE rank_kernel (
 );
 CREATE TABLE preemptions (
 	rank INTEGER,
-	kind TEXT, -- process, kernel, rank, self, job, ptsample or idle
+	kind TEXT,
 	culprit TEXT, culprit_rank INTEGER, seconds REAL, main_s REAL,
 	PRIMARY KEY (rank, kind, culprit)
 );
 CREATE TABLE blocking (
 	rank INTEGER, function TEXT,
-	site TEXT, -- as in mpi_sites; empty outside MPI
+	site TEXT,
 	reason TEXT, kernel_function TEXT, seconds REAL, main_s REAL,
 	PRIMARY KEY (rank, function, site, reason, kernel_function)
 );
@@ -168,39 +164,36 @@ CREATE TABLE disk_io (
 );
 CREATE TABLE cpu_others (
 	host TEXT, cpu INTEGER,
-	kind TEXT, -- process, kernel, interrupt or ptsample
+	kind TEXT,
 	name TEXT, seconds REAL,
 	PRIMARY KEY (host, cpu, kind, name)
 );
 CREATE TABLE kernel_functions (host TEXT, function TEXT, self_s REAL, PRIMARY KEY (host, function));
 CREATE TABLE net_losses (
 	host TEXT, interface TEXT,
-	kind TEXT, -- retransmit or drop
+	kind TEXT,
 	reason TEXT, packets INTEGER, stalled_s REAL,
 	PRIMARY KEY (host, interface, kind, reason)
 );
 
--- From the instructions that samples waited for. Shares are of samples, and NULL if those are few.
 CREATE TABLE memory_estimates (
 	rank INTEGER, function TEXT, samples INTEGER, seconds REAL, main_s REAL,
 	scalar_pct REAL, vector_pct REAL, memory_pct REAL,
-	far_pct REAL, chase_pct REAL, -- each is a part of the one before
+	far_pct REAL, chase_pct REAL,
 	footprint_bytes INTEGER, footprint_low_bytes INTEGER, footprint_high_bytes INTEGER,
-	cache_bytes INTEGER, exceeds TEXT, -- "none", "L1", "L2" or "L3"
+	cache_bytes INTEGER, exceeds TEXT,
 	PRIMARY KEY (rank, function)
 ) WITHOUT ROWID;
 
--- In order of seconds, the largest first.
 CREATE TABLE findings (
 	kind TEXT, rank INTEGER, host TEXT, culprit TEXT, seconds REAL,
 	method TEXT, evidence TEXT, advice TEXT
 );
 CREATE TABLE checks (
-	kind TEXT PRIMARY KEY, outcome TEXT, -- "found", "ruled out" or "not measured"
+	kind TEXT PRIMARY KEY, outcome TEXT,
 	detail TEXT
 );
 
--- Counted events. scaled is 1 for a value that is extrapolated from a part of the time.
 CREATE TABLE counters (
 	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
 	PRIMARY KEY (rank, function, event)
@@ -211,14 +204,12 @@ CREATE TABLE rank_counters (
 ) WITHOUT ROWID;
 CREATE TABLE node_counters (
 	host TEXT, event TEXT, value REAL, scaled INTEGER,
-	seconds REAL, -- of elapsed time
+	seconds REAL,
 	PRIMARY KEY (host, event)
 ) WITHOUT ROWID;
--- What the groups' formulas make of them. By default these are ipc, and cache_mpki and branch_mpki:
--- misses in 1,000 instructions. A metric that cannot be worked out has no row.
 CREATE TABLE function_metrics (
 	rank INTEGER, function TEXT, metric TEXT, value REAL, scaled INTEGER,
-	seconds REAL, -- the function's own time on the CPU
+	seconds REAL,
 	PRIMARY KEY (rank, function, metric)
 ) WITHOUT ROWID;
 CREATE TABLE rank_metrics (
@@ -231,31 +222,27 @@ CREATE TABLE node_metrics (
 ) WITHOUT ROWID;
 CREATE TABLE formulas (
 	host TEXT, metric TEXT, formula TEXT,
-	place INTEGER, -- in the order of -e and of the groups' files
+	place INTEGER,
 	PRIMARY KEY (host, metric)
 ) WITHOUT ROWID;
 
--- One row: the part of the run that the tables of waiting are scaled from.
 CREATE TABLE examined (
 	calls INTEGER, seconds REAL, fraction REAL,
-	reason TEXT -- why not all: windows, limit, trace-off or no-calls
+	reason TEXT
 );
 
--- MPI time that is in neither table is transfer.
 CREATE TABLE waits (rank INTEGER, kind TEXT, seconds REAL, PRIMARY KEY (rank, kind));
 CREATE TABLE wait_sites (
-	rank INTEGER, function TEXT, site TEXT, -- as in mpi_sites
-	kind TEXT, -- as in waits, or "unknown" for time whose calls or partners were not traced
+	rank INTEGER, function TEXT, site TEXT,
+	kind TEXT,
 	seconds REAL,
 	PRIMARY KEY (rank, function, site, kind)
 ) WITHOUT ROWID;
--- The main thread's mpi_s, divided. A rank without examined calls has no row.
 CREATE TABLE rank_waits (
 	rank INTEGER PRIMARY KEY, waiting_s REAL, transfer_s REAL, unknown_s REAL,
-	examined_fraction REAL, -- of its time in MPI; the rest is divided by estimate
-	preempted_s REAL -- up to this much of transfer_s, it waited for a CPU
+	examined_fraction REAL,
+	preempted_s REAL
 );
--- The POP metrics of the whole job, as fractions. The last two multiply to communication.
 CREATE VIEW efficiencies (parallel, load_balance, communication, serialisation, transfer) AS
 	SELECT mean / run, mean / most, most / run, most / ideal, ideal / run FROM (
 		SELECT *, max(most, run * min(1,
@@ -266,37 +253,34 @@ CREATE VIEW efficiencies (parallel, load_balance, communication, serialisation, 
 
 CREATE TABLE critical_path (
 	rank INTEGER, function TEXT, seconds REAL,
-	held_s REAL, -- the part for which the kernel held the rank up
+	held_s REAL,
 	PRIMARY KEY (rank, function)
 );
 CREATE TABLE critical_parts (
 	rank INTEGER, function TEXT,
-	cause TEXT, culprit TEXT, -- as in root_causes; or "unknown"
+	cause TEXT, culprit TEXT,
 	seconds REAL,
 	PRIMARY KEY (rank, function, cause, culprit)
 );
--- The path's stays on ranks, in order of time. Time that was not examined has no row.
 CREATE TABLE critical_segments (
 	segment INTEGER PRIMARY KEY, rank INTEGER, from_s REAL, to_s REAL,
-	function TEXT, site TEXT, -- the call in which the rank had waited for the one before
-	stays INTEGER, -- more than 1 where short stays are joined, to keep to 4,000 rows
-	rank_s REAL -- for at least this long, the path was on this rank
+	function TEXT, site TEXT,
+	stays INTEGER,
+	rank_s REAL
 );
 
--- Each second of waiting, charged to where it came from.
 CREATE TABLE root_causes (
 	rank INTEGER, function TEXT,
-	cause TEXT, -- compute, transfer, preempted, page-faults, reclaim, disk, retransmits, asleep
-	culprit TEXT, -- the process or interface; else empty
-	seconds REAL, -- of other ranks' waiting
-	indirect_s REAL, -- the part of it that came through a chain of waits
-	serial_s REAL, -- the part that is due to work which no other rank does
-	waiter INTEGER, waiter_function TEXT, waiter_site TEXT, -- who waited most, as in mpi_sites
-	worst_from_s REAL, worst_to_s REAL, -- the longest such wait
+	cause TEXT,
+	culprit TEXT,
+	seconds REAL,
+	indirect_s REAL,
+	serial_s REAL,
+	waiter INTEGER, waiter_function TEXT, waiter_site TEXT,
+	worst_from_s REAL, worst_to_s REAL,
 	PRIMARY KEY (rank, function, cause, culprit)
 ) WITHOUT ROWID;
 
--- A row for the supersteps that end at one site. All but the "each" columns are sums over them.
 CREATE TABLE supersteps (
 	step INTEGER PRIMARY KEY, site TEXT, seconds REAL, h_bytes INTEGER,
 	function TEXT, world INTEGER, repeats INTEGER, w_s REAL, cost_s REAL,
@@ -308,18 +292,16 @@ CREATE TABLE superstep_ranks (
 	PRIMARY KEY (step, rank)
 ) WITHOUT ROWID;
 CREATE TABLE superstep_fit (g_s_per_byte REAL, l_s REAL, supersteps INTEGER);
--- Along the time axis, by band of ranks. The columns from step on are those of the whole bar.
 CREATE TABLE superstep_bars (
 	bar INTEGER, first_rank INTEGER, last_rank INTEGER, bytes_in INTEGER, bytes_out INTEGER,
 	step INTEGER, supersteps INTEGER, from_s REAL, to_s REAL, w_s REAL, h_bytes INTEGER,
 	PRIMARY KEY (bar, first_rank)
 ) WITHOUT ROWID;
 
--- The run, replayed on its own machine: as "recorded", and with one thing changed.
 CREATE TABLE replays (
-	scenario TEXT PRIMARY KEY, -- recorded, ideal-network, balance, or a finding's kind
-	seconds REAL, -- on the scale of ranks.wall_s
-	gain_s REAL -- against "recorded"
+	scenario TEXT PRIMARY KEY,
+	seconds REAL,
+	gain_s REAL
 );
 
 -- For a name that several functions bear: the time under any of them, counted once.
