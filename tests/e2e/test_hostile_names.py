@@ -55,7 +55,7 @@ def test_in_the_terminal_and_in_spreadsheets(tmp_path):
             assert result.returncode == 0, (words, result.stderr)
             shown = result.stderr + (result.stdout if form == "text" else "")
             assert shown.replace("\n", "").isprintable(), words
-            if form == "text" and "=evil" not in shown:
+            if form == "text" and "=evil" not in shown and "xxxx" not in shown:
                 unnamed.add(words[-1])
             if form == "json":
                 json.loads(result.stdout)

@@ -109,12 +109,12 @@ static void note_signal(int number)
 static void defer_signals(void)
 {
 	static const int numbers[] = { SIGHUP, SIGINT, SIGTERM, SIGXCPU };
-	const struct sigaction once = { .sa_handler = note_signal, .sa_flags = SA_RESETHAND };
+	const struct sigaction noting = { .sa_handler = note_signal };
 	struct sigaction before;
 
 	for (size_t i = 0; i < PTS_COUNT(numbers); i++)
 		if (!sigaction(numbers[i], NULL, &before) && before.sa_handler == SIG_DFL)
-			sigaction(numbers[i], &once, NULL);
+			sigaction(numbers[i], &noting, NULL);
 	signal(SIGXFSZ, SIG_IGN);
 }
 
@@ -204,7 +204,7 @@ int pts_export_run(int argc, char **argv, pts_export_writer *write_otf2, struct 
 	else
 		status = export_recording(&settings, err);
 	free(settings.request.ranks.ranges.items);
-	if (caught)
+	if (caught && signal(caught, SIG_DFL) != SIG_ERR)
 		raise(caught);
 	return status;
 }
