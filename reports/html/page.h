@@ -14,6 +14,9 @@
 	X(mpi)                                                                                     \
 	X(source)                                                                                  \
 	X(nodes)                                                                                   \
+	X(waits)                                                                                   \
+	X(imbalance)                                                                               \
+	X(supersteps)                                                                              \
 	/* The end. */
 
 struct pts_page {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "reports/examined.h"
+#include "reports/path_profile.h"
 #include "reports/prose.h"
 
 #define PICTURE_RANKS 8
@@ -9,27 +10,6 @@
 #define MAX_COLUMNS 120
 
 #define OF_PATH " * 100 / (SELECT sum(seconds) FROM critical_path)"
-
-/* What the kernel held up is a row of its own, named after the cause. */
-#define PROFILE                                                                                    \
-	"(WITH ordinary AS MATERIALIZED (SELECT * FROM means), by_rank AS ("                       \
-	"  SELECT iif(cause IN ('compute', 'transfer', 'unknown'), function, '[' || cause || ']')" \
-	"   AS function, cause, rank, sum(seconds) AS seconds FROM critical_parts"                 \
-	"  WHERE iif(rank IS NULL, 1, chosen(rank)) GROUP BY 1, 2, 3),"                            \
-	" path AS (SELECT function, cause, sum(seconds) AS seconds, rank, max(seconds) AS most"    \
-	"  FROM by_rank GROUP BY 1, 2)"                                                            \
-	" SELECT path.*, iif(cause IN ('compute', 'transfer'), time_mean, NULL) AS mean,"          \
-	"  iif(function GLOB '[[]*', (SELECT culprit FROM critical_parts p"                        \
-	"   WHERE p.cause = path.cause AND culprit <> '' AND chosen(p.rank) GROUP BY culprit"      \
-	"   ORDER BY sum(p.seconds) DESC), NULL) AS culprit"                                       \
-	" FROM path LEFT JOIN ordinary USING (function))"
-
-static const struct pts_grouping means = {
-	"means", "k~",
-	"SELECT rank, function, self_s AS time FROM functions WHERE NOT is_mpi"
-	" UNION ALL SELECT rank, function, time_s FROM mpi_calls WHERE NOT " PTS_IS_OUTSIDE_RUN
-	" ORDER BY 1"
-};
 
 static int list_rows(const struct pts_scope *scope, struct pts_err *err)
 {
@@ -40,7 +20,8 @@ static int list_rows(const struct pts_scope *scope, struct pts_err *err)
 	};
 	static const char sql[] =
 		"SELECT * FROM (SELECT 'function', function, cause, rank, seconds, seconds" OF_PATH
-		", mean, most, NULL, NULL, NULL, NULL, culprit FROM " PROFILE " ORDER BY 5 DESC, 2)"
+		", mean, most, NULL, NULL, NULL, NULL, culprit FROM " PTS_PATH_PROFILE
+		" ORDER BY 5 DESC, 2)"
 		" UNION ALL SELECT * FROM (SELECT 'segment', function, NULL, rank, to_s - from_s,"
 		"  (to_s - from_s)" OF_PATH ", NULL, rank_s, from_s, to_s, site, stays, NULL"
 		"  FROM critical_segments WHERE chosen(rank) ORDER BY segment)";
@@ -61,7 +42,7 @@ static int show_profile(const struct pts_scope *scope, struct pts_err *err)
 		"'')"
 		" || coalesce(' most by ' || culprit, ''),"
 		" seconds" OF_PATH ", seconds, mean, round(seconds - mean, 3) + 0.0,"
-		" most, rank FROM " PROFILE " ORDER BY seconds DESC, 1",
+		" most, rank FROM " PTS_PATH_PROFILE " ORDER BY seconds DESC, 1",
 		fields,
 		PTS_COUNT(fields),
 		12,
@@ -210,7 +191,7 @@ static void qualify(const struct pts_request *request, sqlite3_stmt *totals)
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {
 	PTS_AUTO(rows) sqlite3_stmt *totals = NULL;
-	int rc = pts_scope_group(scope, &means, err);
+	int rc = pts_scope_group(scope, &pts_path_means, err);
 
 	pts_prose_heading(scope, "Critical path");
 	if (!rc && !scope->is_text)

@@ -47,6 +47,10 @@ class Browser:
     def state(self):
         return dict(parse_qsl(self.evaluate("location.hash.slice(1)")))
 
+    def park_pointer(self):
+        """Else a plot that scrolls from under it would hide the tooltip of the keys."""
+        self.hover(".brand", [0.5, 0.5])
+
     def visit_every_view(self):
         """Clicks each entry of the menu, and yields its id."""
         for entry in self.attributes("nav a", "id"):

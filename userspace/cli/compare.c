@@ -1,6 +1,7 @@
 /* ptsample diff and ptsample scale. */
 #include "reports/text/compare.h"
 #include "cli/report_status.h"
+#include "reports/html/scaling.h"
 #include "reports/output.h"
 
 enum {
@@ -13,6 +14,8 @@ enum {
 struct settings {
 	struct pts_request request;
 	enum pts_scaling_kind kind;
+	const char *path;
+	bool as_page;
 	PTS_ARRAY(struct pts_digest) runs;
 };
 
@@ -23,12 +26,24 @@ static void pts_drop_settings(struct settings *settings)
 	free(settings->runs.items);
 }
 
+static int take_format(struct settings *settings, const char *name, struct pts_err *err)
+{
+	settings->as_page = !strcmp(name, "html");
+	if (settings->as_page || !pts_format_parse(name, &settings->request.format, err))
+		return 0;
+	return pts_fail(err, -EINVAL, "unknown format \"%s\"; use text, csv, json or html", name);
+}
+
 static int take(void *context, int key, const char *value, struct pts_err *err)
 {
 	struct settings *settings = context;
 
 	if (key == OPTION_FORMAT)
-		return pts_format_parse(value, &settings->request.format, err);
+		return take_format(settings, value, err);
+	if (key == 'o') {
+		settings->path = value;
+		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");
+	}
 	if (key == OPTION_LIMIT)
 		return pts_options_integer("--limit", value, 0, INT_MAX, &settings->request.limit,
 					   err);
@@ -51,28 +66,47 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	return 0;
 }
 
-/* diff has those from the third on. */
-static const struct argp_option options[] = {
+static int take_for_diff(void *context, int key, const char *value, struct pts_err *err)
+{
+	struct settings *settings = context;
+
+	if (key != OPTION_FORMAT)
+		return take(settings, key, value, err);
+	if (!strcmp(value, "html"))
+		return pts_fail(err, -EINVAL, "diff has no html format; use text, csv or json");
+	return pts_format_parse(value, &settings->request.format, err);
+}
+
+#define LIMIT_HELP "Rows of text in a table (10); 0 shows all"
+
+static const struct argp_option diff_options[] = {
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
+	{ "limit", OPTION_LIMIT, "N", 0, LIMIT_HELP },
+	{ 0 },
+};
+
+static const struct argp_option scale_options[] = {
 	{ "strong", OPTION_STRONG, NULL, 0, "All the runs solve the same problem" },
 	{ "weak", OPTION_WEAK, NULL, 0, "The problem grows with the ranks" },
-	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
-	{ "limit", OPTION_LIMIT, "N", 0, "Rows of text in a table (10); 0 shows all" },
+	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv, json or html" },
+	{ "limit", OPTION_LIMIT, "N", 0, LIMIT_HELP },
+	{ "output", 'o', "FILE", 0, "Write to FILE" },
 	{ 0 },
 };
 
 static const struct pts_syntax diff_syntax = {
 	"ptsample diff",
-	options + 2,
+	diff_options,
 	"A B",
 	"Show what changed from recording A to recording B: the run time and its split, each "
 	"function "
 	"and each MPI call site.",
-	take,
+	take_for_diff,
 };
 
 static const struct pts_syntax scale_syntax = {
 	"ptsample scale",
-	options,
+	scale_options,
 	"DIR...",
 	"Show speedup, efficiency and serial fraction from recordings on different numbers of "
 	"ranks, "
@@ -117,6 +151,27 @@ int pts_command_diff(int argc, char **argv, struct pts_err *err)
 	return pts_status_of_writing(rc ?: pts_stream_flush(stdout, err), err);
 }
 
+static int write_scaling(struct settings *settings, const struct pts_scaling *scaling,
+			 struct pts_err *err)
+{
+	const struct pts_digest *runs = settings->runs.items;
+	const size_t count = settings->runs.count;
+	struct pts_request *request = &settings->request;
+	PTS_AUTO(output) struct pts_output output = { 0 };
+	int rc = 0;
+
+	for (size_t i = 1; !rc && settings->path && i < count; i++)
+		rc = pts_output_check(settings->path, runs[i].name, err);
+	rc = rc ?: pts_output_open(&output, settings->path, runs->name, err);
+	if (rc)
+		return rc;
+	request->out = output.stream;
+	request->width = pts_output_width(request->out);
+	rc = (settings->as_page ? pts_html_write_scaling : pts_view_scale)(
+		request, runs, count, scaling, settings->kind, err);
+	return rc ?: pts_output_commit(&output, err);
+}
+
 int pts_command_scale(int argc, char **argv, struct pts_err *err)
 {
 	PTS_AUTO(settings) struct settings settings = { .request.limit = -1 };
@@ -133,14 +188,11 @@ int pts_command_scale(int argc, char **argv, struct pts_err *err)
 	if (read_runs(&settings, err))
 		return PTS_EXIT_FAILURE;
 
-	const struct pts_digest *runs = settings.runs.items;
-	const size_t count = settings.runs.count;
-
-	rc = pts_scaling_find(runs, count, settings.kind, &scaling, err)
-		     ?: pts_view_scale(&settings.request, runs, count, &scaling, settings.kind,
-				       err);
+	rc = pts_scaling_find(settings.runs.items, settings.runs.count, settings.kind, &scaling,
+			      err)
+		     ?: write_scaling(&settings, &scaling, err);
 	pts_scaling_release(&scaling);
 	if (rc == -EINVAL)
 		return PTS_EXIT_USAGE;
-	return pts_status_of_writing(rc ?: pts_stream_flush(stdout, err), err);
+	return pts_status_of_writing(rc, err);
 }

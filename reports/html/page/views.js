@@ -25,6 +25,13 @@ export const VIEWS = [
   { id: "source", title: "Source", section: "Code", needs: "source" },
 
   { id: "mpi", title: "MPI calls", section: "Communication", needs: "sites" },
+
+  { id: "waits", title: "Waiting", section: "Balance", needs: "waits_by_band" },
+  { id: "critical-path", title: "Critical path", section: "Balance", needs: "path_profile" },
+  { id: "imbalance", title: "Imbalance", section: "Balance", needs: "call_tree" },
+  { id: "supersteps", title: "Supersteps", section: "Balance", needs: "supersteps" },
+
+  { id: "scaling", title: "Scaling", section: "Runs", needs: "scaling" },
 ];
 
 /** The first of these views that the page has. @param {...string} ids */
