@@ -65,7 +65,16 @@ const actions = {
     await moveTo(selector, point);
     await page.mouse.wheel(0, amount);
   },
-  scheme: (colorScheme) => page.emulateMedia({ colorScheme }),
+  /** An open page hears of it some frames later. */
+  async scheme(colorScheme) {
+    await page.emulateMedia({ colorScheme });
+    await page.evaluate(async (wanted) => {
+      const { dataset } = document.documentElement, deadline = performance.now() + 10_000;
+      while ((dataset.theme ?? wanted) !== wanted && performance.now() < deadline) {
+        await new Promise(requestAnimationFrame);
+      }
+    }, colorScheme);
+  },
   screenshot: (path) => page.screenshot({ path, fullPage: true }),
 };
 
