@@ -60,7 +60,7 @@ WITH parts AS (
 			ORDER BY read_bytes + write_bytes DESC)), work = 'mapped', seconds
 	FROM kernel_work k WHERE work != 'memory'
 )
-SELECT rank, function, coalesce(function GLOB 'MPI_*', 0) AS in_mpi, seconds,
+SELECT rank, function, coalesce(function GLOB 'MPI_*', 0) AS in_mpi, is_mapped, seconds,
 	coalesce(refetched * iif(is_mapped, 1, 1.0 * read_bytes / (read_bytes + write_bytes)), 0)
 		AS evicted
 FROM parts JOIN loads USING (rank) LEFT JOIN disk_io USING (rank, function)

@@ -1,4 +1,4 @@
-/* Runs each rule over the joined tables, and keeps the causes that cost enough. */
+/* Runs each rule over the joined tables, settles the gains, and keeps the causes that cost enough. */
 #include <string.h>
 
 #include "analysis/sql_figures.h"
@@ -16,10 +16,21 @@ static const struct rule {
 #include "rules.inc"
 };
 
+static const unsigned char gains[] = {
+#include "gains.inc"
+	0
+};
+
+static const char *const keep_what_a_rule_said[] = {
+	"INSERT INTO all_suspects SELECT ?, * FROM suspects",
+	"INSERT INTO all_losses SELECT ?, rank, cause, total(seconds) FROM losses GROUP BY 2, 3",
+	"INSERT INTO all_verdicts SELECT ?, * FROM verdict LIMIT 1",
+};
+
 /* SQLite takes the other columns from the row that has the maximum. */
 static const char keep_the_worst[] =
-	"INSERT INTO findings SELECT ?, rank, host, culprit, min(max(seconds), run_s), method,"
-	" evidence, advice FROM suspects, job WHERE seconds >= least_s"
+	"INSERT INTO findings SELECT kind, rank, host, culprit, min(max(seconds), run_s), method,"
+	" evidence, advice FROM all_suspects, job WHERE kind = ? AND seconds >= least_s"
 	" GROUP BY culprit ORDER BY 5 DESC, 2 LIMIT 2";
 
 /* In a run of under a second a large share can be too short to count, and would puzzle a reader. */
@@ -28,7 +39,7 @@ static const char keep_the_verdict[] =
 	" WHERE EXISTS (SELECT 1 FROM findings WHERE kind = ?1) UNION ALL"
 	" SELECT ?1, iif(measured, 'ruled out', 'not measured'),"
 	" iif(run_s < 1 AND detail GLOB '*%' AND CAST(detail AS REAL) >= 5, 'under 50 ms', detail)"
-	" FROM verdict, job LIMIT 1";
+	" FROM all_verdicts, job WHERE kind = ?1 LIMIT 1";
 
 static const char put_in_order[] =
 	"CREATE TEMP TABLE unordered AS SELECT * FROM findings; DELETE FROM findings;"
@@ -52,6 +63,35 @@ static int drop_temporary_tables(struct pts_db *db, struct pts_err *err)
 	return pts_db_status(db, err);
 }
 
+static int run_rule(struct pts_db *db, const struct rule *rule, struct pts_err *err)
+{
+	pts_db_script(db, (const char *)rule->sql);
+	for (size_t i = 0; i < PTS_COUNT(keep_what_a_rule_said); i++)
+		PTS_DB_RUN(db, keep_what_a_rule_said[i], pts_db_text(rule->kind));
+	pts_db_script(db, "DELETE FROM suspects; DELETE FROM verdict; DELETE FROM losses");
+
+	int rc = pts_db_status(db, err);
+
+	return rc ? pts_wrap(err, rc, "the rule for %s", rule->kind) : 0;
+}
+
+static int judge(struct pts_db *db, struct pts_err *err)
+{
+	for (size_t i = 0; i < PTS_COUNT(rules); i++) {
+		int rc = run_rule(db, &rules[i], err);
+
+		if (rc)
+			return rc;
+	}
+	pts_db_script(db, (const char *)gains);
+	for (size_t i = 0; i < PTS_COUNT(rules); i++) {
+		PTS_DB_RUN(db, keep_the_worst, pts_db_text(rules[i].kind));
+		PTS_DB_RUN(db, keep_the_verdict, pts_db_text(rules[i].kind));
+	}
+	pts_db_script(db, put_in_order);
+	return pts_db_status(db, err);
+}
+
 int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err)
 {
 	struct pts_db *db = &reduction->db;
@@ -59,18 +99,8 @@ int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err)
 	if (pts_sql_add_figures(db->handle) != SQLITE_OK)
 		return pts_fail_memory(err);
 	pts_db_script(db, (const char *)preamble);
-	for (size_t i = 0; reduction->model->ranks.count && i < PTS_COUNT(rules); i++) {
-		pts_db_script(db, (const char *)rules[i].sql);
-		PTS_DB_RUN(db, keep_the_worst, pts_db_text(rules[i].kind));
-		PTS_DB_RUN(db, keep_the_verdict, pts_db_text(rules[i].kind));
-		pts_db_script(db, "DELETE FROM suspects; DELETE FROM verdict; DELETE FROM losses");
 
-		int rc = pts_db_status(db, err);
+	int rc = reduction->model->ranks.count ? judge(db, err) : 0;
 
-		if (rc)
-			return pts_wrap(err, rc, "the rule for %s", rules[i].kind);
-	}
-	pts_db_script(db, put_in_order);
-
-	return drop_temporary_tables(db, err);
+	return rc ?: drop_temporary_tables(db, err);
 }

@@ -3,12 +3,19 @@
 -- A rule adds each cause that it sees, however small.
 CREATE TEMP TABLE suspects (
 	rank INTEGER, host TEXT, culprit TEXT,
-	seconds REAL, -- by how much the run would be shorter without it
+	seconds REAL, -- an estimate of how much shorter the run would be without it
 	method TEXT, evidence TEXT, advice TEXT
 );
 -- And one row here, with a few words for when no suspect is large enough: the figure that rules the
 -- cause out, or why it could not be measured. No row means that the cause cannot apply to this job.
 CREATE TEMP TABLE verdict (measured INTEGER, detail TEXT);
+
+-- What the rules so far have said, for gains.sql.
+CREATE TEMP TABLE all_suspects AS SELECT '' AS kind, * FROM suspects;
+CREATE TEMP TABLE all_verdicts AS SELECT '' AS kind, * FROM verdict;
+CREATE TEMP TABLE all_losses (
+	kind TEXT, rank INTEGER, cause TEXT, seconds REAL, PRIMARY KEY (kind, rank, cause)
+);
 
 -- A cause that costs less than least_s is noise on a shared machine, or not worth a user's time.
 CREATE TEMP TABLE job AS

@@ -14,5 +14,9 @@ $(BUILD)/generated/findings.inc: $(addprefix userspace/analysis/,findings.sql cp
 	@mkdir -p $(@D)
 	$(call as_bytes,$^) > $@
 
+$(BUILD)/generated/gains.inc: userspace/analysis/gains.sql
+	@mkdir -p $(@D)
+	$(call as_bytes,$^) > $@
+
 $(call objects_of_every_build,userspace/analysis/findings.c): \
-	$(BUILD)/generated/rules.inc $(BUILD)/generated/findings.inc
+	$(addprefix $(BUILD)/generated/,rules.inc findings.inc gains.inc)

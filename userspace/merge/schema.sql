@@ -304,6 +304,33 @@ CREATE TABLE replays (
 	gain_s REAL
 );
 
+-- Functions that wait for main memory, for seconds of their own_s. Counters decide where they
+-- exist: served from the cache, such loops run at about two instructions a cycle. Else sampled
+-- instructions do. A stream overlaps some of its work with the waiting, and a chase none. The
+-- timer's samples show a page fault, which takes up to 2 us, as the access that caused it.
+CREATE VIEW _memory_stalls (rank, function, own_s, seconds, ipc, mpki, scaled, cpu_s) AS
+	WITH counted AS MATERIALIZED (
+		SELECT rank, function, ipc.value AS ipc, misses.value AS mpki, ipc.seconds,
+			ipc.scaled OR misses.scaled AS scaled
+		FROM function_metrics ipc JOIN function_metrics misses USING (rank, function)
+		WHERE ipc.metric = 'ipc' AND misses.metric = 'cache_mpki' AND NOT EXISTS (
+			SELECT 1 FROM mpi_calls m WHERE m.rank = ipc.rank AND m.function = ipc.function))
+	SELECT rank, function, min(coalesce(main_s, c.seconds), wall_s),
+		min(coalesce(main_s, c.seconds), wall_s) * (1 - ipc / 2), ipc, mpki, scaled, c.seconds
+	FROM counted c JOIN ranks USING (rank) LEFT JOIN memory_estimates USING (rank, function)
+	WHERE ipc < 1 AND mpki >= 10
+	UNION ALL
+	SELECT rank, function, main_s,
+		main_s * (0.8 * far_pct + 0.2 * chase_pct) / 100 - iif(sampler = 'timer', 2e-6 * (
+			SELECT total(in_span) FROM rank_totals t
+			WHERE t.rank = e.rank AND metric = 'rank.minor_faults'), 0),
+		NULL, NULL, NULL, e.seconds
+	FROM memory_estimates e JOIN ranks USING (rank) JOIN nodes USING (host)
+	WHERE far_pct >= 40 AND footprint_low_bytes > cache_bytes
+		AND (rank, function) NOT IN (SELECT rank, function FROM counted);
+-- What the replay gains when one of the worst of those functions does not wait.
+CREATE TABLE _memory_replays (function TEXT PRIMARY KEY, gain_s REAL);
+
 -- For a name that several functions bear: the time under any of them, counted once.
 CREATE TABLE _namesakes (
 	rank INTEGER, function TEXT, total_s REAL,

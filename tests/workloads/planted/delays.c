@@ -5,8 +5,9 @@
  * spends EXTRA_US more, while a message is due to pass from it through all ranks in turn.
  * PLANT is "alone" for work that only rank 0 does, or "uneven" if the others do a tenth of it.
  *
- * Each rank prints, as JSON, its time in MPI_Recv and MPI_Barrier, and for how much of its wait for
- * the message rank 0's extra work was the reason for certain.
+ * Each rank prints, as JSON, its time in MPI_Recv and MPI_Barrier; that in MPI_Recv alone; how much
+ * of this passed before the message was sent; and for how much rank 0's extra work was the reason
+ * for certain.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -56,7 +57,7 @@ static double within(double value, double most)
 
 int main(int argc, char **argv)
 {
-	double in_mpi = 0, caused = 0;
+	double in_barrier = 0, in_recv = 0, waited = 0, caused = 0;
 
 	if (argc != 6)
 		return 2;
@@ -70,7 +71,7 @@ int main(int argc, char **argv)
 		double start = now();
 
 		MPI_Barrier(MPI_COMM_WORLD);
-		in_mpi += now() - start;
+		in_barrier += now() - start;
 		common_work(common);
 		call_often(atoi(argv[4]));
 
@@ -80,12 +81,14 @@ int main(int argc, char **argv)
 		if (rank) {
 			MPI_Recv(&message, 2, MPI_DOUBLE, rank - 1, 0, MPI_COMM_WORLD,
 				 MPI_STATUS_IGNORE);
-			in_mpi += now() - start;
+			in_recv += now() - start;
+			waited += message.sent > start ? message.sent - start : 0;
 			caused += within(message.sent - start, message.extra - own);
 		}
 		if (rank + 1 < ranks)
 			MPI_Send(&message, 2, MPI_DOUBLE, rank + 1, 0, MPI_COMM_WORLD);
 	}
-	printf("{\"rank\": %d, \"in_mpi\": %f, \"caused\": %f}\n", rank, in_mpi, caused);
+	printf("{\"rank\": %d, \"in_mpi\": %f, \"in_recv\": %f, \"waited\": %f, \"caused\": %f}\n",
+	       rank, in_barrier + in_recv, in_recv, waited, caused);
 	return MPI_Finalize();
 }
