@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/call_paths.h"
+#include "analysis/call_tree_spreads.h"
 #include "merge/database.h"
 
 /* With fewer in a call, a rank goes by the samples of all ranks. */
@@ -43,7 +43,6 @@ struct account {
 	struct call *call; /* If the path ends in MPI. */
 	double amounts[AMOUNTS];
 	bool is_listed;
-	size_t ranks_done; /* Up to the last rank that had costs here. */
 };
 
 struct builder {
@@ -51,7 +50,7 @@ struct builder {
 	struct pts_table calls;	  /* By "caller;function". */
 	struct pts_table callers; /* struct places, by function. */
 	PTS_ARRAY(struct account) accounts;
-	PTS_ARRAY(struct pts_cost_spread) costs;
+	struct pts_path_spreads spreads;
 	/* What the rank at hand has costs in. Parents come before their children. */
 	PTS_ARRAY(int) listed_paths;
 	PTS_ARRAY(struct call *) listed_calls;
@@ -121,7 +120,7 @@ static bool open_accounts(struct builder *builder)
 	size_t more = builder->paths.paths.count - builder->accounts.count;
 
 	return PTS_EXTEND(&builder->accounts, more) &&
-	       PTS_EXTEND(&builder->costs, more * PTS_COSTS);
+	       pts_path_spreads_extend(&builder->spreads, more);
 }
 
 /* Where all ranks' samples found each MPI call, and each function that may make one. */
@@ -302,36 +301,6 @@ static bool charge_rank(struct builder *builder, const struct pts_path_rank *ran
 	return ok;
 }
 
-/* Counts the index-th rank's values into the path's spreads. Their means are sums as yet. */
-static void spread(struct builder *builder, int path, size_t index, const double values[PTS_COSTS])
-{
-	struct pts_cost_spread *costs = &builder->costs.items[(size_t)path * PTS_COSTS];
-	int64_t rank = builder->paths.ranks.items[index].rank;
-
-	for (int i = 0; i < PTS_COSTS; i++) {
-		costs[i].mean += values[i];
-		if (!index || values[i] < costs[i].min) {
-			costs[i].min = values[i];
-			costs[i].min_rank = rank;
-		}
-		if (!index || values[i] > costs[i].max) {
-			costs[i].max = values[i];
-			costs[i].max_rank = rank;
-		}
-	}
-	builder->accounts.items[path].ranks_done = index + 1;
-}
-
-/* The first of the ranks that had nothing on the path stands for all of them. */
-static void spread_absent(struct builder *builder, int path, size_t until)
-{
-	static const double nothing[PTS_COSTS];
-	size_t first = builder->accounts.items[path].ranks_done;
-
-	if (first < until)
-		spread(builder, path, first, nothing);
-}
-
 static double either_way_bytes(const struct builder *builder)
 {
 	double bytes = 0;
@@ -365,25 +334,9 @@ static void close_rank(struct builder *builder, size_t index, double message_byt
 		amounts[PTS_COST_H] =
 			round(fmax(amounts[BYTES_IN] + (1 - outward) * amounts[BYTES_EITHER_WAY],
 				   amounts[BYTES_OUT] + outward * amounts[BYTES_EITHER_WAY]));
-		spread_absent(builder, path, index);
-		spread(builder, path, index, amounts);
+		pts_path_spreads_add(&builder->spreads, path, index, amounts);
 		memset(amounts, 0, sizeof(account->amounts));
 		account->is_listed = false;
-	}
-}
-
-static void finish_spreads(struct builder *builder, const bool is_measured[PTS_COSTS])
-{
-	size_t ranks = builder->paths.ranks.count;
-
-	for (size_t path = 0; path < builder->accounts.count; path++)
-		spread_absent(builder, (int)path, ranks);
-	for (size_t i = 0; i < builder->costs.count; i++) {
-		struct pts_cost_spread *cost = &builder->costs.items[i];
-
-		cost->mean /= (double)ranks;
-		if (!is_measured[i % PTS_COSTS])
-			cost->mean = cost->min = cost->max = NAN;
 	}
 }
 
@@ -417,15 +370,17 @@ static int build(struct builder *builder, sqlite3 *db, struct pts_err *err)
 				sqlite3_errmsg(db));
 	bool has_mpi = pts_table_count(&builder->paths.mpi_functions) > 1;
 
-	finish_spreads(builder, (const bool[]){ sqlite3_column_int(measured, 0), has_mpi,
+	pts_path_spreads_finish(&builder->spreads,
+				(const bool[]){ sqlite3_column_int(measured, 0), has_mpi,
 						sqlite3_column_int(measured, 1), has_mpi });
-	return pts_call_tree_prune(&builder->paths, builder->costs.items, builder->tree, err);
+	return pts_call_tree_prune(&builder->paths, builder->spreads.costs.items, builder->tree,
+				   err);
 }
 
 int pts_call_tree_build(sqlite3 *db, const int64_t *ranks, size_t count, struct pts_call_tree *tree,
 			struct pts_err *err)
 {
-	struct builder builder = { .tree = tree };
+	struct builder builder = { .spreads.paths = &builder.paths, .tree = tree };
 	int rc = pts_call_paths_read(&builder.paths, db, ranks, count, err);
 
 	if (!rc && builder.paths.ranks.count)
@@ -434,7 +389,7 @@ int pts_call_tree_build(sqlite3 *db, const int64_t *ranks, size_t count, struct 
 	pts_table_clear(&builder.calls);
 	pts_table_clear(&builder.callers);
 	free(builder.accounts.items);
-	free(builder.costs.items);
+	pts_path_spreads_release(&builder.spreads);
 	free(builder.listed_paths.items);
 	free(builder.listed_calls.items);
 	return rc;
