@@ -46,7 +46,8 @@ static const char replayed_job[] =
 static const char two_rivals[] =
 	"INSERT INTO preemptions VALUES (0, 'process', 'hog', NULL, 3, 3),"
 	" (1, 'process', 'hog', NULL, 0.75, 0.75), (1, 'rank', 'rank 0', NULL, 2.25, 2.25);"
-	"INSERT INTO critical_parts VALUES (0, '', 'preempted', '', 3), (1, '', 'preempted', '', 2);"
+	"INSERT INTO critical_parts VALUES (0, '', 'preempted', '', 3), (1, '', 'preempted', '', "
+	"2);"
 	"INSERT INTO replays VALUES ('cpu-contention', 6, 4);";
 
 static void assert_gains(const char *cause, const char *change, const char *expected)
@@ -85,13 +86,14 @@ static void the_estimate_stays_where_the_replay_cannot_tell(void **state)
 static void first_touches_stay(void **state)
 {
 	(void)state;
-	assert_gains("INSERT INTO rank_totals (rank, metric, instance, value, peak) VALUES"
-		     " (1, 'rank.minor_faults', '', 4096, 0), (1, 'rank.most_resident', '', 0, 4194304);"
-		     "INSERT INTO kernel_stacks (rank, function, stack, self_s)"
-		     " VALUES (1, 'solve', 'asm_exc_page_fault', 4);"
-		     "INSERT INTO critical_parts VALUES (1, 'solve', 'page-faults', '', 4);"
-		     "INSERT INTO replays VALUES ('page-faults', 8, 2)",
-		     NULL, "page-faults|-|1500|replay without that time");
+	assert_gains(
+		"INSERT INTO rank_totals (rank, metric, instance, value, peak) VALUES"
+		" (1, 'rank.minor_faults', '', 4096, 0), (1, 'rank.most_resident', '', 0, 4194304);"
+		"INSERT INTO kernel_stacks (rank, function, stack, self_s)"
+		" VALUES (1, 'solve', 'asm_exc_page_fault', 4);"
+		"INSERT INTO critical_parts VALUES (1, 'solve', 'page-faults', '', 4);"
+		"INSERT INTO replays VALUES ('page-faults', 8, 2)",
+		NULL, "page-faults|-|1500|replay without that time");
 }
 
 static void a_memory_bound_function_gains_what_its_replay_does(void **state)

@@ -1,4 +1,5 @@
-/* Runs each rule over the joined tables, settles the gains, and keeps the causes that cost enough. */
+/* Runs each rule over the joined tables, settles the gains, and keeps the causes that cost enough.
+ */
 #include <string.h>
 
 #include "analysis/sql_figures.h"

@@ -61,7 +61,8 @@ SET seconds = min(seconds, (SELECT run_s - (SELECT coalesce(max(busy_s), 0) FROM
 
 -- The network. Its three scenarios shorten the same transfers, whatever prolonged them. So the
 -- replay speaks only for a cause that stands alone, and only if little of the transfers' time was
--- spent without a CPU. Of losses it sees the timeouts. Culprits share as their estimates do.
+-- spent without a CPU or, but for losses, in timeouts. Of losses it sees only those. Culprits share
+-- as their estimates do.
 WITH culprits AS MATERIALIZED (
 	SELECT kind, culprit, max(seconds) AS seconds FROM all_suspects
 	WHERE kind IN ('network-bandwidth', 'network-loss', 'small-messages') AND seconds > 0
@@ -71,7 +72,10 @@ WITH culprits AS MATERIALIZED (
 	HAVING max(seconds) >= least_s
 ), disturbance AS (
 	SELECT max(preempted_s) + (SELECT coalesce(max(seconds), 0) FROM all_losses WHERE cause = 'steal')
-		AS absent_s
+		AS absent_s,
+		(SELECT total(stalled_s) FROM net_losses WHERE reason = 'timeout' AND interface != 'lo')
+		AS timeouts_s,
+		(SELECT total(gain_s) FROM replays WHERE scenario = 'network-loss') AS standstill_s
 	FROM rank_waits HAVING (SELECT count(*) FROM followed) = (SELECT ranks FROM job)
 )
 INSERT INTO replayed_gains
@@ -81,8 +85,7 @@ SELECT kind, culprit, max(gain_s, 0) * culprits.seconds / kind_s, CASE kind
 	ELSE 'replay with free small messages' END
 FROM disturbance, kinds JOIN culprits USING (kind) JOIN replays ON scenario = kind
 WHERE (SELECT count(*) FROM kinds) = 1 AND absent_s < 0.05 * kind_s
-	AND (kind != 'network-loss' OR (SELECT total(stalled_s) FROM net_losses
-		WHERE reason = 'timeout' AND interface != 'lo') > 0.8 * kind_s);
+	AND iif(kind = 'network-loss', timeouts_s > 0.8 * kind_s, standstill_s < 0.05 * kind_s);
 
 -- A function that waits for memory. Samples tell of that under the timer too.
 INSERT INTO replayed_gains
@@ -107,3 +110,6 @@ DELETE FROM all_suspects WHERE EXISTS (SELECT 1 FROM replayed_suspects r
 	WHERE r.kind = all_suspects.kind AND r.culprit IS all_suspects.culprit);
 INSERT INTO all_suspects
 SELECT kind, rank, host, culprit, seconds, method, evidence, advice FROM replayed_suspects;
+
+UPDATE all_suspects SET method = method || ', scaled from a part of the run'
+WHERE method GLOB '*replay*' AND (SELECT fraction < 0.98 FROM examined WHERE reason NOT NULL);
