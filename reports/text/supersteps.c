@@ -52,7 +52,7 @@ struct overview {
 	double steps, synchronizations, g, l, fitted;
 	bool is_scaled;
 	long usual_steps;
-	bool has_open_end;
+	bool has_open_end, g_is_replayed;
 };
 
 static struct pts_figure sql_number(double number)
@@ -175,6 +175,11 @@ static void explain_costs(const struct pts_request *request, const struct overvi
 			  isfinite(overview->g + overview->l)
 				  ? ""
 				  : " ptsample calibrate writes one that has both.");
+	else if (overview->g_is_replayed)
+		pts_prose(request, "",
+			  "g is %s and l is %s: estimates. g is what the network cost the replay "
+			  "of this run, for each byte of h; %s.",
+			  g.text, l.text, cure);
 	else if (isfinite(overview->g))
 		pts_prose(
 			request, "",
@@ -233,7 +238,7 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 				 "WITH " CHOSEN_STEPS " SELECT count(*), total(synchronized),"
 				 " g_s_per_byte, l_s, supersteps, total(scaled), total(share >= "
 				 "0.1), "
-				 " total(repeats IS NULL AND share >= 0.1)"
+				 " total(repeats IS NULL AND share >= 0.1), g_is_replayed"
 				 " FROM chosen_steps, superstep_fit",
 				 &row, err);
 
@@ -246,7 +251,8 @@ static int read_overview(const struct pts_scope *scope, struct overview *overvie
 				       pts_rows_number(row, 4),
 				       pts_rows_number(row, 5) > 0,
 				       USUAL_STEPS,
-				       pts_rows_number(row, 7) > 0 };
+				       pts_rows_number(row, 7) > 0,
+				       pts_rows_number(row, 8) > 0 };
 	/* A program's set-up has dozens of steps that take no time. */
 	if (overview->steps > USUAL_STEPS)
 		overview->usual_steps = pts_clamp(sqlite3_column_int(row, 6), 1, USUAL_STEPS);

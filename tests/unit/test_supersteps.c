@@ -73,6 +73,25 @@ static void g_and_l_come_from_the_run(void **state)
 	assert_rows(profile, "SELECT round(cost_s, 9) FROM supersteps", "105\n45\n7");
 }
 
+/* Each exchange of 1 MB takes 2 ms, and all supersteps are alike. */
+static void the_replay_gives_g_where_the_supersteps_cannot(void **state)
+{
+	struct fake_trace alike;
+	struct fake_lane *lanes = fake_trace_begin(&alike, *state, 2);
+
+	for (int round = 0; round < 4; round++)
+		for (int i = 0; i < 2; i++) {
+			fake_compute(&lanes[i], 10 * round + 8, solve);
+			fake_sendrecv(&lanes[i], 10 * round + 10, !i, !i, 1000000);
+			fake_barrier(&lanes[i], 10 * round + 10);
+		}
+	fake_trace_end(&alike);
+
+	PTS_AUTO(profile) struct pts_profile *profile = open_profile(alike.recording, NULL);
+
+	assert_rows(profile, "SELECT g_s_per_byte * 1e6, g_is_replayed FROM superstep_fit", "2|1");
+}
+
 static void a_time_window_cuts_the_steps_at_its_ends(void **state)
 {
 	write_rounds(*state);
@@ -288,6 +307,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FAKE_TEST(repeats_of_a_site_fold_into_a_row),
 		FAKE_TEST(g_and_l_come_from_the_run),
+		FAKE_TEST(the_replay_gives_g_where_the_supersteps_cannot),
 		FAKE_TEST(a_time_window_cuts_the_steps_at_its_ends),
 		FAKE_TEST(only_blocking_meetings_of_all_ranks_cut),
 		FAKE_TEST(one_sided_bytes_count_at_both_ends),

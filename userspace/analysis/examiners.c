@@ -9,8 +9,8 @@
 extern const struct pts_examiner pts_supersteps_examiner;
 
 static const struct pts_examiner *const examiners[] = {
-	&pts_waits_examiner,	   &pts_critical_path_examiner, &pts_supersteps_examiner,
-	&pts_root_causes_examiner, &pts_replays_examiner,	NULL,
+	&pts_waits_examiner,   &pts_critical_path_examiner, &pts_root_causes_examiner,
+	&pts_replays_examiner, &pts_supersteps_examiner,    NULL,
 };
 
 /* One slice, on its way to all examiners at once. */

@@ -2,8 +2,7 @@
 #include "analysis/examine.h"
 #include "analysis/superstep_bars.h"
 #include "analysis/superstep_fit.h"
-
-#define ENOUGH_SEEN 10
+#include "analysis/superstep_totals.h"
 
 struct tables {
 	const struct pts_model *model;
@@ -52,29 +51,6 @@ static struct pts_db_value seconds(double ns)
 	return pts_db_real(ns / PTS_NS_PER_S);
 }
 
-/* Calls are counted even where they are not traced, and bytes go with their number. */
-static void correct_by_count(sqlite3_stmt *count, struct pts_superstep_row *row)
-{
-	if (!row->is_scaled || !row->is_every_call || row->whole.count < ENOUGH_SEEN)
-		return;
-	sqlite3_reset(count);
-	sqlite3_bind_int(count, 1, row->world_base);
-	sqlite3_bind_text(count, 2, row->function, -1, SQLITE_STATIC);
-	sqlite3_bind_text(count, 3, row->site, -1, SQLITE_STATIC);
-	if (sqlite3_step(count) != SQLITE_ROW || sqlite3_column_double(count, 0) < row->whole.count)
-		return;
-	double calls = sqlite3_column_double(count, 0), h = row->whole.greatest_h;
-	bool is_steady = h > 0 && row->whole.most.h == h * row->whole.count;
-	double factor = is_steady ? h * calls / row->most.h : calls / row->repeats;
-
-	row->repeats = calls;
-	row->most.h *= factor;
-	for (int i = 0; i < row->world_size; i++) {
-		row->by_rank[i].bytes_in *= factor;
-		row->by_rank[i].bytes_out *= factor;
-	}
-}
-
 static void write_row(struct pts_db *db, const struct pts_superstep_row *row,
 		      struct pts_bsp_costs costs)
 {
@@ -108,6 +84,32 @@ static void write_ranks(struct pts_db *db, const struct pts_model *model,
 	}
 }
 
+/*
+ * What the replay says that the network cost, less the synchronizations, for each byte of h. The
+ * replay gives one figure for all worlds, so it tells nothing if there are several.
+ */
+static double replayed_g(sqlite3 *db, struct pts_superstep_row *const *rows, size_t count, double l)
+{
+	PTS_AUTO(prepared)
+	sqlite3_stmt *gain =
+		pts_db_query(db, "SELECT gain_s FROM replays WHERE scenario = 'ideal-network'");
+	double bytes = 0, repeats = 0, synchronizations = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (rows[i]->world != rows[0]->world)
+			return NAN;
+		bytes += rows[i]->most.h;
+		repeats += rows[i]->repeats;
+		synchronizations += rows[i]->is_synchronized * rows[i]->repeats;
+	}
+	if (bytes <= PTS_SMALL_H * fmax(repeats, 1) || sqlite3_step(gain) != SQLITE_ROW)
+		return NAN;
+
+	const double seconds = sqlite3_column_double(gain, 0) - synchronizations * fmax(l, 0);
+
+	return seconds > 0 ? seconds / bytes : NAN;
+}
+
 static int write_tables(void *state, struct pts_db *db, struct pts_err *err)
 {
 	struct tables *tables = state;
@@ -118,16 +120,18 @@ static int write_tables(void *state, struct pts_db *db, struct pts_err *err)
 	if (rc || !count)
 		return rc;
 	struct pts_bsp_costs costs = pts_superstep_fit_solve(&tables->fit);
-	PTS_AUTO(prepared)
-	sqlite3_stmt *calls = pts_db_query(
-		db->handle, "SELECT calls FROM mpi_sites WHERE (rank, function, site) = (?, ?, ?)");
 
-	if (!calls)
+	if (!pts_supersteps_hold_to_totals(db->handle, rows, count))
 		return pts_fail_memory(err);
-	PTS_DB_RUN(db, "INSERT INTO superstep_fit VALUES (?, ?, ?)", pts_db_real(costs.g),
-		   pts_db_real(costs.l), pts_db_int(costs.supersteps));
+
+	const bool lacks_g = isnan(costs.g);
+
+	if (lacks_g)
+		costs.g = replayed_g(db->handle, rows, count, costs.l);
+	PTS_DB_RUN(db, "INSERT INTO superstep_fit VALUES (?, ?, ?, ?)", pts_db_real(costs.g),
+		   pts_db_real(costs.l), pts_db_int(costs.supersteps),
+		   pts_db_int(lacks_g && !isnan(costs.g)));
 	for (size_t i = 0; i < count; i++) {
-		correct_by_count(calls, rows[i]);
 		write_row(db, rows[i], costs);
 		write_ranks(db, tables->model, rows[i]);
 	}

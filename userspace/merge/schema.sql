@@ -291,7 +291,7 @@ CREATE TABLE superstep_ranks (
 	step INTEGER, rank INTEGER, compute_s REAL, bytes_in INTEGER, bytes_out INTEGER,
 	PRIMARY KEY (step, rank)
 ) WITHOUT ROWID;
-CREATE TABLE superstep_fit (g_s_per_byte REAL, l_s REAL, supersteps INTEGER);
+CREATE TABLE superstep_fit (g_s_per_byte REAL, l_s REAL, supersteps INTEGER, g_is_replayed INTEGER);
 CREATE TABLE superstep_bars (
 	bar INTEGER, first_rank INTEGER, last_rank INTEGER, bytes_in INTEGER, bytes_out INTEGER,
 	step INTEGER, supersteps INTEGER, from_s REAL, to_s REAL, w_s REAL, h_bytes INTEGER,
