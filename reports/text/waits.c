@@ -139,7 +139,9 @@ static int show_causes(const struct pts_scope *scope, struct pts_err *err)
 		{ NULL, "all ranks", PTS_STYLE_DURATION }, { NULL, "indirect", PTS_STYLE_DURATION },
 	};
 	static const struct pts_listing listing = {
-		"SELECT function, rank, cause || coalesce(': ' || nullif(culprit, ''), ''),"
+		"SELECT iif(function = '[unknown]' AND cause IN ('preempted', 'asleep'),"
+		" '[off the CPU]', function), rank, cause || coalesce(': ' || nullif(culprit, ''), "
+		"''),"
 		" " CAUSE_SHARE
 		", seconds, indirect_s FROM root_causes ORDER BY seconds DESC, 2, 1",
 		fields,

@@ -12,31 +12,16 @@ KINDS = {
     "blocking": "late-sender", "large_send": "late-receiver", "non_blocking": "late-sender",
     "polling": "late-sender", "probing": "late-sender", "barrier": "barrier",
     "allreduce": "all-to-all", "broadcast": "late-broadcast", "reduce": "early-reduce",
+    "persistent": "late-sender",
 }
-
-
-class Planted(Recording):
-    def __init__(self, folder, job, *case):
-        super().__init__(folder, *job, 4, 15000, *case, flags=["--trace", "all"])
-        self.job = job
-
-    def found_over_measured(self, case):
-        [(waited, spent)] = [map(float, line.split()[1:])
-                             for line in self.result.stdout.splitlines() if line.split()[0] == case]
-        [[found, in_mpi]] = self.rows(
-            "SELECT total(seconds), total(time_s) FROM wait_sites JOIN mpi_sites"
-            " USING (rank, function, site)"
-            f" WHERE rank = 2 AND caller = '{case}' AND kind = '{KINDS[case]}'")
-        if found and case == "polling":  # A dozen samples give its time: only its share is exact.
-            found *= spent / in_mpi
-        return found / waited if waited else 0
 
 
 @pytest.fixture(scope="module", params=["openmpi", "mpich"])
 def planted(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("waits")
     program = build(SOURCE, folder, mpi=request.param)
-    return Planted(folder / "out", [*launcher(3, request.param), program])
+    return Recording(folder / "out", *launcher(3, request.param), program, 4, 15000,
+                     flags=["--trace", "all"])
 
 
 def view(recording, name, section, *words):
@@ -45,14 +30,18 @@ def view(recording, name, section, *words):
 
 
 @pytest.mark.parametrize("case", KINDS)
-def test_a_planted_delay_comes_back(planted, case, tmp_path):
-    """The usual error is 0.2%. But a rank that loses its CPU between reading its clock and entering
-    MPI mismeasures itself, so a case that is off runs again."""
-    ratios = [planted.found_over_measured(case)]
-    while abs(ratios[-1] - 1) > 0.05 and len(ratios) < 4:
-        again = Planted(tmp_path / str(len(ratios)), planted.job, case)
-        ratios.append(again.found_over_measured(case))
-    assert ratios[-1] == pytest.approx(1, abs=0.05), ratios
+def test_a_planted_delay_comes_back(planted, case):
+    """On an idle machine the program's two bounds are one figure, and the usual error is 0.2%."""
+    [(least, most, spent)] = [map(float, line.split()[1:])
+                              for line in planted.result.stdout.splitlines()
+                              if line.split()[0] == case]
+    [[found, in_mpi]] = planted.rows(
+        "SELECT total(seconds), total(time_s) FROM wait_sites JOIN mpi_sites"
+        " USING (rank, function, site)"
+        f" WHERE rank = 2 AND caller = '{case}' AND kind = '{KINDS[case]}'")
+    if found and case == "polling":  # A dozen samples give its time: only its share is exact.
+        found *= spent / in_mpi
+    assert 0.95 * least <= found <= 1.05 * most
 
 
 def test_the_parts_add_up_to_the_time_in_mpi(planted):
@@ -89,3 +78,23 @@ def test_without_a_trace_waiting_is_not_measured(tmp_path):
     for name in ("waits", "critical-path"):
         assert "n/a: no calls were traced" in recording.report(name)
     assert {row["kind"] for row in view(recording, "waits", "kind")} == {"unknown"}
+
+
+def test_waiting_comes_back_from_tracing_windows(tmp_path):
+    """A stall after the message was sent counts many times in a window, and not at all between."""
+    program = build("planted/delays.c", tmp_path, mpi="openmpi")
+    job = Recording(tmp_path / "out", *launcher(2, "openmpi"), program, 600, 100, 1000, 800,
+                    "uneven")
+    [own] = [row for row in map(json.loads, job.result.stdout.splitlines()) if row["rank"] == 1]
+    examined = job.value("SELECT fraction FROM examined WHERE reason = 'windows'")
+    parts = {row["kind"]: row["seconds"] for row in view(job, "waits", "site", "--rank", 1)
+             if row["function"] == "MPI_Recv"}
+    share = own["waited"] / own["in_recv"]
+    assert parts["late-sender"] / sum(parts.values()) == pytest.approx(
+        share, abs=0.05 + (1 - share) / examined)
+    assert job.value("SELECT total(compute_s) FROM superstep_ranks WHERE rank = 0") \
+        == pytest.approx(job.value("SELECT wall_s - mpi_s FROM ranks WHERE rank = 0"), rel=0.01)
+    for name, words in (("waits", "scaled from"), ("critical-path", "scaled to"),
+                        ("supersteps", "scaled up"), ("imbalance", "an estimate from")):
+        assert words in " ".join(job.report(name).split())
+    assert "scaled to the whole" in " ".join(ptsample("predict", job.folder).stdout.split())

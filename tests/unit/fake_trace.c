@@ -49,16 +49,24 @@ static void describe_program(struct fake_recording *recording)
 struct fake_lane *fake_trace_begin(struct fake_trace *trace, struct fake_recording *recording,
 				   int ranks)
 {
+	return fake_trace_begin_worlds(trace, recording, ranks, ranks);
+}
+
+struct fake_lane *fake_trace_begin_worlds(struct fake_trace *trace,
+					  struct fake_recording *recording, int ranks,
+					  int world_size)
+{
 	assert_in_range(ranks, 1, FAKE_MAX_RANKS);
-	*trace = (struct fake_trace){ recording, .ranks = ranks };
+	*trace = (struct fake_trace){ recording, .ranks = ranks, .world_size = world_size };
 	fake_begin(recording);
 	describe_program(recording);
 	for (int rank = 0; rank < ranks; rank++) {
 		trace->lanes[rank] =
 			(struct fake_lane){ trace, rank, .comm = FAKE_WORLD, .caller = program };
-		fake_rank(recording, rank + 1, 1, rank, ranks, 0, FAKE_NEVER);
+		fake_rank(recording, rank + 1, 1 + rank / world_size, rank % world_size, world_size,
+			  0, FAKE_NEVER);
 	}
-	fake_comm(trace, (1U << ranks) - 1);
+	fake_comm(trace, (1U << world_size) - 1);
 	return trace->lanes;
 }
 
@@ -70,8 +78,9 @@ void fake_trace_end(struct fake_trace *trace)
 	     lane++) {
 		int64_t now = ns_of(lane->now);
 
-		ROW(lane, RANK, rank, now, PTS_RANK_FINALIZING, 1, lane->rank, trace->ranks,
-		    TID(lane), pts_text("Fake MPI 1.0"), pts_text("libmpi.so.1"));
+		ROW(lane, RANK, rank, now, PTS_RANK_FINALIZING, 1 + lane->rank / trace->world_size,
+		    lane->rank % trace->world_size, trace->world_size, TID(lane),
+		    pts_text("Fake MPI 1.0"), pts_text("libmpi.so.1"));
 		ROW(lane, USAGE, usage, .time = now, .duration_ns = now);
 		end = now > end ? now : end;
 	}
@@ -83,7 +92,7 @@ int fake_comm(struct fake_trace *trace, unsigned members)
 	int id = ++trace->comms;
 
 	for (int rank = 0; rank < trace->ranks; rank++)
-		if (members >> rank & 1)
+		if (members >> rank % trace->world_size & 1)
 			ROW(&trace->lanes[rank], COMM, comm, .id = id, .key = 100 + id,
 			    .size = __builtin_popcount(members));
 	return id;
@@ -167,11 +176,11 @@ void fake_untraced(struct fake_lane *lane, double until, const char *function)
 {
 	int site = site_of(lane, function);
 
+	ROW(lane, COUNT, count, ns_of(lane->now), site, .calls = 1, .untraced = 1);
+	run(lane, until, stack_of(lane, NULL), site, false);
 	add_event(lane, until,
 		  (struct pts_event_row){
 			  .op = PTS_OP_GAP, .flags = PTS_EVENT_BY_BUDGET, .bytes = 1 });
-	ROW(lane, COUNT, count, ns_of(lane->now), site, .calls = 1, .untraced = 1);
-	run(lane, until, stack_of(lane, NULL), site, false);
 }
 
 void fake_call(struct fake_lane *lane, double until, const char *function,

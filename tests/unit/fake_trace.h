@@ -51,7 +51,7 @@ struct fake_lane {
 struct fake_trace {
 	struct fake_recording *recording;
 	struct fake_lane lanes[FAKE_MAX_RANKS];
-	int ranks, comms, frame_count;
+	int ranks, world_size, comms, frame_count;
 	struct {
 		fake_function *function;
 		int caller;
@@ -61,6 +61,10 @@ struct fake_trace {
 /* Calls fake_begin(). Returns the lanes, by rank. A rank's process is its number plus 1. */
 struct fake_lane *fake_trace_begin(struct fake_trace *trace, struct fake_recording *recording,
 				   int ranks);
+/* The lanes fill one world after another. The last may lack ranks, as when their logs are lost. */
+struct fake_lane *fake_trace_begin_worlds(struct fake_trace *trace,
+					  struct fake_recording *recording, int ranks,
+					  int world_size);
 /* Each rank enters MPI_Finalize where its clock stands. Calls fake_end(). */
 void fake_trace_end(struct fake_trace *trace);
 /* A communicator of the ranks whose bits are set, for a lane's comm. Peers stay world ranks. */

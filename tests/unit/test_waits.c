@@ -192,10 +192,10 @@ static void untraced_time_is_divided_like_that_of_its_site(void **state)
 	fake_untraced(a, 100, "MPI_Barrier");
 	fake_untraced(b, 76, "MPI_Recv");
 	fake_compute(b, 100, solve);
-	/* 20 of 22 ms make 60 of 66, and a little more as the time next to the gap weighs more. */
+	/* Rank 0's trace ends at 31, by when the receive has waited for 20 of 21 ms. */
 	end_with("SELECT rank, function, kind, round(seconds * 250) / 250 FROM wait_sites ORDER BY "
 		 "1",
-		 "0|MPI_Barrier|unknown|68\n1|MPI_Recv|late-sender|60");
+		 "0|MPI_Barrier|unknown|68\n1|MPI_Recv|late-sender|64");
 	expect("SELECT waiting_s + transfer_s, unknown_s FROM rank_waits ORDER BY rank",
 	       "1|68\n66|0");
 }
@@ -205,7 +205,7 @@ static void a_call_whose_partner_fell_in_a_gap_is_like_the_others(void **state)
 	send_late(state);
 	fake_untraced(a, 76, "MPI_Send");
 	fake_recv(b, 76, 0, 8);
-	end_with(WAITS, "1|late-sender|60");
+	end_with(WAITS, "1|late-sender|62.8571429"); /* 66 * 20 / 21 */
 }
 
 static void a_scan_is_unknown_unless_it_came_last(void **state)

@@ -1,38 +1,21 @@
-/*
- * Divides each call site's time into waiting and transfer. What was examined counts as it was. The
- * rest of the site's time in mpi_sites is divided in the same proportions.
- */
+/* Tallies the waiting and transfer of each call site, and writes the tables of waits. */
 #include "analysis/waits.h"
 
 #include "analysis/waits_mark.h"
+#include "analysis/waits_tally.h"
 #include "merge/batch.h"
 
-/* Times are kept by kind of wait, where PTS_WAIT_NONE is transfer, and then this. */
-#define UNKNOWN PTS_WAIT_KINDS
-#define SHARES (UNKNOWN + 1)
 #define HINTS 128
-/* To stand for the rest of a site's time, calls must be this many, or last this part of it. */
-#define ENOUGH_CALLS 20
-#define ENOUGH_TIME 0.01
-
-struct tally {
-	const struct pts_site *site;
-	double seen[SHARES];	  /* In ns. */
-	double typical[SHARES];	  /* The same, times the slices' weights. */
-	double aside, aside_wait; /* The parts of seen that are not the main thread's. */
-	double preempted;	  /* At most this much of the main thread's transfer seen. */
-	int64_t calls;
-};
 
 struct rank_tallies {
-	PTS_ARRAY(struct tally) tallies;
+	PTS_ARRAY(struct pts_wait_tally) tallies;
 	uint16_t hints[HINTS]; /* By a hash of the site: where its tally may be. */
 };
 
 struct waits {
 	const struct pts_examination *examination;
 	struct rank_tallies *ranks; /* Parallel to the model's. */
-	bool has_windows; /* A call whose partner was not traced then counts as not examined. */
+	bool has_windows;
 };
 
 static int open_waits(const struct pts_examination *examination, void **state, struct pts_err *err)
@@ -64,7 +47,7 @@ static void free_waits(void *state)
 }
 
 /* NULL without memory. */
-static struct tally *tally_of(struct rank_tallies *rank, const struct pts_site *site)
+static struct pts_wait_tally *tally_of(struct rank_tallies *rank, const struct pts_site *site)
 {
 	uint16_t *hint =
 		&rank->hints[((uintptr_t)site * UINT64_C(0x9e3779b97f4a7c15) >> 40) % HINTS];
@@ -105,12 +88,12 @@ static bool lacks_partners_trace(const struct pts_slice *slice, const struct pts
 	return true;
 }
 
-static void add_step(struct tally *tally, const struct pts_lane *lane, const struct pts_step *step,
-		     struct pts_span window, double weight)
+static void add_step(struct pts_wait_tally *tally, const struct pts_lane *lane,
+		     const struct pts_step *step, struct pts_span window, double weight)
 {
 	double all = ns_until(step, step->exit, window);
 	double waited = step->wait ? ns_until(step, step->waited_until, window) : 0;
-	int rest = step->is_unresolved ? UNKNOWN : PTS_WAIT_NONE;
+	int rest = step->is_unresolved ? PTS_SHARE_UNKNOWN : PTS_WAIT_NONE;
 
 	tally->seen[step->wait] += waited;
 	tally->seen[rest] += all - waited;
@@ -140,6 +123,8 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 {
 	struct waits *waits = state;
 	const struct pts_examination *examination = waits->examination;
+	/* A call whose partner lies outside a window or a piece counts as not examined. */
+	const bool is_part = waits->has_windows || slice->weight > 1;
 
 	PTS_EACH(lane, &slice->lanes) {
 		struct rank_tallies *rank =
@@ -148,13 +133,15 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 		PTS_EACH(step, &lane->steps) {
 			if (!step->site)
 				continue;
-			struct tally *tally = tally_of(rank, step->site);
+			struct pts_wait_tally *tally = tally_of(rank, step->site);
 
 			if (!tally)
 				return pts_fail_memory(err);
 			if (pts_step_never_returned(lane, step)) /* It stands for no other. */
 				add_step(tally, lane, step, examination->window, 0);
-			else if (!waits->has_windows || !lacks_partners_trace(slice, lane, step))
+			else if (is_part && lacks_partners_trace(slice, lane, step))
+				tally->passed_over++;
+			else
 				add_step(tally, lane, step, examination->window, slice->weight);
 			if (step->inside != PTS_NOWHERE && !step->is_unresolved && lane->is_main)
 				tally->preempted += preempted_transfer_ns(slice, step);
@@ -163,88 +150,59 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 	return 0;
 }
 
-static double sum_of(const double *values, size_t count)
+static double waiting_in(const double shares[PTS_SHARES])
 {
-	double sum = 0;
-
-	for (size_t i = 0; i < count; i++)
-		sum += values[i];
-	return sum;
+	return pts_sum_of(shares + 1, PTS_WAIT_KINDS - 1);
 }
 
-static double waiting_in(const double shares[SHARES])
-{
-	return sum_of(shares + 1, PTS_WAIT_KINDS - 1);
-}
-
-/* Divides whole, the site's time in ns. */
-static void divide(const struct tally *tally, double whole, double shares[SHARES])
-{
-	double seen = sum_of(tally->seen, SHARES), typical = sum_of(tally->typical, SHARES);
-	double rest = whole - seen;
-
-	/* Samples give the time of polls, so less than was seen is possible. */
-	for (int i = 0; i < SHARES; i++)
-		shares[i] = rest < 0 ? tally->seen[i] * whole / seen : tally->seen[i];
-	if (rest < 1)
-		return;
-	if (typical <= 0 || (tally->calls < ENOUGH_CALLS && seen < ENOUGH_TIME * rest)) {
-		shares[UNKNOWN] += rest;
-		return;
-	}
-	for (int i = 0; i < SHARES; i++)
-		shares[i] += rest * tally->typical[i] / typical;
-}
-
-static int compare_to_name(const struct tally *tally, const char *function, const char *label)
+static int compare_to_name(const struct pts_wait_tally *tally, const char *function,
+			   const char *label)
 {
 	return strcmp(tally->site->callee->name, function) ?: strcmp(tally->site->label, label);
 }
 
 static int compare_tallies(const void *left, const void *right)
 {
-	const struct pts_site *site = ((const struct tally *)right)->site;
+	const struct pts_site *site = ((const struct pts_wait_tally *)right)->site;
 
 	return compare_to_name(left, site->callee->name, site->label);
 }
 
 /* Adds up the tallies with this name, for one line may hold several calls. Names ascend. */
-static struct tally gather(const struct rank_tallies *rank, size_t *next, const char *function,
-			   const char *label)
+static struct pts_wait_tally gather(const struct rank_tallies *rank, size_t *next,
+				    const char *function, const char *label)
 {
-	struct tally sum = { 0 };
+	struct pts_wait_tally sum = { 0 };
 
 	for (; *next < rank->tallies.count; ++*next) {
-		const struct tally *tally = &rank->tallies.items[*next];
+		const struct pts_wait_tally *tally = &rank->tallies.items[*next];
 		int order = compare_to_name(tally, function, label);
 
 		if (order > 0)
 			break;
 		if (order < 0)
 			continue;
-		for (int i = 0; i < SHARES; i++) {
-			sum.seen[i] += tally->seen[i];
-			sum.typical[i] += tally->typical[i];
-		}
-		sum.site = tally->site;
-		sum.preempted += tally->preempted;
-		sum.aside += tally->aside;
-		sum.aside_wait += tally->aside_wait;
-		sum.calls += tally->calls;
+		pts_wait_tally_add(&sum, tally);
 	}
 	return sum;
 }
 
 struct rank_sums {
-	double shares[SHARES];
+	double shares[PTS_SHARES];
 	double main_waiting, main_unknown, preempted, seen;
+};
+
+/* The namer's copies. */
+struct site_name {
+	const char *function, *label;
 };
 
 struct writer {
 	struct pts_namer *namer;
 	struct pts_db *db;
 	struct pts_batch sites, kinds;
-	sqlite3_stmt *query; /* A rank's sites. */
+	sqlite3_stmt *query;	       /* A rank's sites. */
+	struct pts_table of_all_ranks; /* Tallies, by struct site_name. */
 };
 
 static struct pts_db_value seconds_of(double ns)
@@ -252,20 +210,21 @@ static struct pts_db_value seconds_of(double ns)
 	return pts_db_real(ns / PTS_NS_PER_S);
 }
 
-static void add_to_sums(struct rank_sums *sums, const struct tally *tally,
-			const double shares[SHARES])
+static void add_to_sums(struct rank_sums *sums, const struct pts_wait_tally *tally,
+			const double shares[PTS_SHARES])
 {
-	double seen = sum_of(tally->seen, SHARES), waited = waiting_in(tally->seen);
+	double seen = pts_sum_of(tally->seen, PTS_SHARES), waited = waiting_in(tally->seen);
+	double of_main = seen > 0 ? 1 - tally->aside / seen : 1;
 
-	for (int i = 0; i < SHARES; i++)
+	for (int i = 0; i < PTS_SHARES; i++)
 		sums->shares[i] += shares[i];
-	if (waited > 0)
-		sums->main_waiting += waiting_in(shares) * (1 - tally->aside_wait / waited);
+	sums->main_waiting +=
+		waiting_in(shares) * (waited > 0 ? 1 - tally->aside_wait / waited : of_main);
 	if (tally->seen[PTS_WAIT_NONE] > 0)
 		sums->preempted += shares[PTS_WAIT_NONE] *
 				   fmin(1, tally->preempted / tally->seen[PTS_WAIT_NONE]);
-	sums->main_unknown += shares[UNKNOWN] * (seen > 0 ? 1 - tally->aside / seen : 1);
-	sums->seen += fmin(seen, sum_of(shares, SHARES));
+	sums->main_unknown += shares[PTS_SHARE_UNKNOWN] * of_main;
+	sums->seen += fmin(seen, pts_sum_of(shares, PTS_SHARES));
 }
 
 static int write_site(struct writer *writer, int rank, const struct rank_tallies *tallies,
@@ -273,27 +232,31 @@ static int write_site(struct writer *writer, int rank, const struct rank_tallies
 {
 	const char *function = pts_db_column_text(writer->query, 0) ?: "";
 	const char *label = pts_db_column_text(writer->query, 1) ?: "";
-	const struct tally tally = gather(tallies, next, function, label);
-	double shares[SHARES];
-
-	divide(&tally,
-	       sqlite3_column_type(writer->query, 2) == SQLITE_NULL
-		       ? sum_of(tally.seen, SHARES)
-		       : round(sqlite3_column_double(writer->query, 2) * PTS_NS_PER_S),
-	       shares);
-	add_to_sums(sums, &tally, shares);
-
+	const struct pts_wait_tally tally = gather(tallies, next, function, label);
 	/* The batch outlives the row. */
-	function =
-		tally.site ? tally.site->callee->name : pts_namer_intern(writer->namer, function);
-	label = tally.site ? tally.site->label : pts_namer_intern(writer->namer, label);
-	if (!function || !label)
+	const struct site_name name = { pts_namer_intern(writer->namer, function),
+					tally.site ? tally.site->label
+						   : pts_namer_intern(writer->namer, label) };
+	const struct pts_site_whole whole = {
+		function,
+		sqlite3_column_type(writer->query, 2) == SQLITE_NULL
+			? pts_sum_of(tally.seen, PTS_SHARES)
+			: round(sqlite3_column_double(writer->query, 2) * PTS_NS_PER_S),
+		sqlite3_column_double(writer->query, 3)
+	};
+	double shares[PTS_SHARES];
+
+	if (!name.function || !name.label)
 		return pts_fail_memory(err);
-	for (int i = PTS_WAIT_NONE + 1; i < SHARES; i++)
+	pts_wait_tally_divide(&tally, pts_table_find(&writer->of_all_ranks, &name, sizeof(name)),
+			      whole, shares);
+	add_to_sums(sums, &tally, shares);
+	for (int i = PTS_WAIT_NONE + 1; i < PTS_SHARES; i++)
 		if (shares[i] > 0)
-			PTS_BATCH_ADD(&writer->sites, pts_db_int(rank), pts_db_text(function),
-				      pts_db_text(label),
-				      pts_db_text(i == UNKNOWN ? "unknown" : pts_wait_kind_name(i)),
+			PTS_BATCH_ADD(&writer->sites, pts_db_int(rank), pts_db_text(name.function),
+				      pts_db_text(name.label),
+				      pts_db_text(i == PTS_SHARE_UNKNOWN ? "unknown"
+									 : pts_wait_kind_name(i)),
 				      seconds_of(shares[i]));
 	return 0;
 }
@@ -301,7 +264,7 @@ static int write_site(struct writer *writer, int rank, const struct rank_tallies
 static void write_sums(struct writer *writer, const struct pts_rank *rank,
 		       const struct rank_sums *sums, bool was_seen)
 {
-	double whole = sum_of(sums->shares, SHARES);
+	double whole = pts_sum_of(sums->shares, PTS_SHARES);
 
 	for (int i = PTS_WAIT_NONE + 1; i < PTS_WAIT_KINDS; i++)
 		if (sums->shares[i] > 0)
@@ -327,7 +290,7 @@ static int write_rank(struct writer *writer, const struct pts_rank *rank,
 	int rc = 0;
 
 	if (tallies->tallies.count)
-		qsort(tallies->tallies.items, tallies->tallies.count, sizeof(struct tally),
+		qsort(tallies->tallies.items, tallies->tallies.count, sizeof(struct pts_wait_tally),
 		      compare_tallies);
 	sqlite3_bind_int(writer->query, 1, rank->rank);
 	while (!rc && sqlite3_step(writer->query) == SQLITE_ROW)
@@ -335,6 +298,22 @@ static int write_rank(struct writer *writer, const struct pts_rank *rank,
 	writer->db->failure = writer->db->failure ?: sqlite3_reset(writer->query);
 	write_sums(writer, rank, &sums, tallies->tallies.count);
 	return rc;
+}
+
+static bool pool_tallies(struct writer *writer, const struct rank_tallies *rank)
+{
+	PTS_EACH(tally, &rank->tallies) {
+		const struct site_name name = { pts_namer_intern(writer->namer,
+								 tally->site->callee->name),
+						tally->site->label };
+		struct pts_wait_tally *sum = pts_table_obtain(&writer->of_all_ranks, &name,
+							      sizeof(name), sizeof(*sum), NULL);
+
+		if (!sum || !name.function)
+			return false;
+		pts_wait_tally_add(sum, tally);
+	}
+	return true;
 }
 
 static int write_waits(void *state, struct pts_db *db, struct pts_err *err)
@@ -345,7 +324,7 @@ static int write_waits(void *state, struct pts_db *db, struct pts_err *err)
 	PTS_AUTO(prepared)
 	sqlite3_stmt *query = pts_db_query(
 		db->handle,
-		"SELECT function, site, time_s FROM mpi_sites WHERE rank = ? AND function"
+		"SELECT function, site, time_s, calls FROM mpi_sites WHERE rank = ? AND function"
 		" NOT IN ('MPI_Init', 'MPI_Init_thread', 'MPI_Finalize') ORDER BY 1, 2");
 	struct writer writer = {
 		waits->examination->namer, db, { db, &sites }, { db, &kinds }, query
@@ -353,7 +332,10 @@ static int write_waits(void *state, struct pts_db *db, struct pts_err *err)
 	int rc = query ? 0 : pts_fail_memory(err);
 
 	for (size_t i = 0; !rc && i < model->ranks.count; i++)
+		rc = pool_tallies(&writer, &waits->ranks[i]) ? 0 : pts_fail_memory(err);
+	for (size_t i = 0; !rc && i < model->ranks.count; i++)
 		rc = write_rank(&writer, &model->ranks.items[i], &waits->ranks[i], err);
+	pts_table_clear(&writer.of_all_ranks);
 	pts_batch_write(&writer.sites);
 	pts_batch_write(&writer.kinds);
 	return rc ?: pts_db_status(db, err);

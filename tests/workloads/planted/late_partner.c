@@ -1,8 +1,9 @@
 /*
  * late_partner ROUNDS MICROSECONDS [CASE], on 3 ranks. In each case rank 1 dawdles before every
  * round, and rank 2 waits for it. Their collectives are on a communicator that lacks rank 0, which
- * ends at once. Prints each case's name, the seconds that rank 2 waited by the ranks' common
- * clock, and those that it spent in MPI.
+ * ends at once. Prints each case's name, the least and the most seconds that rank 2 can have waited
+ * by the ranks' common clock, and those that it spent in MPI. The first two differ where a rank
+ * lost its CPU, which may have been between reading the clock and entering MPI.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -48,6 +49,19 @@ static DISTINCT void non_blocking(void)
 	MPI_Isend(&word, 1, MPI_INT, rank == LATE, 0, pair, &requests[0]);
 	MPI_Irecv(&sum, 1, MPI_INT, rank == LATE, 0, pair, &requests[1]);
 	MPI_Waitall(2, requests, statuses);
+}
+
+static DISTINCT void persistent(void)
+{
+	static MPI_Request request = MPI_REQUEST_NULL;
+
+	if (request == MPI_REQUEST_NULL && rank == LATE)
+		MPI_Send_init(&word, 1, MPI_INT, WAITER, 0, MPI_COMM_WORLD, &request);
+	else if (request == MPI_REQUEST_NULL)
+		MPI_Recv_init(&word, 1, MPI_INT, LATE, 0, MPI_COMM_WORLD, &request);
+	MPI_Start(&request);
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	done++;
 }
 
 /* Among many requests, so that the loop itself takes next to none of the time. */
@@ -112,25 +126,48 @@ static DISTINCT void dawdle(double seconds)
 			;
 }
 
+struct call {
+	double before, after, off_cpu;
+};
+
+static struct call time_call(void (*communicate)(void))
+{
+	struct call call = { read_clock(CLOCK_MONOTONIC) };
+	const double cpu_before = cpu_seconds();
+
+	communicate();
+
+	const double on_cpu = cpu_seconds() - cpu_before;
+
+	call.after = read_clock(CLOCK_MONOTONIC);
+	call.off_cpu = call.after - call.before - on_cpu;
+	return call;
+}
+
+static double positive(double value)
+{
+	return value > 0 ? value : 0;
+}
+
 static void run_case(const char *name, void (*communicate)(void), int rounds, double delay)
 {
-	double *entries = calloc(2 * (size_t)rounds, sizeof(double)), waited = 0, spent = 0;
+	struct call *own = calloc(2 * (size_t)rounds, sizeof(*own)), *late = own + rounds;
+	double least = 0, most = 0, spent = 0;
 
 	for (int i = 0; i < rounds; i++) {
 		if (rank == LATE)
 			dawdle(delay);
-		entries[i] = read_clock(CLOCK_MONOTONIC);
-		communicate();
-		spent += read_clock(CLOCK_MONOTONIC) - entries[i];
+		own[i] = late[i] = time_call(communicate);
 	}
-	memcpy(entries + rounds, entries, rounds * sizeof(double));
-	MPI_Bcast(entries + rounds, rounds, MPI_DOUBLE, 0, pair);
-	for (int i = 0; i < rounds; i++)
-		if (entries[rounds + i] > entries[i])
-			waited += entries[rounds + i] - entries[i];
+	MPI_Bcast(late, 3 * rounds, MPI_DOUBLE, 0, pair);
+	for (int i = 0; i < rounds; i++) {
+		least += positive(late[i].before - own[i].before - own[i].off_cpu);
+		most += positive(late[i].after - own[i].before);
+		spent += own[i].after - own[i].before;
+	}
 	if (rank == WAITER)
-		printf("%s %.6f %.6f\n", name, waited, spent);
-	free(entries);
+		printf("%s %.6f %.6f %.6f\n", name, least, most, spent);
+	free(own);
 	MPI_Barrier(pair);
 }
 
@@ -140,15 +177,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*communicate)(void);
 	} cases[] = {
-		{ "blocking", blocking },
-		{ "large_send", large_send },
-		{ "non_blocking", non_blocking },
-		{ "polling", polling },
-		{ "probing", probing },
-		{ "barrier", barrier },
-		{ "allreduce", allreduce },
-		{ "broadcast", broadcast },
-		{ "reduce", reduce },
+		{ "blocking", blocking },	  { "large_send", large_send },
+		{ "non_blocking", non_blocking }, { "persistent", persistent },
+		{ "polling", polling },		  { "probing", probing },
+		{ "barrier", barrier },		  { "allreduce", allreduce },
+		{ "broadcast", broadcast },	  { "reduce", reduce },
 	};
 
 	MPI_Init(&argc, &argv);
