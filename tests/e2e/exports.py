@@ -81,7 +81,7 @@ class Otf2:
         if request := re.search(r"Request: (\d+)", rest):
             starts = kind == "MPI_ISEND" or kind.endswith("REQUEST")
             self.open[rank, request[1]] += 1 if starts else -1
-        self.open[location] += {"CALLING_CONTEXT_ENTER": 1, "CALLING_CONTEXT_LEAVE": -1}.get(kind, 0)
+        self.open[location] += kind.endswith("_ENTER") - kind.endswith("_LEAVE")
 
     def check(self):
         assert not any(self.open.values())

@@ -8,7 +8,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from exports import Otf2
 from harness import BUILD, ROOT, Finished, needs_ebpf, ptsample, require, run
+from recipes import stored_job
 from yardsticks import lammps
 
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1",
@@ -80,6 +82,16 @@ def test_the_tarball_calibrates(unpacked, tmp_path):
     result = run(unpacked / "bin" / "ptsample", "calibrate", "-o", tmp_path / "one.ini", "--",
                  require("mpirun.mpich"), "-n", 1)
     assert "ranks_per_node = 1" in result.stdout, result.stderr
+
+
+def test_the_tarball_exports_otf2(unpacked, tmp_path):
+    if run("pkg-config", "--atleast-version=3", "otf2").returncode:
+        pytest.skip("OTF2 is not installed")
+    job = stored_job(tmp_path)
+    result = run(unpacked / "bin" / "ptsample", "export", job.folder, "--format", "otf2", "-o",
+                 tmp_path / "trace")
+    assert result.returncode == 0, result.stderr
+    assert Otf2(tmp_path / "trace").messages()
 
 
 def test_the_tarball_finds_its_groups(unpacked):
