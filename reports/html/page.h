@@ -17,6 +17,7 @@
 	X(waits)                                                                                   \
 	X(imbalance)                                                                               \
 	X(supersteps)                                                                              \
+	X(timeline)                                                                                \
 	/* The end. */
 
 struct pts_page {

@@ -71,7 +71,10 @@ static int deliver(void *context, struct pts_err *err)
 
 	pts_slice_mark_waits(slice);
 	add_to_extent(&pass->extent, slice);
-	return pts_regions_assign(pass->regions, slice, err) ?: pass->take(pass->state, slice, err);
+
+	int rc = pass->regions ? pts_regions_assign(pass->regions, slice, err) : 0;
+
+	return rc ?: pass->take(pass->state, slice, err);
 }
 
 static int cut_slice(struct pass *pass, const struct cut *cut, struct pts_err *err)
@@ -196,7 +199,8 @@ static int travel(struct pass *pass, struct pts_err *err)
 	const struct pts_excerpt *excerpts = pass->itinerary.excerpts.items;
 	int rc = pts_ledger_open(&pass->ledger, model, err);
 
-	rc = rc ?: pts_regions_open(pass->examination, &pass->regions, err);
+	if (!rc && !pass->examination->is_plain)
+		rc = pts_regions_open(pass->examination, &pass->regions, err);
 	rc = rc ?: pts_matching_open_fed(model, excerpts, &pass->matching, err);
 	rc = rc ?: pts_events_open_excerpts(model, excerpts, NULL, &pass->events, err);
 	rc = rc ?: read_events(pass, err);

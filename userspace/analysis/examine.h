@@ -23,6 +23,8 @@ struct pts_examination {
 	int64_t slice_calls, most_events;
 	struct pts_extent *extent; /* Filled in by the pass, unless it is NULL. */
 	bool overlaps;		   /* Slices are taken on another thread, while the next is read. */
+	/* For drawing: no regions, and slices run across gaps, so they hold every traced call. */
+	bool is_plain;
 };
 
 typedef int pts_slice_taker(void *state, const struct pts_slice *slice, struct pts_err *err);

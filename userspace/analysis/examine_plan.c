@@ -118,7 +118,9 @@ static int plan_windows(struct pts_itinerary *itinerary, const struct pts_examin
 			struct pts_err *err)
 {
 	struct pts_common_gaps gaps = { 0 };
-	int rc = pts_common_gaps_find(&gaps, examination, itinerary->run, err);
+	int rc = examination->is_plain
+			 ? 0
+			 : pts_common_gaps_find(&gaps, examination, itinerary->run, err);
 
 	itinerary->extent.has_gaps = gaps.all.count;
 	if (!rc && !add_windows(itinerary, &gaps))
