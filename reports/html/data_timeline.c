@@ -203,7 +203,9 @@ static void add_gaps(struct writer *writer, struct pts_block *block)
 static void add_ranks(struct writer *writer, struct pts_block *block)
 {
 	PTS_EACH(rank, &writer->detail.plan.model.ranks)
-		PTS_BLOCK_ADD(block, pts_cell_integer(rank->rank));
+		PTS_BLOCK_ADD(block, pts_cell_integer(rank->rank),
+			      pts_cell_real(pts_seconds(rank->start_ns)),
+			      pts_cell_real(pts_seconds(rank->end_ns)));
 }
 
 /* How far from a focus the sieve keeps everything. */
@@ -234,7 +236,7 @@ static const struct part {
 } parts[] = {
 	{ "timeline", 2 * PTS_KB, "at_s reach_s preemptions_reach_s from_s to_s is_thinned",
 	  add_foci },
-	{ "timeline_ranks", 100 * PTS_KB, "rank", add_ranks },
+	{ "timeline_ranks", 200 * PTS_KB, "rank start_s end_s", add_ranks },
 	{ "timeline_gaps", 400 * PTS_KB, "rank after_ns ns culprit", add_gaps },
 	{ "timeline_preemptions", 600 * PTS_KB, "rank after_ns ns culprit", add_preemptions },
 	{ "timeline_calls", 6 * PTS_MB,

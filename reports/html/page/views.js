@@ -18,6 +18,7 @@ import { hasBlock } from "page/data/blocks.js";
 /** @type {Entry[]} */
 export const VIEWS = [
   { id: "summary", title: "Summary", section: "Run", needs: "findings" },
+  { id: "timeline", title: "Timeline", section: "Run", needs: "timeline" },
 
   { id: "flame", title: "Flame graph", section: "Code", needs: "samples" },
   { id: "flat", title: "Functions", section: "Code", needs: "samples" },

@@ -1,0 +1,57 @@
+// What the timeline says in words: the moment that a finding points to, and what the page lacks.
+import { records } from "page/data/blocks.js";
+import { bands, page, run } from "page/data/run.js";
+import { currentScope, timeRange } from "page/data/scope.js";
+import { stateNumber } from "page/state.js";
+import { hasHoles, kept, keptPreemptions, lives, path } from "page/timeline/detail.js";
+import { h, link, notice } from "page/ui/dom.js";
+import { count, counted, duration, stretch } from "page/ui/figures.js";
+import { commandFor } from "page/ui/parts.js";
+
+/** @typedef {import("page/timeline/frame.js").Frame} Frame */
+
+const moments = await records("moments");
+
+/** @returns {{rank: number, waiter: number, from_s: number, to_s: number} | undefined} */
+export const currentMoment = () => moments[stateNumber("moment", -1)];
+
+export function momentNote() {
+  const moment = currentMoment();
+  return moment && h("p", { id: "moment", class: "notice" },
+    `The longest wait behind this finding is framed: rank ${moment.waiter} waited ` +
+    `${duration(moment.to_s - moment.from_s)} because of rank ${moment.rank}, which is highlighted.`);
+}
+
+/** @param {import("page/timeline/detail.js").Span[]} spans @param {Frame} frame */
+function covers(spans, { from, to }) {
+  const slack = (to - from) / 1000;
+  return spans.some((span) => span.from <= from + slack && span.to >= to - slack);
+}
+
+/** Of what is in view. @param {Frame} frame */
+export function detailNote(frame) {
+  const ranks = frame.visibleRanks, detailed = frame.ranks.filter(({ rank }) => lives.has(rank));
+  const lacksRanks = ranks.some(({ rank }) => !lives.has(rank)), lacksTime = !covers(kept, frame);
+  const size = ranks.reduce((most, { band }) => Math.max(most, bands[band].count), 1);
+  const isJoined = !frame.hidden.has("path") &&
+    path.some((stay) => stay.stays > 1 && stay.to > frame.from && stay.from < frame.to);
+  const first = detailed[0]?.rank;
+  const sentences = [
+    (lacksRanks || lacksTime) && [
+      "Detail was dropped to keep the file small. Single calls and messages are kept",
+      lacksRanks && ` for ${count(detailed.length)} of ${counted(frame.ranks.length, "rank")}`,
+      ...first === undefined ? [] : kept.flatMap(({ from, to }, i) => [i ? " and from " : " from ", link(
+        { ...timeRange(from, to), ...lacksRanks && { rank: lives.has(frame.rank) ? frame.rank : first, rows: null, top: null } },
+        stretch(from, to))]),
+      `. The rest is in steps of ${duration(page.bin_s)}${size > 1 ? `, as means of up to ${size} ranks` : ""}. `],
+    !lacksTime && !covers(keptPreemptions, frame) && ["Not all preemptions are kept here. "],
+    hasHoles && ["Some calls or messages did not fit the file. "],
+    isJoined && ["Where the critical path is dashed, its short stays are joined. "],
+  ].flatMap((sentence) => sentence || []);
+  const scope = { ...currentScope(), from: frame.from, to: frame.to, isWholeTime: frame.isWholeTime, ranks };
+  return sentences.length > 0 ? notice(sentences, "For a part in full, zoom in to it and run: ",
+    h("code", {}, commandFor(scope))) : "";
+}
+
+export const traceNote = () => run.is_mpi && run.trace === "off" && notice(
+  "This run was recorded with --trace off. Samples give the colours; it has no single calls, messages or waits.");
