@@ -76,9 +76,9 @@ static const struct pts_site *site_of(const struct reader *reader, const struct 
 		return pts_party_step(slice, party)->site;
 	if (!lane->calls.count)
 		return NULL;
-	const struct pts_detail_call *call = bsearch(&party.enter, lane->calls.items,
-						     lane->calls.count, sizeof(*call),
-						     compare_with_entry);
+	const struct pts_detail_call *call =
+		bsearch(&party.enter, lane->calls.items, lane->calls.count, sizeof(*call),
+			compare_with_entry);
 
 	return call ? call->site : NULL;
 }
@@ -99,12 +99,10 @@ static bool add_message(struct reader *reader, const struct pts_slice *slice,
 	struct pts_detail_message *message = PTS_PUSH(&reader->detail->messages);
 
 	if (message)
-		*message = (struct pts_detail_message){ span,
-							transfer->bytes,
-							site_of(reader, slice, transfer->send),
-							receive->site,
-							transfer->src,
-							transfer->dst };
+		*message = (struct pts_detail_message){
+			span,	       transfer->bytes, site_of(reader, slice, transfer->send),
+			receive->site, transfer->src,	transfer->dst
+		};
 	return message;
 }
 

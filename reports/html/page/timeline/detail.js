@@ -15,7 +15,7 @@ import { page, ranks } from "page/data/run.js";
  * @typedef {Span & {rank: number, function: string | null, site: string | null, stays: number}} Stay
  */
 
-/** The first place from low on whose value is above this one. @param {ArrayLike<number>} sorted @param {number} value */
+/** The first place with a greater value. @param {ArrayLike<number>} sorted @param {number} value */
 export function firstAbove(sorted, value, low = 0, high = sorted.length) {
   while (low < high) {
     const middle = (low + high) >> 1;

@@ -103,7 +103,8 @@ export function listenToPointer(canvas, frame, { changed, selecting, clicked }) 
   /** @type {{x: number, y: number, from: number, top: number, selects: boolean, hasMoved: boolean} | null} */
   let press = null;
   /** @param {number[]} pixels */
-  const times = (...pixels) => pixels.map((x) => clamp(frame.scale.value(x), frame.from, frame.to)).sort((a, b) => a - b);
+  const times = (...pixels) => pixels.sort((a, b) => a - b)
+    .map((x) => clamp(frame.scale.value(x), frame.from, frame.to));
   canvas.addEventListener("pointerdown", ({ button, pointerId, offsetX: x, offsetY: y, shiftKey }) => {
     if (button) return;
     canvas.setPointerCapture(pointerId);

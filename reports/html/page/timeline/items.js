@@ -48,7 +48,8 @@ export function messageItem(message, end = 0) {
     title: `Message from rank ${messages.src[message]} to rank ${messages.dst[message]}`,
     facts: [["Size", bytes(messages.bytes[message])], when(messages.from[message], messages.to[message]),
       ["Sent by", callName(ends[0])], ["Received by", callName(ends[1])]],
-    targets: ends.map(targetOf),
+    targets: ends.map(targetOf).map((target, i) => (
+      target && { ...target, label: `the ${i ? "receive" : "send"}, at ${target.label}` })),
     message,
     end,
   };
@@ -181,9 +182,10 @@ export function itemAt(frame, arrows, x, y) {
   const stay = path[firstAbove(pathEnds, time)], preemption = preemptions.at(rank, time, frame.pixelSeconds);
   const arrow = arrowAt(arrows, x, y);
   if (arrow) return arrow;
-  if (!hidden.has("path") && stay?.from <= time && Math.abs(pathHeight(frame, stay.rank) - y) < 3) return stayItem(stay);
-  if (!hidden.has("preemptions") && preemption >= 0 && y < frame.barOf(row).top) return preemptionItem(rank, preemption);
-  return barItem(frame, row, time);
+  const isOnPath = stay?.from <= time && Math.abs(pathHeight(frame, stay.rank) - y) < 3;
+  if (isOnPath && !hidden.has("path")) return stayItem(stay);
+  const isOnPreemption = preemption >= 0 && y < frame.barOf(row).top;
+  return isOnPreemption && !hidden.has("preemptions") ? preemptionItem(rank, preemption) : barItem(frame, row, time);
 }
 
 /** What the keyboard has reached. @param {Frame} frame */

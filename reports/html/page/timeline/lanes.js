@@ -173,7 +173,8 @@ export class Lane {
 export function hottestSpot(band, bin) {
   let best = -1;
   eachSampleRow(band, (row) => {
-    if (bin >= sampleBin[row] && bin < sampleBin[row] + sampleBins[row] && !(sampleNs[best] >= sampleNs[row])) best = row;
+    const isInBin = bin >= sampleBin[row] && bin < sampleBin[row] + sampleBins[row];
+    if (isInBin && (best < 0 || sampleNs[row] > sampleNs[best])) best = row;
   });
   return best < 0 ? null : spotOf(sampleKey[best]);
 }

@@ -33,9 +33,11 @@ export function arrowOf(frame, message) {
 /** As many as can be told apart, evenly chosen, and how many there are. @param {Frame} frame */
 export function chooseArrows(frame) {
   const first = firstAbove(messages.from, frame.from), end = firstAbove(messages.from, frame.to);
-  const stride = Math.ceil((end - first) / MOST_TRIED) || 1, found = [];
+  const stride = Math.ceil((end - first) / MOST_TRIED) || 1, middle = frame.top + frame.rows / 2;
+  /** @type {number[]} */
+  const found = [];
   /** @param {number} rank */
-  const isInView = (rank) => Math.abs((frame.rowOf.get(rank) ?? NaN) + 0.5 - frame.top - frame.rows / 2) <= frame.rows / 2;
+  const isInView = (rank) => Math.abs((frame.rowOf.get(rank) ?? NaN) + 0.5 - middle) <= frame.rows / 2;
   /** @param {number} message */
   const isWanted = (message) => isInView(messages.src[message]) || isInView(messages.dst[message]);
   for (let message = Math.max(first - MOST_TRIED, 0); message < first; message++) {
@@ -72,7 +74,7 @@ function trace(shape, { x0, y0, x1, y1 }, head) {
 /** With a rim, to stand out on any colour. @param {CanvasRenderingContext2D} context @param {Path2D} shape */
 export function stroke(context, shape, width = 1, name = "text", rim = 2) {
   Object.assign(context, { strokeStyle: `${colour("surface")}b0`, lineWidth: width + rim, lineJoin: "round" });
-  context.stroke(shape);
+  if (rim) context.stroke(shape);
   Object.assign(context, { strokeStyle: colour(name), lineWidth: width });
   context.stroke(shape);
 }
@@ -92,7 +94,7 @@ export function pathHeight(frame, rank) {
 
 /** @param {CanvasRenderingContext2D} context @param {Frame} frame */
 export function paintPath(context, frame) {
-  const { scale, area } = frame, exact = new Path2D(), joined = new Path2D();
+  const { scale, area } = frame, exact = new Path2D(), joined = new Path2D(), moves = new Path2D();
   const first = firstAbove(pathEnds, frame.from), end = Math.min(firstAbove(pathEnds, frame.to) + 1, path.length);
   const showsMoves = (end - first) * 8 < area.right - area.left;
   /** @param {number} time */
@@ -102,14 +104,19 @@ export function paintPath(context, frame) {
     const left = pixel(stay.from), right = pixel(stay.to), y = pathHeight(frame, stay.rank);
     if (!showsMoves && right - reached.x < 1 && right - left < 1) continue;
     const shape = stay.stays > 1 ? joined : exact;
-    shape.moveTo(left, showsMoves && left - reached.x < 1 && !Number.isNaN(reached.y) ? reached.y : y);
-    shape.lineTo(left, y);
+    if (showsMoves && left - reached.x < 1 && !Number.isNaN(reached.y + y)) {
+      moves.moveTo(left, reached.y);
+      moves.lineTo(left, y);
+    }
+    shape.moveTo(left, y);
     shape.lineTo(right, y);
     reached = { x: right, y };
   }
   const width = frame.rowHeight < 16 ? 2.5 : 4;
-  stroke(context, exact, width, "path", 2.5);
+  context.setLineDash([2, 3]);
+  stroke(context, moves, 1.5, "path", 0);
   context.setLineDash([6, 3]);
   stroke(context, joined, width, "path", 2.5);
   context.setLineDash([]);
+  stroke(context, exact, width, "path", 2.5);
 }

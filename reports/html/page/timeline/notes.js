@@ -36,13 +36,13 @@ export function detailNote(frame) {
   const isJoined = !frame.hidden.has("path") &&
     path.some((stay) => stay.stays > 1 && stay.to > frame.from && stay.from < frame.to);
   const first = detailed[0]?.rank;
+  const rows = lacksRanks && { rank: lives.has(frame.rank) ? frame.rank : first, rows: null, top: null };
   const sentences = [
     (lacksRanks || lacksTime) && [
       "Detail was dropped to keep the file small. Single calls and messages are kept",
       lacksRanks && ` for ${count(detailed.length)} of ${counted(frame.ranks.length, "rank")}`,
-      ...first === undefined ? [] : kept.flatMap(({ from, to }, i) => [i ? " and from " : " from ", link(
-        { ...timeRange(from, to), ...lacksRanks && { rank: lives.has(frame.rank) ? frame.rank : first, rows: null, top: null } },
-        stretch(from, to))]),
+      ...first === undefined ? [] : kept.flatMap(({ from, to }, i) => (
+        [i ? " and from " : " from ", link({ ...timeRange(from, to), ...rows }, stretch(from, to))])),
       `. The rest is in steps of ${duration(page.bin_s)}${size > 1 ? `, as means of up to ${size} ranks` : ""}. `],
     !lacksTime && !covers(keptPreemptions, frame) && ["Not all preemptions are kept here. "],
     hasHoles && ["Some calls or messages did not fit the file. "],

@@ -69,7 +69,7 @@ export class Resources {
   #chooser(shown) {
     const select = h("select", { id: "tracks", "aria-label": "Add or remove a track" },
       h("option", { value: "" }, "Add or remove a track"),
-      RESOURCES.map((entry) => h("option", { value: entry.key }, `${shown.includes(entry) ? "✓ " : ""}${entry.title}`)));
+      RESOURCES.map((entry) => h("option", { value: entry.key }, shown.includes(entry) && "✓ ", entry.title)));
     select.addEventListener("change", () => {
       const keys = shown.map(({ key }) => key), { value } = select;
       this.#keys = keys.includes(value) ? keys.filter((key) => key !== value) : [...keys, value];

@@ -1,7 +1,7 @@
 // Paints the ranks' rows. The work is bounded by the pixels, whatever the number of ranks and calls.
 import { STATES } from "page/data/activity.js";
 import { run } from "page/data/run.js";
-import { calls, lives, places, preemptions } from "page/timeline/detail.js";
+import { calls, firstAbove, gaps, lives, places, preemptions, samples } from "page/timeline/detail.js";
 import { FUNCTIONS, Lane, MARKED, ribbonOf } from "page/timeline/lanes.js";
 import { ABSENT, COMPUTE, FIRST_FUNCTION, KINDS, MPI, OFF, OTHER_FUNCTION, WAITING } from "page/timeline/ribbon.js";
 import { colour } from "page/ui/colours.js";
@@ -16,6 +16,7 @@ import { count, shortName } from "page/ui/figures.js";
 /** A lower bar has no room to stack the kinds, and mixes their dots. */
 const LOWEST_STACK = 7;
 const LOWEST_ROW = 2;
+const PROBES = 15;
 const DOTS = [0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5].map((level) => (level + 0.5) / 16);
 const KIND_OF_STATE = { compute: COMPUTE, mpi: MPI, waiting: WAITING, off: OFF };
 
@@ -77,8 +78,8 @@ export function paintBars({ context }, frame) {
 
 /**
  * Visits those of a rank's spans that are wide enough, with their visible pixels.
- * @param {Frame} frame @param {import("page/timeline/detail.js").Spans} spans @param {number} rank
- * @param {number} least @param {(row: number, left: number, right: number) => void} visit
+ * @param {Frame} frame @param {Pick<import("page/timeline/detail.js").Spans, "from" | "to" | "next">} spans
+ * @param {number} rank @param {number} least @param {(row: number, left: number, right: number) => void} visit
  */
 function eachWide(frame, spans, rank, least, visit) {
   const { scale, area } = frame;
@@ -101,16 +102,34 @@ function write(context, texts, left, right, y) {
   if (text) context.fillText(text, left + 4, y);
 }
 
-/** Parts calls from their neighbours, and names them. @param {Plot} plot @param {Frame} frame */
+/** The computation before each call. */
+const leads = { from: calls.lead, to: calls.from, next: calls.next.bind(calls) };
+
+/** The function that most of some samples there are in. @param {number} rank @param {number} from @param {number} to */
+function mainFunction(rank, from, to) {
+  const range = samples.rangeOf(rank), [first, end] = [from, to].map((time) => firstAbove(samples.to, time, ...range));
+  const place = samples.rows.numbers("place"), length = Math.min(end - first, PROBES);
+  const names = Array.from({ length }, (_, i) => (
+    places[place[first + Math.floor(i * (end - first) / length)]]?.function));
+  return names.find((name) => 2 * names.filter((other) => other === name).length > length);
+}
+
+/** Parts calls from their neighbours, and names them and the work between. @param {Plot} plot @param {Frame} frame */
 export function paintCalls({ context }, frame) {
   const place = calls.rows.numbers("place");
   for (const { rank, top, bottom } of frame.isExact && frame.rowHeight >= 14 ? drawnRows(frame) : []) {
+    const y = Math.min(top + 10, (top + bottom) / 2);
+    eachWide(frame, leads, rank.rank, frame.byFunction ? Infinity : 48, (row, left, right) => {
+      const name = mainFunction(rank.rank, calls.lead[row], calls.from[row]);
+      context.fillStyle = "#000";
+      if (name && gaps.at(rank.rank, calls.from[row], 1e-9) < 0) write(context, [shortName(name)], left, right, y);
+    });
     eachWide(frame, calls, rank.rank, 12, (row, left, right) => {
       const name = places[place[row]]?.function ?? "";
       context.fillStyle = colour("surface");
       if (calls.from[row] > frame.from) context.fillRect(Math.floor(left), top, 1, bottom - top);
       context.fillStyle = frame.byFunction ? colour("text") : "#000";
-      write(context, [name, name.replace("MPI_", "")], left, right, Math.min(top + 10, (top + bottom) / 2));
+      write(context, [name, name.replace("MPI_", "")], left, right, y);
     });
   }
 }
@@ -145,7 +164,8 @@ export function paintMargins(plot, frame) {
   /** @param {number} row */
   const middle = (row) => (frame.barOf(row).top + frame.barOf(row).bottom) / 2;
   const hasHosts = rowHeight >= 40 && ranks.some(({ host }) => host !== ranks[0].host);
-  for (let row = Math.floor(frame.top / step) * step; row < Math.min(frame.top + frame.rows, ranks.length); row += step) {
+  const end = Math.min(frame.top + frame.rows, ranks.length);
+  for (let row = Math.floor(frame.top / step) * step; row < end; row += step) {
     const y = middle(row);
     if (y < area.top - 2 || y > area.bottom) continue;
     if (chosen === undefined || Math.abs(y - middle(chosen)) > 12) {

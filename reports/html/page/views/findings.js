@@ -1,11 +1,12 @@
 // The summary's findings, each with the way to the view and the moment that show it.
 import { activity, overTime } from "page/data/activity.js";
+import { hasBlock, records } from "page/data/blocks.js";
 import { bands, binTime, page, ranks } from "page/data/run.js";
 import { samples, spotOf, stackOf } from "page/data/samples.js";
 import { timeRange } from "page/data/scope.js";
 import { greatest } from "page/data/sums.js";
 import { h, link } from "page/ui/dom.js";
-import { duration, percent, stretch } from "page/ui/figures.js";
+import { duration, instant, percent, stretch } from "page/ui/figures.js";
 import { firstView } from "page/views.js";
 
 /**
@@ -78,16 +79,32 @@ function worstMoment(amounts) {
   return start === undefined ? null : timeRange(binTime(start), binTime(start + length));
 }
 
+const moments = await records("moments");
+
+/** The longest wait that it led to, or else its worst tenth. @param {Finding} finding @param {Float64Array} under */
+function momentLink(finding, under) {
+  const moment = moments.findIndex(({ kind, named_rank: rank, culprit }) => (
+    kind === finding.kind && rank === finding.rank && culprit === finding.culprit));
+  const view = firstView("timeline", "flame").id;
+  if (moment >= 0 && hasBlock("timeline")) {
+    const { rank, from_s: from, to_s: to } = moments[moment], margin = 1.5 * (to - from);
+    return link({ view, ranks: null, ...timeRange(from - margin, to + margin), rank, moment },
+      `Worst moment: a wait of ${duration(to - from)}, at ${instant(from, 0.001)}`);
+  }
+  const tenth = worstMoment(symptomOf(finding, under));
+  return tenth && link({ view, ranks: null, ...tenth, rank: finding.rank },
+    `Worst moment: ${stretch(tenth.from, tenth.to)}`);
+}
+
 /** @param {Finding} finding */
 function links(finding) {
   const under = timeUnder(finding.culprit), name = under.some(Boolean) ? finding.culprit : null;
-  const best = firstView(...kindOf(finding.kind).views), moment = worstMoment(symptomOf(finding, under));
+  const best = firstView(...kindOf(finding.kind).views);
   const isSearched = ["flat", "flame"].includes(best.id);
   return h("p", { class: "links" },
     link({ view: best.id, from: null, to: null, ranks: null, [isSearched ? "find" : "function"]: name },
       `Show it: ${best.title}`),
-    moment && link({ view: firstView("timeline", "flame").id, ranks: null, ...moment },
-      `Worst moment: ${stretch(moment.from, moment.to)}`),
+    momentLink(finding, under),
     finding.rank !== null && link({ view: "flame", ranks: finding.rank, find: name }, `What rank ${finding.rank} did`));
 }
 

@@ -33,8 +33,8 @@ const KEYS = "Keys: + and − zoom, ← → move, Home shows all, ↑ ↓ choose
 
 /** @param {Item} item */
 function tipOf({ title, facts: pairs, targets, end = 0 }) {
-  const target = targets[end], which = targets.length > 1 ? ["the send, ", "the receive, "][end] : "";
-  return [h("b", {}, title), facts(pairs), target && h("p", { class: "muted" }, `Click for ${which}${target.label}`)];
+  const target = targets[end];
+  return [h("b", {}, title), facts(pairs), target && h("p", { class: "muted" }, `Click for ${target.label}`)];
 }
 
 class Timeline {
@@ -52,7 +52,7 @@ class Timeline {
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
-    const { frame } = this, height = clamp(frame.ranks.length * 76, 76, clamp(innerHeight - 440, 304, 760));
+    const { frame } = this, height = clamp(frame.ranks.length * 100, 100, clamp(innerHeight - 440, 304, 760));
     /** @type {import("page/timeline/input.js").Handlers} */
     const handlers = {
       changed: () => this.changed(),
@@ -129,7 +129,7 @@ class Timeline {
     this.detail.replaceChildren(detailNote(frame));
     this.chosen.replaceChildren(item ? h("div", { class: "card chosen" }, h("h2", {}, item.title), facts(item.facts),
       h("p", { class: "links" }, item.targets.map((target) => (
-        target && link({ ...target.state, from: null, to: null }, target.label))))) : "");
+        target && link({ ...target.state, from: null, to: null }, `Go to ${target.label}`))))) : "");
   }
 
   /** @param {{rank: number, from: number, to: number}} bar */
