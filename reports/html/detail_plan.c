@@ -1,7 +1,7 @@
 /* Chooses the ranks and the time whose detail is read, so that a page of any run stays cheap. */
 #include "reports/html/detail.h"
 
-#define MOST_ROWS_READ 2500000
+#define MOST_ROWS_READ 1500000
 /* However long their logs: a wait needs the ranks around it. */
 #define LEAST_RANKS 8
 

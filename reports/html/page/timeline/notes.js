@@ -45,6 +45,8 @@ export function detailNote(frame) {
         [i ? " and from " : " from ", link({ ...timeRange(from, to), ...rows }, stretch(from, to))])),
       `. The rest is in steps of ${duration(page.bin_s)}${size > 1 ? `, as means of up to ${size} ranks` : ""}. `],
     !lacksTime && !covers(keptPreemptions, frame) && ["Not all preemptions are kept here. "],
+    lives.size < page.all_ranks && frame.isExact &&
+      [`Only ${counted(lives.size, "rank")} were read: a single call's wait for another may show as transfer. `],
     hasHoles && ["Some calls or messages did not fit the file. "],
     isJoined && ["Where the critical path is dashed, its short stays are joined. "],
   ].flatMap((sentence) => sentence || []);

@@ -1,6 +1,6 @@
 // Paints the ranks' rows. The work is bounded by the pixels, whatever the number of ranks and calls.
 import { STATES } from "page/data/activity.js";
-import { run } from "page/data/run.js";
+import { bands, run } from "page/data/run.js";
 import { calls, firstAbove, gaps, lives, places, preemptions, samples } from "page/timeline/detail.js";
 import { FUNCTIONS, Lane, MARKED, ribbonOf } from "page/timeline/lanes.js";
 import { ABSENT, COMPUTE, FIRST_FUNCTION, KINDS, MPI, OFF, OTHER_FUNCTION, WAITING } from "page/timeline/ribbon.js";
@@ -17,6 +17,7 @@ import { count, shortName } from "page/ui/figures.js";
 const LOWEST_STACK = 7;
 const LOWEST_ROW = 2;
 const PROBES = 15;
+const OUTLIERS = bands.filter((band) => band.is_outlier).map((band) => band.first);
 const DOTS = [0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5].map((level) => (level + 0.5) / 16);
 const KIND_OF_STATE = { compute: COMPUTE, mpi: MPI, waiting: WAITING, off: OFF };
 
@@ -40,9 +41,10 @@ function packed(name) {
 /** Where rows are lower than pixels, one stands for its neighbours. @param {Frame} frame */
 export function drawnRows(frame) {
   const step = Math.ceil(LOWEST_ROW / frame.rowHeight), rows = [];
-  const end = Math.min(frame.top + frame.rows, frame.ranks.length), chosen = frame.rowOf.get(frame.rank) ?? -1;
+  const end = Math.min(frame.top + frame.rows, frame.ranks.length);
+  const preferred = [frame.rank, ...OUTLIERS].map((rank) => frame.rowOf.get(rank) ?? -1);
   for (let row = Math.floor(frame.top / step) * step; row < end; row += step) {
-    const rank = frame.ranks[chosen >= row && chosen < row + step ? chosen : row];
+    const rank = frame.ranks[preferred.find((other) => other >= row && other < row + step) ?? row];
     rows.push({ rank, ...frame.barOf(row), bottom: frame.barOf(row + step - 1).bottom });
   }
   return rows;
@@ -86,7 +88,7 @@ function eachWide(frame, spans, rank, least, visit) {
   for (let x = area.left, row; x < area.right && (row = spans.next(rank, scale.value(x))) >= 0;) {
     const left = Math.max(scale.pixel(spans.from[row]), area.left);
     const right = Math.min(scale.pixel(spans.to[row]), area.right);
-    if (right - left >= least) visit(row, left, right);
+    if (right - left >= least && right > x) visit(row, left, right);
     x = Math.max(x + least, right + 0.01);
   }
 }

@@ -156,7 +156,7 @@ export function scopeBar() {
   if (!page.bins) return h("div");
   const strip = new Strip(), time = h("span", { id: "time" });
   const wholeRun = button("whole-run", "Whole run", () => go(WHOLE_TIME));
-  const hint = h("span", { class: "muted" }, "Drag across the chart to narrow the views");
+  const hint = h("span", { class: "muted" }, "Drag below to narrow it");
   const update = () => {
     strip.update();
     const { from, to, isWholeTime } = strip.scope;
