@@ -22,7 +22,9 @@ async function speedscope(file) {
   const warnings = [];
 
   page.setDefaultTimeout(90_000);
-  page.on("console", (message) => /Tried to|still open|Failed to/.test(message.text()) && warnings.push(message.text()));
+  page.on("console", (message) => {
+    if (/Tried to|still open|Failed to/.test(message.text())) warnings.push(message.text());
+  });
   await page.goto(new URL("speedscope/dist/release/index.html", tools).href);
   await page.locator("input[type=file]").setInputFiles(file);
   await page.waitForFunction((name) => document.title.startsWith(name), basename(file));
@@ -46,6 +48,8 @@ async function flows(file) {
 }
 
 const results = [];
-for (const file of files) results.push({ ...await speedscope(file), flows: file.endsWith(".json") ? await flows(file) : [] });
+for (const file of files) {
+  results.push({ ...await speedscope(file), flows: file.endsWith(".json") ? await flows(file) : [] });
+}
 console.log(JSON.stringify(results));
 await browser.close();
