@@ -51,6 +51,12 @@ def microseconds(job):
     return dict(job.rows("SELECT stack, sum(weight_s) * 1e6 FROM samples GROUP BY 1"))
 
 
+def busiest_cpu(job):
+    """The name of its series, and its seconds in user mode."""
+    return job.rows("SELECT 'cpu.user ' || instance, sum(value) FROM node_series "
+                    "WHERE metric = 'cpu.user' GROUP BY 1 ORDER BY 2 DESC")[0]
+
+
 def test_otf2_has_every_call_and_message(job, archive):
     entered = Counter((rank, re.search('"(MPI_\\w+)', rest)[1])
                       for rank, _, rest in archive.events["CALLING_CONTEXT_ENTER"])
@@ -80,8 +86,8 @@ def test_otf2_has_samples_lines_and_metrics(job, archive):
         "SELECT count(*), sum(weight_s) FROM samples")
     line = job.value("SELECT DISTINCT line FROM mpi_sites WHERE function = 'MPI_Allreduce'")
     assert re.search(rf'^SOURCE_CODE_LOCATION .*exported.c".*: {line}$', archive.definitions, re.M)
-    assert archive.last_value("cpu.user 0", None) == approx(job.value(
-        "SELECT sum(value) FROM node_series WHERE metric = 'cpu.user' AND instance = '0'"), 1e-5)
+    series, seconds = busiest_cpu(job)
+    assert archive.last_value(series, None) == approx(seconds, rel=1e-5)
     assert '"#a;b\\n' in archive.definitions and "\x1b" not in archive.definitions + archive.text
 
 
@@ -170,15 +176,17 @@ def test_devtools_joins_each_send_to_its_receive(job, opened):
 
 def test_perfetto_has_counters_and_preemptions(job, trace):
     events = json.loads(trace.read_text())["traceEvents"]
-    rates = [event for event in events if event["name"] == "cpu.user 0"]
+    series, seconds = busiest_cpu(job)
+    rates = [event for event in events if event["name"] == series]
+    # The first reading may begin before the job does, and is then cut.
+    first_s = job.value("SELECT max(0, max(interval_s - time_s)) FROM node_series")
     assert sum(rate["args"]["s/s"] * (after["ts"] - rate["ts"]) / 1e6
-               for rate, after in zip(rates, rates[1:])) == approx(job.value(
-                   "SELECT sum(value) FROM node_series WHERE metric = 'cpu.user' AND "
-                   "instance = '0'"), rel=0.02)
+               for rate, after in zip(rates, rates[1:])) == approx(
+                   seconds, rel=0.02, abs=0.005 + first_s * rates[0]["args"]["s/s"])
     if job.value("SELECT sampler FROM run") == "ebpf":
-        waited_us = sum(event["dur"] for event in events if event.get("cat") == "cpu")
-        assert waited_us / 1e6 == approx(job.value("SELECT total(seconds) FROM preemptions"),
-                                         rel=0.05, abs=0.005)
+        waited_s = sum(event["dur"] for event in events if event.get("cat") == "cpu") / 1e6
+        assert waited_s == approx(job.value("SELECT total(seconds) FROM preemptions"), rel=0.05,
+                                  abs=0.005)
 
 
 @pytest.mark.parametrize("form", FORMATS)
