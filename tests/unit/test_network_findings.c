@@ -159,6 +159,29 @@ static void a_message_costs_no_more_than_is_usual_on_its_route(void **state)
 	assert_findings("", SITE(0, "MPI_Recv", "halo", 1e4, 8, 8));
 }
 
+#define REPLAYED(scenario, gain_s)                                                                 \
+	"INSERT INTO nodes (host, sampler) SELECT host, 'ebpf' FROM ranks;"                        \
+	"INSERT INTO rank_waits SELECT rank, 0, mpi_s, 0, 1, 0 FROM ranks;"                        \
+	"INSERT INTO examined VALUES (100, 10, 1, NULL);"                                          \
+	"INSERT INTO replays VALUES ('recorded', 10, 0), ('" scenario "', 10 - " #gain_s           \
+	", " #gain_s ");"
+
+static void the_replay_gives_the_gain_of_a_cause_that_stands_alone(void **state)
+{
+#define SLOW LINK("net", "eth0", 6e8, 1e8) MESSAGES(100, 6e8, 6.5) REPLAYED("network-bandwidth", 4)
+	(void)state;
+	assert_findings("network-bandwidth a eth0 4.000", SLOW);
+	assert_findings("network-bandwidth a eth0 6.000", SLOW,
+			"UPDATE rank_waits SET preempted_s = 1");
+	assert_findings("network-bandwidth a eth0 6.000", SLOW,
+			"INSERT INTO replays VALUES ('network-loss', 8, 2)");
+	assert_findings("network-loss a eth0 3.000", LOSSY, TIMEOUTS(5),
+			REPLAYED("network-loss", 3));
+	assert_findings("small-messages a halo 3.000\nsmall-messages a edge 1.000",
+			SITE(0, "MPI_Send", "halo", 1e6, 8, 6),
+			SITE(0, "MPI_Send", "edge", 1e6, 8, 2), REPLAYED("small-messages", 4));
+}
+
 static void what_cannot_be_measured_is_not_ruled_out(void **state)
 {
 #define QUIET_LINK LINK("net", "eth0", 2e7, 1e8) MESSAGES(100, 2e7, 0.1) RESENT(0)
@@ -189,6 +212,7 @@ int main(void)
 		cmocka_unit_test(small_messages_cost_their_time_less_slack_and_our_own),
 		cmocka_unit_test(a_wait_is_shared_among_the_requests),
 		cmocka_unit_test(a_message_costs_no_more_than_is_usual_on_its_route),
+		cmocka_unit_test(the_replay_gives_the_gain_of_a_cause_that_stands_alone),
 		cmocka_unit_test(what_cannot_be_measured_is_not_ruled_out),
 	};
 
