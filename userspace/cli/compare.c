@@ -1,5 +1,6 @@
 /* ptsample diff and ptsample scale. */
 #include "reports/text/compare.h"
+#include "cli/page_file.h"
 #include "cli/report_status.h"
 #include "reports/html/scaling.h"
 #include "reports/output.h"
@@ -26,20 +27,13 @@ static void pts_drop_settings(struct settings *settings)
 	free(settings->runs.items);
 }
 
-static int take_format(struct settings *settings, const char *name, struct pts_err *err)
-{
-	settings->as_page = !strcmp(name, "html");
-	if (settings->as_page || !pts_format_parse(name, &settings->request.format, err))
-		return 0;
-	return pts_fail(err, -EINVAL, "unknown format \"%s\"; use text, csv, json or html", name);
-}
-
 static int take(void *context, int key, const char *value, struct pts_err *err)
 {
 	struct settings *settings = context;
 
 	if (key == OPTION_FORMAT)
-		return take_format(settings, value, err);
+		return pts_page_format_parse(value, &settings->request.format, &settings->as_page,
+					     err);
 	if (key == 'o') {
 		settings->path = value;
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");

@@ -34,3 +34,12 @@ int pts_page_file_renew(int merge_rc, const char *dir)
 		pts_page_file_write(profile, dir, dir);
 	return 0;
 }
+
+int pts_page_format_parse(const char *name, enum pts_format *format, bool *as_page,
+			  struct pts_err *err)
+{
+	*as_page = !strcmp(name, "html");
+	if (*as_page || !pts_format_parse(name, format, err))
+		return 0;
+	return pts_fail(err, -EINVAL, "unknown format \"%s\"; use text, csv, json or html", name);
+}

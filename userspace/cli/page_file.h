@@ -3,10 +3,15 @@
 #define PTS_CLI_PAGE_FILE_H
 
 #include "merge/profile.h"
+#include "reports/table.h"
 
 /* dir is the user's name for the folder at path. */
 void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir);
 /* Writes it if merge_rc, the result of a merge of dir, is 0. Returns merge_rc. */
 int pts_page_file_renew(int merge_rc, const char *dir);
+
+/* The value of --format, for a command that can also write a page. */
+PTS_MUST_CHECK int pts_page_format_parse(const char *name, enum pts_format *format, bool *as_page,
+					 struct pts_err *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/page_file.h"
 #include "cli/report_status.h"
 #include "cli/selection.h"
 #include "reports/html/report.h"
@@ -76,14 +77,6 @@ static int take_view(struct settings *settings, const char *name, struct pts_err
 	return 0;
 }
 
-static int take_format(struct settings *settings, const char *name, struct pts_err *err)
-{
-	settings->as_page = !strcmp(name, "html");
-	if (settings->as_page || !pts_format_parse(name, &settings->request.format, err))
-		return 0;
-	return pts_fail(err, -EINVAL, "unknown format \"%s\"; use text, csv, json or html", name);
-}
-
 static int take(void *context, int key, const char *value, struct pts_err *err)
 {
 	struct settings *settings = context;
@@ -97,7 +90,8 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	case OPTION_TO:
 		return pts_selection_take_time("--to", value, &request->window.to_s, err);
 	case OPTION_FORMAT:
-		return take_format(settings, value, err);
+		return pts_page_format_parse(value, &settings->request.format, &settings->as_page,
+					     err);
 	case OPTION_LIMIT:
 		return pts_options_integer("--limit", value, 0, INT_MAX, &request->limit, err);
 	case OPTION_MACHINE:
