@@ -30,7 +30,7 @@ function sourceOfCosts() {
   const figures = `Here g is ${perByte} and l is ${l === 0 ? "too small to tell" : duration(l)}`;
   if (machine) return `${figures}, from the machine file.`;
   return `${figures}: ${Number.isNaN(g + l) ? "the run has too few unlike supersteps to fit both"
-    : "estimates, fitted to this run"}. ptsample report DIR supersteps --machine FILE takes them from a calibration.`;
+    : "estimates from this run"}. ptsample report DIR supersteps --machine FILE takes them from a calibration.`;
 }
 
 /** @param {any[]} rows @param {any} chosen */
