@@ -192,10 +192,20 @@ static void a_run_without_a_sampler_has_no_times_by_function(void **state)
 	assert_int_equal(scaling.losses.count, 0);
 }
 
+static void a_traced_run_without_waits_has_waited_0_s(void **state)
+{
+	(void)state;
+	runs[0] = digest_of(1, 9, "INSERT INTO rank_waits (rank, waiting_s) VALUES (0, 0)");
+	runs[1] = digest_of(1, 9, "");
+	assert_true(runs[0].parts[PTS_PART_WAITING] == 0);
+	assert_true(isnan(runs[1].parts[PTS_PART_WAITING]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(a_tenth_of_serial_work_comes_back, release),
+		cmocka_unit_test_teardown(a_traced_run_without_waits_has_waited_0_s, release),
 		cmocka_unit_test_teardown(growing_work_is_weak_and_repeats_count_by_their_median,
 					  release),
 		cmocka_unit_test_teardown(a_change_within_two_deviations_is_marked, release),

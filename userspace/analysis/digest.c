@@ -7,7 +7,7 @@
 
 static const char run_sql[] =
 	"SELECT max(wall_s), avg(compute_s), avg(mpi_s),"
-	" (SELECT sum(seconds) FROM waits) / count(*), avg(off_cpu_s), count(*),"
+	" (SELECT sum(waiting_s) FROM rank_waits) / count(*), avg(off_cpu_s), count(*),"
 	" (SELECT complete FROM run), (SELECT command FROM run),"
 	" (SELECT group_concat(DISTINCT sampler) FROM nodes),"
 	" (SELECT coalesce((SELECT sum(cpu_s) / sum(samples) FROM threads), 1.0 / rate_hz)"
