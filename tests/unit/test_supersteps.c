@@ -275,6 +275,17 @@ static void the_fit_ignores_stragglers_and_needs_two_sizes(void **state)
 	assert_true(isnan(costs.g) && isnan(costs.l));
 }
 
+/* The rank that comes last to a barrier often leaves it first. */
+static void a_head_start_leaves_nothing_for_l(void **state)
+{
+	static struct pts_superstep_fit fit;
+
+	(void)state;
+	for (int i = 0; i < 10; i++)
+		pts_superstep_fit_add(&fit, 0, -1e-6);
+	assert_true(pts_superstep_fit_solve(&fit).l == 0);
+}
+
 static void many_supersteps_share_bars_and_lose_nothing(void **state)
 {
 	static struct pts_superstep_bars bars;
@@ -315,6 +326,7 @@ int main(void)
 		cmocka_unit_test(a_meeting_that_two_slices_share_counts_once),
 		cmocka_unit_test(weights_scale_the_sums_and_not_each_repeat),
 		cmocka_unit_test(the_fit_ignores_stragglers_and_needs_two_sizes),
+		cmocka_unit_test(a_head_start_leaves_nothing_for_l),
 		cmocka_unit_test(many_supersteps_share_bars_and_lose_nothing),
 	};
 

@@ -69,6 +69,7 @@ struct pts_bsp_costs pts_superstep_fit_solve(struct pts_superstep_fit *fit)
 {
 	struct sums all = { 0 }, small = { 0 };
 	double least_h = INFINITY, most_h = 0;
+	int64_t hidden = 0;
 
 	for (size_t i = 0; i < PTS_COUNT(fit->classes); i++) {
 		struct pts_fit_class *class = &fit->classes[i];
@@ -79,8 +80,10 @@ struct pts_bsp_costs pts_superstep_fit_solve(struct pts_superstep_fit *fit)
 		double seconds = median(class->seconds, class->kept);
 
 		/* The rank with the longest computation had a head start. */
-		if (seconds < RESOLUTION_S)
+		if (seconds < RESOLUTION_S) {
+			hidden += h <= PTS_SMALL_H ? class->seen : 0;
 			continue;
+		}
 		add_point(h <= PTS_SMALL_H ? &small : &all, h, seconds, class->seen);
 		least_h = fmin(least_h, h);
 		most_h = fmax(most_h, h);
@@ -103,5 +106,7 @@ struct pts_bsp_costs pts_superstep_fit_solve(struct pts_superstep_fit *fit)
 					       all.supersteps };
 	if (small.supersteps >= LEAST_SUPERSTEPS)
 		return (struct pts_bsp_costs){ NAN, small.y / small.weight, small.supersteps };
+	if (hidden >= LEAST_SUPERSTEPS)
+		return (struct pts_bsp_costs){ NAN, 0, hidden };
 	return (struct pts_bsp_costs){ NAN, NAN };
 }
