@@ -40,9 +40,12 @@ static int show_profile(const struct pts_scope *scope, struct pts_err *err)
 	static const struct pts_listing listing = {
 		"SELECT function || iif(cause = 'unknown' AND rank NOT NULL, ' (partner unknown)', "
 		"'')"
-		" || coalesce(' most by ' || culprit, ''),"
+		" || coalesce(' most by ' || culprit, (SELECT ' most in ' || p.function"
+		"  FROM critical_parts p WHERE '[' || p.cause || ']' = profile.function"
+		"  AND p.function NOT GLOB '[[]*' AND chosen(p.rank) GROUP BY p.function"
+		"  ORDER BY sum(p.seconds) DESC), ''),"
 		" seconds" OF_PATH ", seconds, mean, round(seconds - mean, 3) + 0.0,"
-		" most, rank FROM " PTS_PATH_PROFILE " ORDER BY seconds DESC, 1",
+		" most, rank FROM " PTS_PATH_PROFILE " profile ORDER BY seconds DESC, 1",
 		fields,
 		PTS_COUNT(fields),
 		12,
