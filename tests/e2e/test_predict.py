@@ -124,6 +124,12 @@ def test_a_file_must_have_the_route_that_the_placement_needs(halo, tmp_path):
     assert_adds(predict(halo, "--machine", one_node, "--ranks-per-node", 2), WIRE_S)
 
 
+@pytest.mark.parametrize("text, phrase", [("latency = 2 us", "no bandwidth within a node"),
+                                          ("bandwidth = 1 GB/s", "such as latency =")])
+def test_half_a_route_names_its_missing_key(halo, tmp_path, text, phrase):
+    assert_refused(1, [halo.folder, "--machine", machine_file(tmp_path, text)], phrase)
+
+
 def test_a_run_without_calls_cannot_be_replayed(halo, tmp_path):
     assert_refused(1, [Recording(tmp_path / "serial", "true").folder], "no MPI call")
     untraced = Recording(tmp_path / "off", *mpirun(1), halo.folder.parent / "patterns",

@@ -286,6 +286,26 @@ static void a_lost_cpu_is_not_evened_out(void **state)
 		    "balance|71\ncpu-contention|31\nideal-network|70\nrecorded|71\nserial|71");
 }
 
+/* With 20 ms of work each, the run would take 71. */
+static void balance_leaves_work_that_would_take_longer_elsewhere(void **state)
+{
+	struct fake_lane *a = fake_trace_begin(&trace, *state, 2), *b = a + 1;
+	struct pts_question question = { .latency = NAN, .bandwidth = NAN, .balances = true };
+	PTS_AUTO(prediction) struct pts_prediction prediction = { 0 };
+	struct pts_err err;
+
+	fake_compute(a, 10, solve);
+	fake_preempted(a, 60, "hog");
+	fake_barrier(a, 61);
+	fake_compute(b, 30, solve);
+	fake_barrier(b, 61);
+	finish();
+	assert_rows(profile, GAIN("balance"), "0");
+	assert_int_equal(pts_predict(profile, &question, &prediction, &err), 0);
+	assert_true(prediction.leaves_work);
+	assert_ms(1000 * prediction.predicted.seconds, 61);
+}
+
 static void our_own_cost_is_taken_out(void **state)
 {
 	struct fake_lane *a = fake_trace_begin(&trace, *state, 1);
@@ -504,6 +524,7 @@ int main(void)
 		TEST(serial_work_is_not_imbalance),
 		TEST(different_work_side_by_side_is_not_serial),
 		TEST(a_lost_cpu_is_not_evened_out),
+		TEST(balance_leaves_work_that_would_take_longer_elsewhere),
 		TEST(our_own_cost_is_taken_out),
 		TEST(polls_keep_their_work_and_lose_their_waiting),
 		TEST(what_is_not_modelled_keeps_its_time),

@@ -293,6 +293,43 @@ static void work_that_no_other_rank_does_is_serial(void **state)
 	assert_causes(&trace, FINDINGS, "serial|0|report|600");
 }
 
+/* In the function that was computed first, whose frame is the second. */
+static void doze(struct fake_lane *lane, int ms)
+{
+	lane->now += ms;
+	ROW(lane, CHARGE, charge, NS(lane->now), TID(lane), .stack = 2, .blocked_ns = NS(ms));
+}
+
+static void sleep_in_steps(struct fake_trace *trace, int first_ms, int second_ms)
+{
+	for (int rank = 0; rank < trace->ranks; rank++)
+		fake_compute(&trace->lanes[rank], 0, report);
+	for (int step = 0; step < 10; step++) {
+		doze(&trace->lanes[0], first_ms);
+		doze(&trace->lanes[1], second_ms);
+		all_meet(trace, trace->lanes->now);
+	}
+}
+
+static void a_longer_sleep_is_imbalance(void **state)
+{
+	struct fake_trace trace;
+
+	fake_trace_begin(&trace, *state, 2);
+	sleep_in_steps(&trace, 60, 30);
+	assert_causes(&trace, FINDINGS " AND evidence LIKE '%300 ms more than rank 1 asleep in%'",
+		      "imbalance|0|report|150");
+}
+
+static void a_sleep_of_one_rank_is_serial(void **state)
+{
+	struct fake_trace trace;
+
+	fake_trace_begin(&trace, *state, 2);
+	sleep_in_steps(&trace, 60, 0);
+	assert_causes(&trace, FINDINGS, "serial|0|report|300");
+}
+
 static void a_core_that_is_slow_for_a_moment_draws_no_finding(void **state)
 {
 	struct fake_trace trace;
@@ -337,6 +374,8 @@ int main(void)
 		FAKE_TEST(the_whole_profile_names_what_a_window_does_not),
 		FAKE_TEST(more_of_the_same_work_is_imbalance),
 		FAKE_TEST(work_that_no_other_rank_does_is_serial),
+		FAKE_TEST(a_longer_sleep_is_imbalance),
+		FAKE_TEST(a_sleep_of_one_rank_is_serial),
 		FAKE_TEST(a_core_that_is_slow_for_a_moment_draws_no_finding),
 		FAKE_TEST(without_a_trace_the_profiles_give_an_estimate),
 	};

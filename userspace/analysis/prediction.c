@@ -10,7 +10,8 @@
 enum {
 	RECORDED,
 	CHECK,
-	ASKED, /* Without a question: the costliest function, faster. */
+	ASKED,	    /* Without a question: the costliest function, faster. */
+	UNBALANCED, /* As asked, but with the work where it was. Only if that differs. */
 	SCENARIOS
 };
 
@@ -42,8 +43,8 @@ static const char *costliest_function(const struct pts_examination *examination)
 {
 	PTS_AUTO(prepared)
 	sqlite3_stmt *row =
-		pts_db_query(examination->db, "SELECT function FROM functions WHERE NOT is_mpi"
-					      " AND function NOT LIKE '[%' GROUP BY function"
+		pts_db_query(examination->db, "SELECT function FROM " PTS_OWN_FUNCTIONS
+					      " WHERE function NOT LIKE '[%' GROUP BY function"
 					      " ORDER BY total(self_s) DESC LIMIT 1");
 
 	if (!row || sqlite3_step(row) != SQLITE_ROW)
@@ -155,7 +156,11 @@ static bool assume_of_changes(struct pts_prediction *prediction,
 		ok = ok &&
 		     assume(prediction, "The bandwidth between %s is %s.", where,
 			    pts_quantity_text(question->bandwidth, PTS_QUANTITY_BANDWIDTH).text);
-	if (question->balances)
+	if (prediction->leaves_work)
+		ok = ok &&
+		     assume(prediction, "The work stays where it was: spread evenly, it would "
+					"take longer.");
+	else if (question->balances)
 		ok = ok && assume(prediction, "All ranks compute equally long. Serial work, and "
 					      "time lost in the kernel, stay where they were.");
 	PTS_EACH(speedup, &question->speedups)
@@ -194,15 +199,22 @@ static int replay_all(const struct pts_examination *examination,
 		      struct pts_outcome *asked, struct pts_err *err)
 {
 	PTS_AUTO(replay) struct pts_replay *replay = NULL;
-	struct pts_outcome check;
-	int rc = pts_replay_open(examination, scenarios, SCENARIOS, &replay, err);
+	const bool balances = scenarios[ASKED].balances;
+	struct pts_outcome check, unbalanced;
+	int rc = pts_replay_open(examination, scenarios, balances ? SCENARIOS : UNBALANCED, &replay,
+				 err);
 
 	rc = rc ?: pts_examine(examination, pts_replay_take, replay, err);
 	rc = rc ?: pts_replay_outcome(replay, RECORDED, &prediction->recorded, err);
 	rc = rc ?: pts_replay_outcome(replay, CHECK, &check, err);
 	rc = rc ?: pts_replay_outcome(replay, ASKED, asked, err);
+	if (!rc && balances)
+		rc = pts_replay_outcome(replay, UNBALANCED, &unbalanced, err);
 	if (rc)
 		return rc;
+	prediction->leaves_work = balances && unbalanced.seconds < asked->seconds;
+	if (prediction->leaves_work)
+		*asked = unbalanced;
 	if (!isfinite(prediction->recorded.seconds))
 		return pts_fail(err, -ENODATA,
 				"the recording has no traced calls to replay; record a longer run, "
@@ -240,12 +252,14 @@ int pts_predict(const struct pts_profile *profile, struct pts_question *question
 		plan.pace.speedups = &usual;
 		plan.pace.speedup_count = usual.function != NULL;
 	}
-	const struct pts_scenario scenarios[SCENARIOS] = {
+	struct pts_scenario scenarios[SCENARIOS] = {
 		[RECORDED] = { .is_detailed = true },
 		[CHECK] = { .keeps_our_cost = true },
 		[ASKED] = plan.scenario,
+		[UNBALANCED] = plan.scenario,
 	};
 
+	scenarios[UNBALANCED].balances = false;
 	rc = replay_all(&examination, scenarios, prediction, &asked, err);
 	if (rc)
 		return rc;

@@ -37,6 +37,7 @@ struct pts_prediction {
 	struct pts_outcome predicted, recorded;
 	double own_error; /* Of the replay that keeps our cost, against the measured time. */
 	bool is_changed;  /* Else predicted is the same as recorded, and there are what_ifs. */
+	bool leaves_work; /* Balance was asked for, and would have made the run longer. */
 	PTS_ARRAY(struct pts_predicted_superstep) supersteps;
 	PTS_ARRAY(struct pts_what_if) what_ifs;
 	PTS_ARRAY(char *) assumptions; /* Sentences. */

@@ -21,7 +21,7 @@ static bool read_names(struct candidates *candidates, const struct pts_examinati
 {
 	PTS_AUTO(prepared)
 	sqlite3_stmt *rows = pts_db_query(
-		examination->db, "SELECT function FROM functions WHERE NOT is_mpi"
+		examination->db, "SELECT function FROM " PTS_OWN_FUNCTIONS
 				 " GROUP BY function ORDER BY total(total_s) DESC, function");
 
 	while (rows && sqlite3_step(rows) == SQLITE_ROW) {

@@ -24,6 +24,8 @@ double pts_pace_stretch(const void *context, const struct pts_ingredient *ingred
 				 ? pace->on_memory
 				 : pace->on_cpu;
 
+	if (ingredient->cause == PTS_CAUSE_ASLEEP)
+		stretch = 1;
 	for (size_t i = 0; i < pace->speedup_count; i++)
 		if (is_under(ingredient, pace->speedups[i].function))
 			stretch /= pace->speedups[i].factor;
@@ -86,9 +88,28 @@ static bool place_ranks(struct pts_prediction_plan *plan, const struct pts_model
 	return per_node ? per_node > 1 && ranks > 1 : model->ranks.count > model->nodes.count;
 }
 
+static int check_whole(const struct pts_route *route, const char *file, const char *where,
+		       struct pts_err *err)
+{
+	const bool has_latency = !isnan(route->latency);
+
+	if (pts_route_is_known(route) || (!has_latency && isnan(route->bandwidth)))
+		return 0;
+	return pts_fail(err, -ENODATA, "%s has no %s %s; add a line such as %s", file,
+			has_latency ? "bandwidth" : "latency", where,
+			has_latency ? "bandwidth = 10 Gbit/s" : "latency = 1.5 us");
+}
+
 static int check_routes(const struct pts_prediction_plan *plan, const char *file, bool shares_nodes,
 			struct pts_err *err)
 {
+	int rc = plan->spans_nodes ? check_whole(&plan->machine.between, file, "between nodes", err)
+				   : 0;
+
+	if (!rc && shares_nodes)
+		rc = check_whole(&plan->machine.within, file, "within a node", err);
+	if (rc)
+		return rc;
 	if (plan->spans_nodes && !pts_route_is_known(&plan->machine.between))
 		return pts_fail(err, -ENODATA,
 				"%s has no route between nodes, and the ranks do not fit on one; "

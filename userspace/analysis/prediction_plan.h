@@ -26,6 +26,11 @@ PTS_MUST_CHECK int pts_prediction_plan_make(struct pts_prediction_plan *plan,
 					    struct pts_question *question, struct pts_err *err);
 void pts_drop_prediction_plan(struct pts_prediction_plan *plan);
 
+/* SQL for the functions that computed or slept outside MPI. */
+#define PTS_OWN_FUNCTIONS                                                                          \
+	"(SELECT function, self_s, total_s FROM functions WHERE NOT is_mpi UNION ALL"              \
+	" SELECT function, main_s, main_s FROM blocking WHERE site = '' AND reason != 'disk')"
+
 /* A scenario's stretch, whose context is a struct pts_pace. */
 double pts_pace_stretch(const void *context, const struct pts_ingredient *ingredient);
 

@@ -63,10 +63,4 @@ static inline int pts_rounds(int64_t members)
 	return members > 1 ? 64 - __builtin_clzll((uint64_t)members - 1) : 0;
 }
 
-/* Whether the kernel held a thread up for this cause inside a call. To sleep there is to wait. */
-static inline bool pts_cause_holds_up(enum pts_cause cause)
-{
-	return cause != PTS_CAUSE_COMPUTE && cause != PTS_CAUSE_ASLEEP;
-}
-
 #endif

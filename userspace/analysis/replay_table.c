@@ -107,6 +107,10 @@ static int write_replays(void *state, struct pts_db *db, struct pts_err *err)
 			recorded_s = outcome.seconds;
 		if (!isfinite(outcome.seconds))
 			continue;
+		/* Work given to a rank that loses its CPU may take longer. It then stays put. */
+		if (i < PTS_COUNT(scenarios) &&
+		    (scenarios[i].balances || scenarios[i].spreads_serial))
+			outcome.seconds = fmin(outcome.seconds, recorded_s);
 		if (i >= PTS_COUNT(scenarios))
 			PTS_DB_RUN(db, "INSERT INTO _memory_replays VALUES (?, ?)",
 				   pts_db_text(table->reliefs[i - PTS_COUNT(scenarios)].function),

@@ -95,12 +95,12 @@ static struct pts_work_region weigh_region(const struct pts_stage *stage,
 		if (pts_cause_holds_up(part->cause)) {
 			all_held += part->share;
 			held += share;
-		}
-		if (part->cause == PTS_CAUSE_COMPUTE && scenario->stretch)
+		} else if (scenario->stretch) {
 			share *= scenario->stretch(scenario->context, part);
+		}
 		if (is_shared && scenario->balances && is_sampled(part->cause))
 			blurred += share;
-		else if (part->cause != PTS_CAUSE_COMPUTE || !is_shared)
+		else if (pts_cause_holds_up(part->cause) || !is_shared)
 			kept += share;
 		else if (pts_serial_has(&stage->serial, stage->slice, index, part))
 			*(scenario->spreads_serial ? &spread : &kept) += share;

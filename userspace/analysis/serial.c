@@ -78,7 +78,7 @@ static bool vote_on_paths(struct pts_serial *serial, const struct pts_slice *sli
 			const struct pts_ingredient *part = &region->ingredients[j];
 			double ns = serial->shares.items[i] * part->share;
 
-			if (part->cause != PTS_CAUSE_COMPUTE)
+			if (pts_cause_holds_up(part->cause))
 				continue;
 			struct path_time *time =
 				obtain(serial, key_of(&slice->lanes.items[region->lane], part));
@@ -132,7 +132,7 @@ static bool is_done_alone(const struct pts_serial *serial, const struct pts_slic
 	struct path_key key = key_of(&slice->lanes.items[lane], ingredient);
 	const struct path_time *time = pts_table_find(&serial->paths, &key, sizeof(key));
 
-	return ingredient->cause == PTS_CAUSE_COMPUTE && time && time->doer == lane;
+	return !pts_cause_holds_up(ingredient->cause) && time && time->doer == lane;
 }
 
 static void set_shares(struct pts_serial *serial, const struct pts_slice *slice, int32_t lane,

@@ -4,7 +4,8 @@
  *
  * "None of it": within a slice, one rank has 98% of the time under some call path, and that is at
  * least 2% of the slice. "Nearly all wait": in the intervals that hold this work, the other ranks
- * are in MPI for 80% as long as it takes, on average. Only main threads count.
+ * are in MPI for 80% as long as it takes, on average. Only main threads count, and sleep
+ * outside MPI counts as work.
  */
 #ifndef PTS_ANALYSIS_SERIAL_H
 #define PTS_ANALYSIS_SERIAL_H

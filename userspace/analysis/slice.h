@@ -128,6 +128,12 @@ enum pts_cause {
 	PTS_CAUSES
 };
 
+/* Whether the kernel held a thread up. To compute or to sleep is the program's own choice. */
+static inline bool pts_cause_holds_up(enum pts_cause cause)
+{
+	return cause != PTS_CAUSE_COMPUTE && cause != PTS_CAUSE_ASLEEP;
+}
+
 struct pts_ingredient {
 	enum pts_cause cause;
 	/* Both are the namer's copies, and compare by address. */

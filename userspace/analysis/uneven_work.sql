@@ -43,16 +43,30 @@ SELECT count(*) AS size, max(own_s) - avg(own_s) AS spread_s, avg(own_s) AS mean
 		OR EXISTS (SELECT 1 FROM nodes WHERE sampler = 'timer') AS has_gaps
 FROM crew;
 
--- caused_s is the waiting of other ranks.
+-- The ranks whose sleep outside MPI is taken for work, as when they wait for a device or a child.
+-- Not so if it may be a wait for their own threads or, without eBPF, for files. The timer cannot
+-- tell sleep from a lost CPU well enough.
+CREATE TEMP TABLE sleepers (rank INTEGER PRIMARY KEY);
+INSERT INTO sleepers
+SELECT rank FROM loads JOIN nodes USING (host) LEFT JOIN usage USING (rank)
+WHERE cpu_s - main_cpu_s < 0.1 * busy_s AND (sampler = 'ebpf'
+	OR sampler = 'perf' AND read_bytes + written_bytes < 1e6);
+
+CREATE TEMP VIEW charges AS
+SELECT *, cause = 'compute' OR cause = 'asleep' AND rank IN sleepers AS is_work FROM root_causes;
+
+-- caused_s is the waiting of other ranks, and slept_s the part of it that sleep caused.
 CREATE TEMP TABLE late_work (
 	kind TEXT, rank INTEGER, function TEXT, caused_s REAL,
-	waiter INTEGER, waiter_function TEXT, waiter_site TEXT
+	waiter INTEGER, waiter_function TEXT, waiter_site TEXT, slept_s REAL
 );
 INSERT INTO late_work
-SELECT kind, rank, function, iif(kind = 'serial', serial_s, seconds - serial_s) AS caused_s,
-	waiter, waiter_function, waiter_site
-FROM tracing, root_causes, (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance')
-WHERE is_traced AND cause = 'compute' AND caused_s > 0;
+SELECT kind, rank, function, total(part_s), waiter, waiter_function, waiter_site,
+	total(part_s) FILTER (WHERE cause = 'asleep')
+FROM (SELECT *, iif(kind = 'serial', serial_s, seconds - serial_s) AS part_s
+	FROM tracing, charges, (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance')
+	WHERE is_traced AND is_work)
+GROUP BY kind, rank, function HAVING max(part_s) > 0;
 
 -- Without a trace: what the busiest rank's profile has more of than the others' mean, as far as its
 -- lead goes and they were in MPI for so long.
@@ -76,7 +90,7 @@ WITH busiest AS MATERIALIZED (
 INSERT INTO late_work
 SELECT iif(others_s * (size - 1) < 0.02 * alone_s AND lead_s > 0.8 * alone_s, 'serial', 'imbalance'),
 	rank, function, (alone_s - others_s) * min(1, lead_s / total(alone_s - others_s) OVER ()),
-	waiter, waiter_function, waiter_site
+	waiter, waiter_function, waiter_site, 0
 FROM excess, busiest LEFT JOIN (SELECT function AS waiter_function, site AS waiter_site
 	FROM mpi_sites WHERE rank = (SELECT waiter FROM busiest)
 		AND function NOT GLOB 'MPI_Init*' AND function != 'MPI_Finalize'
@@ -89,14 +103,15 @@ WHERE alone_s > others_s AND lead_s > 0;
 CREATE TEMP TABLE credit (rank INTEGER PRIMARY KEY, share REAL);
 WITH work AS (
 	SELECT rank, total(caused_s) FILTER (WHERE function != '[system]') AS work_s,
-		(SELECT total(seconds) FROM root_causes c WHERE c.rank = w.rank
-			AND cause != 'transfer' AND (cause != 'compute' OR function = '[system]')) AS held_s,
+		total(slept_s) AS slept_s,
+		(SELECT total(seconds) FROM charges c WHERE c.rank = w.rank
+			AND cause != 'transfer' AND (NOT is_work OR function = '[system]')) AS held_s,
 		(SELECT total(seconds) FROM root_causes c WHERE c.rank = w.rank
 			AND cause = 'preempted') AS absent_s
 	FROM late_work w GROUP BY rank
 ), doubts AS (
 	SELECT rank, work_s, held_s - absent_s AS kernel_s, max(0, 1 - (unseen_s - least_unseen_s + iif(is_traced AND has_gaps,
-			max(0, coalesce(off_cpu_s - least_off_cpu_s, 0) - held_s / (size - 1)), 0))
+			max(0, coalesce(off_cpu_s - least_off_cpu_s, 0) - (held_s + slept_s) / (size - 1)), 0))
 		/ max(work_s / (size - 1), own_s - mean_own_s)) AS share
 	FROM work JOIN crew USING (rank), crew_totals WHERE work_s > 0 AND size > 1
 )
@@ -109,25 +124,34 @@ WITH real_work AS MATERIALIZED (
 	WHERE function != '[system]'
 ), by_function AS MATERIALIZED (
 	SELECT kind, function, total(real_s) AS function_s, max(real_s) AS real_s,
-		rank, waiter, waiter_function, waiter_site
+		rank, waiter, waiter_function, waiter_site, slept_s > caused_s / 2 AS is_sleep
 	FROM real_work GROUP BY kind, function
 ), worst AS MATERIALIZED (
 	SELECT *, max(function_s), total(function_s) AS kind_s FROM by_function GROUP BY kind
+), named AS MATERIALIZED (
+	SELECT rank FROM worst UNION SELECT waiter FROM worst
+), spent AS MATERIALIZED ( -- Only eBPF tells in which function a rank sleeps.
+	SELECT rank, function, 0 AS is_sleep, self_s / threads AS seconds
+	FROM functions JOIN loads USING (rank) WHERE rank IN named
+	UNION ALL SELECT rank, function, 1, main_s FROM blocking WHERE rank IN named AND site = ''
+	UNION ALL SELECT rank, '[unknown]', 1, asleep_s FROM queues WHERE NOT is_traced
 ), replayed AS MATERIALIZED (
 	SELECT *, (SELECT gain_s FROM tracing, replays
 			WHERE is_traced AND scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
 		(SELECT total(caused_s) FROM late_work w WHERE w.kind = worst.kind) AS all_s
 	FROM worst
 )
-SELECT kind, rank, host, function, waiter,
+SELECT kind, rank, host, function, waiter, is_sleep,
 	min(coalesce(replay_s * kind_s / all_s, kind_s / size), kind_s / (size - 1)) AS gain_s,
 	CASE WHEN replay_s NOT NULL THEN 'replay with the work spread evenly'
 		WHEN is_traced THEN 'mean of the waiting that it caused'
 		ELSE 'estimate from the profiles, as the waits were not traced' END AS method,
-	(SELECT total(self_s) / threads FROM functions f JOIN loads USING (rank)
-		WHERE f.rank = r.rank AND f.function = r.function) AS late_s,
-	(SELECT total(self_s) / coalesce(threads, 1) FROM functions f JOIN loads USING (rank)
-		WHERE f.rank = waiter AND f.function = r.function) AS waiter_s,
+	(SELECT total(seconds) FROM spent s WHERE (s.rank, s.function, s.is_sleep) =
+		(r.rank, r.function, r.is_sleep)) AS late_s,
+	(SELECT total(seconds) FROM spent s WHERE (s.rank, s.function, s.is_sleep) =
+		(waiter, r.function, r.is_sleep)) AS waiter_s,
+	iif(is_sleep, 'asleep ', '') || iif(is_sleep AND function = '[unknown]', 'outside MPI',
+		format('in %!.60s', function)) AS place,
 	(SELECT count(*) - 1 FROM real_work w
 		WHERE w.kind = r.kind AND w.function = r.function AND w.real_s >= r.real_s / 2) AS alike,
 	coalesce((SELECT format(' Rank %d waits %s for it in %s, called from %!.60s.', waiter,
@@ -138,7 +162,11 @@ SELECT kind, rank, host, function, waiter,
 FROM replayed r JOIN ranks USING (rank), crew_totals;
 
 CREATE TEMP VIEW uneven_verdicts AS
-SELECT kind, iif(gain_s < 0.01 * run_s, 'under 1%', percent(gain_s / run_s)) AS detail
-FROM (SELECT kind, coalesce(gain_s, 0) AS gain_s
+SELECT kind, NOT is_hidden AS measured, CASE WHEN is_hidden THEN 'a late rank sleeps; needs eBPF'
+	WHEN gain_s < 0.01 * run_s THEN 'under 1%' ELSE percent(gain_s / run_s) END AS detail
+FROM (SELECT total(seconds) > (SELECT least_s * (ranks - 1) FROM job) AS is_hidden
+	FROM root_causes JOIN loads USING (rank) JOIN nodes USING (host)
+	WHERE cause = 'asleep' AND sampler = 'timer'),
+	(SELECT kind, coalesce(gain_s, 0) AS gain_s
 	FROM (SELECT 'serial' AS kind UNION ALL SELECT 'imbalance') LEFT JOIN uneven USING (kind)), job
 WHERE (SELECT size FROM crew_totals) > 1;
