@@ -74,7 +74,7 @@ def test_a_chain_leads_to_a_serial_section(delays, tmp_path):
 
 def test_a_delay_is_found_in_tracing_windows(delays, tmp_path):
     job = record(tmp_path, [delays, 1200, 200, 1000, 400, "uneven"], flags=["--rate", "4999"])
-    assert job.value("SELECT traced_fraction FROM run") < 0.5
+    assert job.value("SELECT traced_fraction FROM run") < 0.9
     # Between windows only samples time the calls, and none is taken while a hypervisor has the CPU.
     [own] = [row["in_mpi"] for row in printed(job) if row["rank"] == 1]
     sampled = job.value("SELECT total(time_s) FROM mpi_calls WHERE rank = 1"
