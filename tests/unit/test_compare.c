@@ -121,6 +121,15 @@ static void growing_work_is_weak_and_repeats_count_by_their_median(void **state)
 	assert_near(scaling.losses.items[0].lost_s, 1);
 }
 
+static void work_off_the_cpu_tells_strong_from_weak_too(void **state)
+{
+	(void)state;
+	runs[0] = digest_of(1, 8, "UPDATE ranks SET compute_s = 0.01, off_cpu_s = 7.99");
+	runs[1] = digest_of(4, 2, "UPDATE ranks SET compute_s = 0.01, off_cpu_s = 1.99");
+	assert_near(scale(2, PTS_SCALING_UNTOLD)->speedup, 4);
+	assert_int_equal(scaling.kind, PTS_SCALING_STRONG);
+}
+
 static void a_change_within_two_deviations_is_marked(void **state)
 {
 	(void)state;
@@ -208,6 +217,7 @@ int main(void)
 		cmocka_unit_test_teardown(a_traced_run_without_waits_has_waited_0_s, release),
 		cmocka_unit_test_teardown(growing_work_is_weak_and_repeats_count_by_their_median,
 					  release),
+		cmocka_unit_test_teardown(work_off_the_cpu_tells_strong_from_weak_too, release),
 		cmocka_unit_test_teardown(a_change_within_two_deviations_is_marked, release),
 		cmocka_unit_test_teardown(work_that_moved_shows_on_the_slowest_rank, release),
 		cmocka_unit_test_teardown(sites_pair_up_around_a_new_call_that_took_an_old_line,

@@ -84,9 +84,12 @@ static void rate_size(const struct pts_scaling *scaling, struct pts_size *size)
 		size->serial_fraction = (1 / size->speedup - 1 / ratio) / (1 - 1 / ratio);
 }
 
-static double work_of(const struct pts_size *size)
+/* A program that mostly waits for devices or files has its work off the CPU. */
+static double work_of(const struct pts_size *size, const struct pts_size *base)
 {
-	const double compute = size->parts[PTS_PART_COMPUTE];
+	const bool sleeps = base->parts[PTS_PART_OFF_CPU] > base->parts[PTS_PART_COMPUTE];
+	const double compute =
+		size->parts[PTS_PART_COMPUTE] + (sleeps ? size->parts[PTS_PART_OFF_CPU] : 0);
 
 	return size->ranks * (compute > 0 ? compute : size->parts[PTS_PART_WALL]);
 }
@@ -95,7 +98,7 @@ static void rate_sizes(struct pts_scaling *scaling)
 {
 	const struct pts_size *base = scaling->sizes.items, *last = base + scaling->sizes.count - 1;
 
-	scaling->work_growth = work_of(last) / work_of(base);
+	scaling->work_growth = work_of(last, base) / work_of(base, base);
 	if (scaling->kind == PTS_SCALING_UNTOLD)
 		scaling->kind =
 			scaling->work_growth > pow((double)last->ranks / base->ranks, WEAK_EXPONENT)
