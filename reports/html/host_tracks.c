@@ -39,6 +39,7 @@ static const enum treatment treatments[PTS_METRIC_LIMIT + 1] = {
 struct route {
 	struct pts_track *node, *core;
 	int64_t level_since;
+	bool has_level;
 };
 
 struct sampling {
@@ -79,15 +80,15 @@ static bool find_route(struct pts_host_tracks *host, const struct pts_node *log,
 	return route->core;
 }
 
-static void hold_level(const struct pts_host_tracks *host, const struct pts_logged_series *series,
-		       struct route *route, int64_t until)
+static void hold_level(const struct pts_host_tracks *host, struct route *route, double level,
+		       int64_t until)
 {
 	const struct pts_span span = { route->level_since, pts_max(until, route->level_since) };
-	const struct pts_reading held = { series, span,
-					  series->level * pts_seconds(span.to - span.from) };
+	const struct pts_reading held = { NULL, span, level * pts_seconds(span.to - span.from) };
 
 	pts_track_add(route->node, &host->node.axis, &held);
 	route->level_since = span.to;
+	route->has_level = true;
 }
 
 static void add_reading(const struct pts_host_tracks *host, const struct pts_reading *reading,
@@ -95,8 +96,10 @@ static void add_reading(const struct pts_host_tracks *host, const struct pts_rea
 {
 	if (!route->node)
 		return;
+	/* A level's first reading also stands for the time before it. */
 	if (pts_metrics[reading->series->metric].is_level)
-		hold_level(host, reading->series, route, reading->span.to);
+		hold_level(host, route, route->has_level ? reading->series->level : reading->value,
+			   reading->span.to);
 	else
 		pts_track_add(route->node, &host->node.axis, reading);
 	if (route->core)
@@ -123,7 +126,7 @@ static int read_series(struct pts_host_tracks *host, const struct pts_model *mod
 		add_reading(host, &readings.last, &routes[readings.last.series - first]);
 	PTS_EACH(series, &readings.series)
 		if (routes[series - first].node && pts_metrics[series->metric].is_level)
-			hold_level(host, series, &routes[series - first],
+			hold_level(host, &routes[series - first], series->level,
 				   series->rank ? series->rank->end_ns : log->last_ns);
 	return rc;
 }

@@ -17,6 +17,8 @@
 	X(waits)                                                                                   \
 	X(imbalance)                                                                               \
 	X(supersteps)                                                                              \
+	X(figures)                                                                                 \
+	X(traffic)                                                                                 \
 	X(timeline)                                                                                \
 	/* The end. */
 

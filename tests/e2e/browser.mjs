@@ -54,6 +54,7 @@ const actions = {
   click: (selector) => page.locator(selector).first().click(),
   fill: (selector, text) => page.fill(selector, text),
   press: (selector, key) => page.locator(selector).first().press(key),
+  select: (selector, value) => page.selectOption(selector, value),
   hover: moveTo,
   async drag(selector, from, to) {
     await moveTo(selector, from);

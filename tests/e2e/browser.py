@@ -10,8 +10,11 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from cluster import made_cluster, mpirun_on
 from generated import Generated
-from harness import ROOT, Recording, build, mpirun, require
+from harness import ROOT, Finished, Recording, build, mpirun, require
+from made_profile import Tables
+from plants import limit_rate
 
 
 class Browser:
@@ -50,6 +53,14 @@ class Browser:
     def park_pointer(self):
         """Else a plot that scrolls from under it would hide the tooltip of the keys."""
         self.hover(".brand", [0.5, 0.5])
+
+    def tip(self, selector, *keys):
+        """The tooltip's heading and its facts, after these keys on a plot."""
+        self.park_pointer()
+        for key in keys:
+            self.press(selector, key)
+        facts = dict(zip(self.texts(".tooltip dt"), self.texts(".tooltip dd")))
+        return "".join(self.texts(".tooltip b")), facts
 
     def visit_every_view(self):
         """Clicks each entry of the menu, and yields its id."""
@@ -90,3 +101,32 @@ def page_crowd(tmp_path_factory):
     job = Generated(tmp_path_factory.mktemp("page_crowd") / "out", 600, 30000)
     job.read("merge")
     return job
+
+
+@pytest.fixture(scope="session")
+def page_nodes(tmp_path_factory):
+    """node1 sends 50 messages of 256 KiB to node2, through a slow link. Events are counted."""
+    folder = tmp_path_factory.mktemp("page_nodes")
+    program = build("planted/traffic.c", folder, mpi="openmpi")
+    with made_cluster() as nodes:
+        limit_rate(nodes, "node1", "50ms")
+        return nodes.record(folder / "out", *mpirun_on(["node1", "node2"]), program, "deliver", 50,
+                            1 << 18, 4000, 1000, flags=["-e", "software", "--trace", "all"])
+
+
+def altered_page(job, folder, script):
+    """The page of a copy of a recording, whose tables this SQL has changed."""
+    copy = Finished(shutil.copytree(job.folder, folder / "altered"))
+    with Tables(copy.folder, clear=False) as tables:
+        tables.db.executescript(script)
+    copy.report("--format", "html", "-o", folder / "altered.html")
+    return folder / "altered.html"
+
+
+@pytest.fixture(scope="session")
+def page_odd_crowd(page_crowd, tmp_path_factory):
+    """The page of a crowd that has more pairs than a page takes, and one rank that migrates."""
+    return altered_page(page_crowd, tmp_path_factory.mktemp("page_odd_crowd"), """
+        UPDATE rank_kernel SET migrations = iif(rank = 301, 900, 100 + rank % 7);
+        DELETE FROM pairs;
+        INSERT INTO pairs SELECT a.rank, b.rank, 1, 8 FROM ranks a, ranks b WHERE b.rank < 440""")

@@ -1,5 +1,6 @@
-from browser import browser, page_crowd, page_job
+from browser import browser, page_crowd, page_job, page_nodes, page_odd_crowd
 from cluster import cluster
 from ordinary_user import machine
 
-__all__ = ["browser", "cluster", "machine", "page_crowd", "page_job"]
+__all__ = ["browser", "cluster", "machine", "page_crowd", "page_job", "page_nodes",
+           "page_odd_crowd"]

@@ -26,11 +26,18 @@ export const VIEWS = [
   { id: "source", title: "Source", section: "Code", needs: "source" },
 
   { id: "mpi", title: "MPI calls", section: "Communication", needs: "sites" },
+  { id: "matrix", title: "Matrix", section: "Communication", needs: "sizes" },
+  { id: "sizes", title: "Message sizes", section: "Communication", needs: "sizes" },
 
   { id: "waits", title: "Waiting", section: "Balance", needs: "waits_by_band" },
   { id: "critical-path", title: "Critical path", section: "Balance", needs: "path_profile" },
   { id: "imbalance", title: "Imbalance", section: "Balance", needs: "call_tree" },
   { id: "supersteps", title: "Supersteps", section: "Balance", needs: "supersteps" },
+
+  { id: "activity", title: "States over time", section: "Ranks and nodes", needs: "activity" },
+  { id: "heat", title: "Heat map", section: "Ranks and nodes", needs: "band_points" },
+  { id: "scatter", title: "Scatter of ranks", section: "Ranks and nodes", needs: "rank_figures" },
+  { id: "nodes", title: "Nodes", section: "Ranks and nodes", needs: "node_points" },
 
   { id: "scaling", title: "Scaling", section: "Runs", needs: "scaling" },
 ];

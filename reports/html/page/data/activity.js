@@ -1,6 +1,6 @@
 // What the ranks' main threads did in each bin of time.
 import { block } from "page/data/blocks.js";
-import { bands, page, run } from "page/data/run.js";
+import { bands, binTime, page, run } from "page/data/run.js";
 import { siteOfRow, siteTimes, waitingShare } from "page/data/sites.js";
 
 /** @typedef {"compute" | "mpi" | "waiting" | "off"} State mpi is without the known waiting. */
@@ -65,4 +65,18 @@ export function overTime(cells, chosen) {
     for (let bin = 0; bin < page.bins; bin++) sums[bin] += cells[cell(band, bin)] || 0;
   }
   return sums;
+}
+
+/**
+ * The part of a band's cells that lies in a stretch.
+ * @param {Float64Array} cells @param {number} band @param {{from: number, to: number}} stretch
+ */
+export function sumWithin(cells, band, { from, to }) {
+  let sum = 0;
+  for (let bin = Math.max(Math.floor((from - page.from_s) / page.bin_s), 0); bin < page.bins; bin++) {
+    const start = binTime(bin), end = binTime(bin + 1);
+    if (start >= to) break;
+    sum += cells[cell(band, bin)] * (Math.max(Math.min(end, to) - Math.max(start, from), 0) / (end - start) || 0);
+  }
+  return sum;
 }

@@ -24,6 +24,11 @@ export const functionLink = (name) => (
 export const functionColumn = (value) => (
   { key: "function", title: "Function", isText: true, value, show: (row) => functionLink(value(row)) });
 
+/** "MPI_Send in solve at file.c:12", with links. @param {import("page/data/sites.js").Site} site */
+export const callSite = (site) => [h("b", {}, site.function), h("span", { class: "muted" }, " in "),
+  site.caller ? functionLink(site.caller) : site.site, h("span", { class: "muted" }, " at "),
+  sourceLink(site.file, site.line) ?? h("span", { class: "muted" }, /\+(0x\w+)\)$/.exec(site.site)?.[1])];
+
 /** Narrows the view to a band. @param {number} band */
 export const bandLink = (band) => link({ ranks: bandRanks(bands[band]) }, bandName(bands[band]));
 
@@ -99,6 +104,21 @@ export function detailNotice(scope, blocks, ...more) {
     ...more,
   ].filter(Boolean);
   return h("div", { class: "detail" }, sentences.length > 0 && notice(
+    `${sentences.join(" ")} For a part in full: `, h("code", {}, commandFor(scope))));
+}
+
+/**
+ * For figures that the file has only for its whole time. Says so if a stretch is chosen, and what else it lacks.
+ * @param {Scope} scope
+ * @param {string[]} blocks
+ * @param {string} subject In the plural.
+ * @param {...(string | false)} more
+ */
+export function wholeRunNotice(scope, blocks, subject, ...more) {
+  const dropped = blocks.reduce((rows, name) => rows + droppedRows(name), 0);
+  const sentences = [!scope.isWholeTime && `${subject} are of the whole run, not of the chosen stretch.`,
+    dropped > 0 && `${count(dropped)} rows did not fit the file.`, ...more].filter(Boolean);
+  return h("div", { class: "whole-run" }, sentences.length > 0 && notice(
     `${sentences.join(" ")} For a part in full: `, h("code", {}, commandFor(scope))));
 }
 

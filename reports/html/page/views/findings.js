@@ -32,7 +32,7 @@ const KINDS = new Map([
   ["serial", { title: "serial work", views: ["imbalance", "flat"], symptom: "mpi" }],
   ["cpu-contention", { title: "CPU contention", views: ["nodes", "timeline", "flame"], symptom: "off" }],
   ["binding", { title: "poor binding", views: ["nodes", "timeline", "flame"], symptom: "off" }],
-  ["network-bandwidth", { title: "network bandwidth", views: ["matrix", "mpi"], symptom: "mpi" }],
+  ["network-bandwidth", { title: "network bandwidth", views: ["nodes", "mpi"], symptom: "mpi" }],
   ["network-loss", { title: "packet loss", views: ["nodes", "mpi"], symptom: "mpi" }],
   ["small-messages", { title: "small messages", views: ["sizes", "mpi"], symptom: "mpi" }],
   ["memory-bound", { title: "slow memory access", views: ["callgraph"], symptom: "culprit" }],
@@ -40,6 +40,12 @@ const KINDS = new Map([
   ["memory-pressure", { title: "memory pressure", views: ["nodes", "flame"], symptom: "off" }],
   ["io", { title: "file I/O", views: ["nodes", "flame"], symptom: "off" }],
   ["deadlock", { title: "deadlock", views: ["timeline", "mpi"], symptom: "mpi" }],
+]);
+
+/** What the view of nodes shows for a kind: the first of these resources that was measured, at its peak. */
+const RESOURCES = new Map([
+  ["cpu-contention", "queued"], ["binding", "queued"], ["network-bandwidth", "link,sent"], ["network-loss", "resent"],
+  ["memory-pressure", "full"], ["io", "disk"],
 ]);
 
 /** @param {string} kind @returns {Kind} */
@@ -101,9 +107,11 @@ function links(finding) {
   const under = timeUnder(finding.culprit), name = under.some(Boolean) ? finding.culprit : null;
   const best = firstView(...kindOf(finding.kind).views);
   const isSearched = ["flat", "flame"].includes(best.id);
+  const subject = best.id === "nodes"
+    ? { node: finding.host, resource: RESOURCES.get(finding.kind), at: "peak" }
+    : { [isSearched ? "find" : "function"]: name };
   return h("p", { class: "links" },
-    link({ view: best.id, from: null, to: null, ranks: null, [isSearched ? "find" : "function"]: name },
-      `Show it: ${best.title}`),
+    link({ view: best.id, from: null, to: null, ranks: null, ...subject }, `Show it: ${best.title}`),
     momentLink(finding, under),
     finding.rank !== null && link({ view: "flame", ranks: finding.rank, find: name }, `What rank ${finding.rank} did`));
 }

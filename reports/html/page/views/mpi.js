@@ -5,7 +5,7 @@ import { siteOfRow, siteTimes, sites, waitingIn } from "page/data/sites.js";
 import { greatest, obtain, sum } from "page/data/sums.js";
 import { h, notice } from "page/ui/dom.js";
 import { bytes, count, duration } from "page/ui/figures.js";
-import { detailNotice, functionLink, searchBox, sourceLink, spreadColumns, whose } from "page/ui/parts.js";
+import { callSite, detailNotice, searchBox, spreadColumns, whose } from "page/ui/parts.js";
 import { figureColumn, shareColumn, table } from "page/ui/table.js";
 
 /**
@@ -78,9 +78,7 @@ export function siteColumns(scope) {
       title: "Call",
       isText: true,
       value: ({ site }) => `${site.function} in ${site.site}`,
-      show: ({ site }) => [h("b", {}, site.function), h("span", { class: "muted" }, " in "),
-        site.caller ? functionLink(site.caller) : site.site, h("span", { class: "muted" }, " at "),
-        sourceLink(site.file, site.line) ?? h("span", { class: "muted" }, /\+(0x\w+)\)$/.exec(site.site)?.[1])],
+      show: ({ site }) => callSite(site),
     },
     shareColumn((row) => row.time.mean / wall, () => "mpi", "Of the elapsed time"),
     figureColumn("time", "Time", (row) => row.time.mean, duration),
