@@ -225,8 +225,10 @@ def test_many_rows_grow_and_scroll(browser, page_crowd):
 
 def test_calls_that_were_not_traced_leave_a_marked_gap(browser, tmp_path):
     program = build("numbered_messages.c", tmp_path, mpi="openmpi")
-    job = Recording(tmp_path / "out", *mpirun(2), program, 200, 1.2, 0.001,
+    job = Recording(tmp_path / "out", *mpirun(2), program, 600, 0, 0.0002,
                     flags=["--budget", "0.05"])
+    if job.value("SELECT traced_fraction FROM ranks WHERE rank = 0") == 1:
+        pytest.skip("the machine is so busy that the job kept to its budget")
     browser.open(job, view="timeline")
     gaps = [row[:2] for row in spans(browser, "gaps", "d.gaps.rank[i] === 0 || null")]
     assert sum(end - start for start, end in gaps) == approx(

@@ -100,8 +100,8 @@ function eachWide(frame, spans, rank, least, visit) {
  */
 function write(context, texts, left, right, y) {
   const text = texts.map(plain).find((wanted) => context.measureText(wanted).width + 8 < right - left);
-  context.textAlign = "left";
-  if (text) context.fillText(text, left + 4, y);
+  context.textAlign = "center";
+  if (text) context.fillText(text, (left + right) / 2, y);
 }
 
 /** The computation before each call. */
@@ -120,11 +120,12 @@ function mainFunction(rank, from, to) {
 export function paintCalls({ context }, frame) {
   const place = calls.rows.numbers("place");
   for (const { rank, top, bottom } of frame.isExact && frame.rowHeight >= 14 ? drawnRows(frame) : []) {
-    const y = Math.min(top + 10, (top + bottom) / 2);
+    const y = (top + bottom) / 2;
     eachWide(frame, leads, rank.rank, frame.byFunction ? Infinity : 48, (row, left, right) => {
       const name = mainFunction(rank.rank, calls.lead[row], calls.from[row]);
+      const holdsGap = gaps.from[gaps.next(rank.rank, calls.lead[row])] < calls.from[row];
       context.fillStyle = "#000";
-      if (name && gaps.at(rank.rank, calls.from[row], 1e-9) < 0) write(context, [shortName(name)], left, right, y);
+      if (name && !holdsGap) write(context, [shortName(name)], left, right, y);
     });
     eachWide(frame, calls, rank.rank, 12, (row, left, right) => {
       const name = places[place[row]]?.function ?? "";
