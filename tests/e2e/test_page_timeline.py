@@ -98,7 +98,7 @@ def test_a_finding_leads_to_its_longest_wait_which_is_drawn_as_one(browser, page
     assert browser.state()["rank"] == str(rank) and f"rank {waiter} wai" in browser.text("#moment")
 
     show(browser, page, start, end, hide="messages,path")
-    place = point(browser, 0.5, waiter + 0.6)
+    place = point(browser, 0.5, waiter + 0.75)
     assert has_colour(browser, place, "waiting")
     browser.hover("#timeline", place)
     assert f"for rank {1 - waiter}" in browser.text(".tooltip")
