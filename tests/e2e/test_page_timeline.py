@@ -225,7 +225,7 @@ def test_many_rows_grow_and_scroll(browser, page_crowd):
 
 def test_calls_that_were_not_traced_leave_a_marked_gap(browser, tmp_path):
     program = build("numbered_messages.c", tmp_path, mpi="openmpi")
-    job = Recording(tmp_path / "out", *mpirun(2), program, 600, 0, 0.0002,
+    job = Recording(tmp_path / "out", *mpirun(2), program, 200, 1, 0.0001,
                     flags=["--budget", "0.05"])
     if job.value("SELECT traced_fraction FROM ranks WHERE rank = 0") == 1:
         pytest.skip("the machine is so busy that the job kept to its budget")
