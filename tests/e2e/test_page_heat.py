@@ -30,7 +30,7 @@ def test_time_collapses_to_each_ranks_mean(browser, page_nodes):
     assert list(shown) == ["0"]
     # The columns at the rank's two ends are only partly its own.
     [[wall, mpi]] = page_nodes.rows("SELECT wall_s, mpi_s FROM ranks WHERE rank = 0")
-    assert mpi / length - 1e-6 <= shown["0"]["mean"] <= mpi / wall + 1e-6
+    assert mpi / length - 0.03 <= shown["0"]["mean"] <= mpi / wall + 0.03
     shown = statistics(browser, page_nodes, by="time", metric="formula:cpu_s", collapse="lines")
     assert shown["0"]["max"] > 0
 

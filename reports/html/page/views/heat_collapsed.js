@@ -73,15 +73,16 @@ const ranges = ({ metric, signal }, rows, title, axis) => h("section", { class: 
 export function acrossRanks(sheet) {
   const { metric, lines, held, columns } = sheet, weights = held.map((band) => band.count);
   const rows = lines.map((line, place) => ({ ...line, place, weights, ...statistics(line.values, weights) }));
-  const picked = rows.find(({ name }) => name === state("line")) ??
-    (columns && greatest(rows, ({ deviation }) => deviation)) ?? rows[0];
+  const asked = rows.find(({ name }) => name === state("line"));
+  const picked = asked ?? (columns && greatest(rows, ({ deviation }) => deviation)) ?? rows[0];
   const along = columns && alongTime(columns);
   return [
     ...(along ? [ranges(sheet, rows, `${metric.title}, over the ranks`, {
       ...along,
       choose: (cells) => (cells.left < cells.right ? along.choose(cells) : go({ line: rows[cells.left].name })),
     })] : []),
-    histogram(sheet, `${metric.title} of the ranks: ${picked.name}`, picked.values),
+    histogram(sheet, `${metric.title}: ${picked.name}${columns && !asked ? ", where ranks differ most" : ""}`,
+      picked.values),
     card("Over the ranks", statisticsTable(sheet, rows, {
       key: "line", title: columns ? "Time" : "Function", isText: true, value: (row) => (columns ? row.place : row.name),
       show: ({ name }) => link({ line: name }, name === picked.name ? h("b", {}, shortName(name)) : shortName(name)),
@@ -104,7 +105,7 @@ export function acrossLines(sheet) {
       bottom: (plot) => plot.nameColumns((place) => `${held[place].first}`),
       choose: ({ left, right }) => go({ ranks: rankList(held.slice(left, right + 1)) }),
     }),
-    histogram(sheet, `${metric.title} of the ranks: ${isSummed ? "sum" : "mean"} over ${over}`,
+    histogram(sheet, `${metric.title}: each rank's ${isSummed ? "sum" : "mean"} over ${over}`,
       rows.map((row) => (isSummed ? sumOf(row) : row.mean))),
     card(`Over ${over}`, statisticsTable(sheet, rows, {
       key: "line", title: "Rank", isText: true, value: ({ place }) => held[place].first,

@@ -24,7 +24,7 @@ import { Player } from "page/views/nodes_player.js";
  */
 
 /** Classes of the grid, and how many tiles each is for. @type {[string, number][]} */
-const SIZES = [["large", 48], ["named", 200], ["square", 1000], ["tiny", Infinity]];
+const SIZES = [["large", 24], ["named", 78], ["square", 250], ["dense", 1200], ["tiny", Infinity]];
 const MOST_LISTED = 5;
 const BLOCKS = ["nodes", "node_figures", "node_tracks", "node_points", "core_tracks", "core_points", "cpu_times"];
 

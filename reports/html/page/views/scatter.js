@@ -178,7 +178,8 @@ const rankTable = (points, x, y) => table({
   columns: [
     { key: "rank", title: "Rank", value: ({ rank }) => rank, show: ({ rank }) => link({ ranks: rank }, rank) },
     { key: "host", title: "Node", isText: true, value: ({ host }) => host },
-    figureColumn("x", x.title, (point) => point.x, (value) => x.show(value ?? NaN)),
+    x.key !== "rank" && figureColumn("x", x.title, (/** @type {Point} */ point) => point.x,
+      (value) => x.show(value ?? NaN)),
     figureColumn("y", y.title, (point) => point.y, (value) => y.show(value ?? NaN)),
     { key: "distance", title: "Stands out", value: (point) => point.distance,
       show: ({ distance }) => (distance > 1 ? "yes" : "no") },
