@@ -205,7 +205,7 @@ static void a_traced_run_without_waits_has_waited_0_s(void **state)
 {
 	(void)state;
 	runs[0] = digest_of(1, 9, "INSERT INTO rank_waits (rank, waiting_s) VALUES (0, 0)");
-	runs[1] = digest_of(1, 9, "");
+	runs[1] = digest_of(1, 9, "INSERT INTO rank_waits (waiting_s, unknown_s) VALUES (0, 2)");
 	assert_true(runs[0].parts[PTS_PART_WAITING] == 0);
 	assert_true(isnan(runs[1].parts[PTS_PART_WAITING]));
 }

@@ -244,6 +244,8 @@ static void efficiencies_follow_from_the_ideal_replay(void **state)
 	rows_in(db, "REPLACE INTO replays (scenario, seconds)"
 		    " VALUES ('recorded', 5), ('ideal-network', 4)");
 	assert_string_equal(rows_in(db, "SELECT * FROM efficiencies"), "450|750|600|750|800");
+	rows_in(db, "INSERT INTO rank_waits (rank, unknown_s) VALUES (0, 0), (1, 3)");
+	assert_string_equal(rows_in(db, "SELECT * FROM efficiencies"), "450|750|600|-|-");
 }
 
 int main(void)

@@ -7,7 +7,8 @@
 
 static const char run_sql[] =
 	"SELECT max(wall_s), avg(compute_s), avg(mpi_s),"
-	" (SELECT sum(waiting_s) FROM rank_waits) / count(*), avg(off_cpu_s), count(*),"
+	" (SELECT iif(total(waiting_s) OR NOT total(unknown_s), sum(waiting_s), NULL)"
+	"  FROM rank_waits) / count(*), avg(off_cpu_s), count(*),"
 	" (SELECT complete FROM run), (SELECT command FROM run),"
 	" (SELECT group_concat(DISTINCT sampler) FROM nodes),"
 	" (SELECT coalesce((SELECT sum(cpu_s) / sum(samples) FROM threads), 1.0 / rate_hz)"

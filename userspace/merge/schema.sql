@@ -247,7 +247,8 @@ CREATE VIEW efficiencies (parallel, load_balance, communication, serialisation, 
 	SELECT mean / run, mean / most, most / run, most / ideal, ideal / run FROM (
 		SELECT *, max(most, run * min(1,
 			(SELECT seconds FROM replays WHERE scenario = 'ideal-network') /
-			(SELECT seconds FROM replays WHERE scenario = 'recorded'))) AS ideal
+			(SELECT seconds FROM replays WHERE scenario = 'recorded'
+				AND (SELECT coalesce(avg(unknown_s), 0) FROM rank_waits) <= 0.1 * run))) AS ideal
 		FROM (SELECT avg(wall_s - mpi_s) AS mean, max(wall_s - mpi_s) AS most,
 			max(wall_s) AS run FROM ranks WHERE EXISTS (SELECT 1 FROM mpi_calls)));
 
