@@ -42,6 +42,7 @@ static int show_profile(const struct pts_scope *scope, struct pts_err *err)
 		"'')"
 		" || coalesce(' most by ' || culprit, (SELECT ' most in ' || p.function"
 		"  FROM critical_parts p WHERE '[' || p.cause || ']' = profile.function"
+		"  AND p.cause <> 'unknown'"
 		"  AND p.function NOT GLOB '[[]*' AND chosen(p.rank) GROUP BY p.function"
 		"  ORDER BY sum(p.seconds) DESC), ''),"
 		" seconds" OF_PATH ", seconds, mean, round(seconds - mean, 3) + 0.0,"

@@ -90,6 +90,27 @@ def test_without_a_trace_the_gain_is_an_estimate(delays, tmp_path):
     assert finding["method"].startswith("estimate from the profiles")
 
 
+@needs_ebpf
+def test_a_rank_that_sleeps_is_named_with_its_function(tmp_path):
+    source = tmp_path / "nap.c"
+    source.write_text("""#include <mpi.h>
+        #include <unistd.h>
+        __attribute__((noinline)) int nap(void) { return usleep(600000) + 1; }
+        int main(int argc, char **argv) {
+            MPI_Init(&argc, &argv);
+            MPI_Barrier(MPI_COMM_WORLD);
+            if (argc > 1) argc = nap();
+            MPI_Barrier(MPI_COMM_WORLD);
+            return MPI_Finalize();
+        }""")
+    program = build(source, tmp_path, mpi="openmpi")
+    job = record(tmp_path, [program, "late"], [program])
+    assert job.rows(UNEVEN) == [["serial", 0, "nap"]]
+    assert "[asleep] most in nap" in job.report("critical-path")
+    faster = json.loads(job.read("predict", "--faster", "nap=2", "--format", "json"))
+    assert faster["gain_s"] == pytest.approx(0.3, rel=0.2)
+
+
 def test_under_the_timer_a_rank_that_faults_is_not_imbalanced(tmp_path):
     work = [build("planted/causes.c", tmp_path, mpi="openmpi"), "compute", 20]
     job = record(tmp_path, [*work, "touch", 150000], work, flags=["--sampler", "timer"])
