@@ -149,19 +149,21 @@ static double positive(double value)
 	return value > 0 ? value : 0;
 }
 
+/* A first call may do much before it enters MPI. So round 0 has no delay, and no least wait. */
 static void run_case(const char *name, void (*communicate)(void), int rounds, double delay)
 {
 	struct call *own = calloc(2 * (size_t)rounds, sizeof(*own)), *late = own + rounds;
 	double least = 0, most = 0, spent = 0;
 
 	for (int i = 0; i < rounds; i++) {
-		if (rank == LATE)
+		if (rank == LATE && i)
 			dawdle(delay);
 		own[i] = late[i] = time_call(communicate);
 	}
 	MPI_Bcast(late, 3 * rounds, MPI_DOUBLE, 0, pair);
 	for (int i = 0; i < rounds; i++) {
-		least += positive(late[i].before - own[i].before - own[i].off_cpu);
+		if (i)
+			least += positive(late[i].before - own[i].before - own[i].off_cpu);
 		most += positive(late[i].after - own[i].before);
 		spent += own[i].after - own[i].before;
 	}
@@ -189,7 +191,7 @@ int main(int argc, char **argv)
 	MPI_Comm_split(MPI_COMM_WORLD, rank > 0, rank, &pair);
 	for (size_t i = 0; rank && i < sizeof(cases) / sizeof(*cases); i++)
 		if (argc < 4 || !strcmp(argv[3], cases[i].name))
-			run_case(cases[i].name, cases[i].communicate, atoi(argv[1]),
+			run_case(cases[i].name, cases[i].communicate, atoi(argv[1]) + 1,
 				 atof(argv[2]) / 1e6);
 	MPI_Finalize();
 	return 0;
