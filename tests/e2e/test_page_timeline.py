@@ -111,7 +111,8 @@ def test_a_finding_leads_to_its_longest_wait_which_is_drawn_as_one(browser, page
 
 def test_the_path_can_be_switched_and_rows_coloured_by_function(browser, page_job):
     [[rank, start, end]] = page_job.rows(
-        "SELECT rank, from_s, to_s FROM critical_segments ORDER BY to_s - from_s DESC LIMIT 1")
+        "SELECT rank, from_s, to_s FROM critical_segments WHERE stays = 1"
+        " ORDER BY to_s - from_s DESC LIMIT 1")
     show(browser, page_job, start, end, hide="messages")
     place = point(browser, 0.5, rank + 0.755)
     assert has_colour(browser, place, "path")
@@ -184,6 +185,9 @@ def test_preemptions_name_who_took_the_cpu(browser, page_job):
         abs=1e-6)
     if not rows:
         pytest.skip("no rank lost its CPU")
+    # A pool of short ones may reach back over the one before.
+    for before, row in zip(rows, rows[1:]):
+        row[0] = max(row[0], before[1]) if before[2] == row[2] else row[0]
     start, end, rank, culprit = max(rows, key=lambda row: row[1] - row[0])
     show(browser, page_job, start, end, hide="messages")
     browser.hover("#timeline", point(browser, 0.5, rank + 0.07))
