@@ -28,7 +28,7 @@ static void prepare(void)
 	copy_from_fixture(PTS_JOB_LOG, FUZZ_FIXTURE PTS_JOB_LOG);
 	copy_from_fixture(FUZZ_NODE_LOG, FUZZ_FIXTURE FUZZ_NODE_LOG);
 	copy_from_fixture("profile.db", FUZZ_FIXTURE "profile.db");
-	if (pts_profile_merge(fuzz_path("."), &err))
+	if (pts_profile_merge(fuzz_path("."), NULL, &err))
 		abort();
 	original = fuzz_load(fuzz_path("profile.db"));
 	for (size_t at = 0; at < original.size; at++)

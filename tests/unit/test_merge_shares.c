@@ -196,7 +196,7 @@ static void threads_give_the_same_tables(void **state)
 	if (!sched_getaffinity(0, sizeof(cpus), &cpus) && CPU_COUNT(&cpus) == 1)
 		skip();
 	write_recording(recording, 25000); /* Enough to pay for a second share. */
-	assert_int_equal(pts_profile_merge(recording->dir, &err), 0);
+	assert_int_equal(pts_profile_merge(recording->dir, NULL, &err), 0);
 	PTS_AUTO(memory) char *joined = dump(recording);
 
 	merge_in_shares(recording, 1);

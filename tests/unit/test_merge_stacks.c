@@ -192,7 +192,7 @@ static void a_missing_binary_is_noted_and_named_once_it_is_back(void **state)
 	assert_note(profile, "Code in solver has addresses for names");
 	assert_int_equal(rename(away, fake_path(*state, "solver")), 0);
 	assert_rows(profile, "SELECT stack LIKE 'solver+0x%;solver+0x%' FROM samples", "1");
-	assert_int_equal(pts_profile_merge(recording->dir, &err), 0);
+	assert_int_equal(pts_profile_merge(recording->dir, NULL, &err), 0);
 	assert_stacks(*state, "outer;inner|1");
 }
 
@@ -238,7 +238,7 @@ static void a_profile_that_cannot_be_written_is_still_read(void **state)
 	record_two_functions(*state);
 	assert_int_equal(mkdir(fake_path(*state, "profile.db"), 0700), 0);
 	assert_stacks(*state, "outer;inner|1");
-	assert_true(pts_profile_merge(recording->dir, &err) < 0);
+	assert_true(pts_profile_merge(recording->dir, NULL, &err) < 0);
 	assert_non_null(strstr(err.text, "cannot write"));
 }
 

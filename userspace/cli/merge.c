@@ -40,9 +40,8 @@ int pts_command_merge(int argc, char **argv, struct pts_err *err)
 
 	struct pts_identity identity;
 
-	rc = pts_crew_is_expected(&identity)
-		     ? pts_merge_together(dir, &identity, err)
-		     : pts_page_file_renew(pts_profile_merge(dir, err), dir);
+	rc = pts_crew_is_expected(&identity) ? pts_merge_together(dir, &identity, err)
+					     : pts_page_file_merge(dir, err);
 	/* A launcher ends all when one fails, so only the one that has a message may. */
 	return rc && err->text[0] ? PTS_EXIT_FAILURE : 0;
 }

@@ -75,7 +75,7 @@ static int merge_unless_another_does(const char *dir, struct pts_err *err)
 
 	if (flock(folder, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK && !flock(folder, LOCK_SH))
 		return 0;
-	return pts_page_file_renew(pts_profile_merge(dir, err), dir);
+	return pts_page_file_merge(dir, err);
 }
 
 /* A script may give each process a recording of its own. */

@@ -43,3 +43,13 @@ int pts_page_format_parse(const char *name, enum pts_format *format, bool *as_pa
 		return 0;
 	return pts_fail(err, -EINVAL, "unknown format \"%s\"; use text, csv, json or html", name);
 }
+
+int pts_page_file_merge(const char *dir, struct pts_err *err)
+{
+	PTS_AUTO(profile) struct pts_profile *profile = NULL;
+	int rc = pts_profile_merge(dir, &profile, err);
+
+	if (!rc)
+		pts_page_file_write(profile, dir, dir);
+	return rc;
+}

@@ -9,6 +9,8 @@
 void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir);
 /* Writes it if merge_rc, the result of a merge of dir, is 0. Returns merge_rc. */
 int pts_page_file_renew(int merge_rc, const char *dir);
+/* Merges dir in this process alone, and writes it. Returns the result of the merge. */
+PTS_MUST_CHECK int pts_page_file_merge(const char *dir, struct pts_err *err);
 
 /* The value of --format, for a command that can also write a page. */
 PTS_MUST_CHECK int pts_page_format_parse(const char *name, enum pts_format *format, bool *as_page,

@@ -152,6 +152,16 @@ static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
 	return rc ?: pts_messages_table_add(db, &profile->events, err);
 }
 
+/* Readies a profile for its reader, and moves it to out. */
+static int hand_out(struct pts_profile **profile, struct pts_profile **out, struct pts_err *err)
+{
+	int rc = add_virtual_tables(*profile, err) ?: pts_store_seal(pts_profile_db(*profile), err);
+
+	if (!rc)
+		*out = PTS_MOVE(*profile);
+	return rc;
+}
+
 int pts_profile_open(const char *dir, const struct pts_window *window, struct pts_profile **out,
 		     struct pts_err *err)
 {
@@ -165,23 +175,21 @@ int pts_profile_open(const char *dir, const struct pts_window *window, struct pt
 
 	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY)
 		rc = rc ?: reduce_to_scratch(profile, &profile->window, &profile->windowed, err);
-	rc = rc ?: add_virtual_tables(profile, err);
-	rc = rc ?: pts_store_seal(pts_profile_db(profile), err);
-	if (!rc)
-		*out = PTS_MOVE(profile);
-	return rc;
+	return rc ?: hand_out(&profile, out, err);
 }
 
-int pts_profile_merge(const char *dir, struct pts_err *err)
+int pts_profile_merge(const char *dir, struct pts_profile **out, struct pts_err *err)
 {
 	PTS_AUTO(profile) struct pts_profile *profile = calloc(1, sizeof(*profile));
 
 	if (!profile)
 		return pts_fail_memory(err);
+	profile->window = whole_run;
 
 	int rc = load(profile, dir, true, err) ?: name_sites(profile, true, err);
 
-	return rc ?: merge_into_folder(profile, dir, err);
+	rc = rc ?: merge_into_folder(profile, dir, err);
+	return rc || !out ? rc : hand_out(&profile, out, err);
 }
 
 void pts_profile_free(struct pts_profile *profile)

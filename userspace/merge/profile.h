@@ -28,7 +28,8 @@ struct pts_model *pts_profile_model(const struct pts_profile *profile);
 struct pts_namer *pts_profile_namer(const struct pts_profile *profile);
 struct pts_stack_names *pts_profile_stacks(const struct pts_profile *profile);
 
-/* Builds DIR/profile.db anew. */
-PTS_MUST_CHECK int pts_profile_merge(const char *dir, struct pts_err *err);
+/* Builds DIR/profile.db anew. Unless out is NULL, it gets the profile of the whole run. */
+PTS_MUST_CHECK int pts_profile_merge(const char *dir, struct pts_profile **out,
+				     struct pts_err *err);
 
 #endif
