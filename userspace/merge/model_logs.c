@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/parallel.h"
 #include "merge/model_parts.h"
 #include "merge/visit.h"
 
@@ -20,6 +21,7 @@ struct clock_reading {
 
 struct loader {
 	struct pts_model *model;
+	const char *dir;
 	struct clock_reading job_start;
 	struct pts_node *node;
 	struct clock_reading node_start;
@@ -324,15 +326,28 @@ static int note_job(struct pts_model *model, struct pts_err *err)
 	return rc;
 }
 
+/* A log that fails stays NULL. The first such is opened again, for the reason. */
+static void try_to_open(void *context, size_t index)
+{
+	const struct loader *loader = context;
+	struct pts_node *node = &loader->model->nodes.items[index];
+	struct pts_err unused;
+
+	open_log(loader->dir, node->file, &node->log, &unused);
+}
+
 int pts_model_read_logs(struct pts_model *model, const char *dir, struct pts_err *err)
 {
-	struct loader loader = { .model = model };
+	struct loader loader = { model, dir };
 	int rc = list_nodes(model, dir, err) ?: read_job(&loader, dir, err);
 
+	if (!rc)
+		pts_parallel_tasks(model->nodes.count, try_to_open, &loader);
 	for (size_t i = 0; !rc && i < model->nodes.count; i++) {
 		struct pts_node *node = &model->nodes.items[i];
 
-		rc = open_log(dir, node->file, &node->log, err) ?: read_node(&loader, node, err);
+		rc = node->log ? 0 : open_log(dir, node->file, &node->log, err);
+		rc = rc ?: read_node(&loader, node, err);
 	}
 	pts_table_clear(&loader.clocks);
 	if (rc)

@@ -1,4 +1,5 @@
 /* Which processes are ranks, with their spans, threads and call sites. */
+#include "base/parallel.h"
 #include "base/programs.h"
 #include "merge/launches.h"
 #include "merge/model_parts.h"
@@ -238,6 +239,61 @@ static int find_mpi_ranks(struct pts_model *model, struct pts_node *node, struct
 	return rc;
 }
 
+/* What one node adds to the model. */
+struct part {
+	struct pts_node *node;
+	struct pts_model found; /* Only its ranks and notes, and whether it is complete. */
+	int rc;
+	struct pts_err err;
+};
+
+static void search_part(void *parts, size_t index)
+{
+	struct part *part = (struct part *)parts + index;
+
+	part->rc = find_mpi_ranks(&part->found, part->node, &part->err);
+}
+
+/* Empties part, whatever rc, the result so far, is. */
+static int take_part(struct pts_model *model, struct part *part, int rc, struct pts_err *err)
+{
+	if (!rc && part->rc) {
+		rc = part->rc;
+		*err = part->err;
+	}
+	PTS_EACH(rank, &part->found.ranks) {
+		struct pts_rank *slot = PTS_PUSH(&model->ranks);
+
+		if (slot) {
+			*slot = *rank;
+			continue;
+		}
+		pts_rank_release(rank);
+		rc = rc ?: pts_fail_memory(err);
+	}
+	PTS_TABLE_EACH(char, note, &part->found.notes)
+		rc = rc ?: pts_model_note(model, err, "%s", (const char *)pts_table_key(note));
+	model->complete &= part->found.complete;
+	free(part->found.ranks.items);
+	pts_table_clear(&part->found.notes);
+	return rc;
+}
+
+static int add_mpi_ranks(struct pts_model *model, struct pts_err *err)
+{
+	PTS_AUTO(memory) struct part *parts = calloc(model->nodes.count + 1, sizeof(*parts));
+	int rc = 0;
+
+	if (!parts)
+		return pts_fail_memory(err);
+	for (size_t i = 0; i < model->nodes.count; i++)
+		parts[i] = (struct part){ &model->nodes.items[i], .found.complete = true };
+	pts_parallel_tasks(model->nodes.count, search_part, parts);
+	for (size_t i = 0; i < model->nodes.count; i++)
+		rc = take_part(model, &parts[i], rc, err);
+	return rc;
+}
+
 /* Whether this is the stream by which a process is met: that of its start, unless it was lost. */
 static bool introduces_process(const struct pts_log *log, struct pts_stream stream)
 {
@@ -350,11 +406,8 @@ static void close_spans(struct pts_model *model)
 
 int pts_model_find_ranks(struct pts_model *model, struct pts_err *err)
 {
-	int rc = 0;
+	int rc = add_mpi_ranks(model, err) ?: add_launched_ranks(model, err);
 
-	PTS_EACH(node, &model->nodes)
-		rc = rc ?: find_mpi_ranks(model, node, err);
-	rc = rc ?: add_launched_ranks(model, err);
 	if (!model->ranks.count)
 		PTS_EACH(node, &model->nodes)
 			rc = rc ?: add_plain_rank(model, node, err);
