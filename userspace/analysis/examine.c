@@ -44,6 +44,8 @@ static void pts_drop_pass(struct pass *pass)
 	struct pts_err after_the_first;
 
 	pts_errand_await(&pass->delivery, &after_the_first);
+	if (pass->examination->meanwhile)
+		pts_errand_await(pass->examination->meanwhile, &after_the_first);
 	pts_slice_clear(&pass->slice);
 	pts_regions_free(pass->regions);
 	pts_polls_clear(&pass->polls);
@@ -193,7 +195,7 @@ static int read_events(struct pass *pass, struct pts_err *err)
 	return 0;
 }
 
-static int travel(struct pass *pass, struct pts_err *err)
+static int open_readers(struct pass *pass, struct pts_err *err)
 {
 	const struct pts_model *model = pass->examination->model;
 	const struct pts_excerpt *excerpts = pass->itinerary.excerpts.items;
@@ -202,9 +204,20 @@ static int travel(struct pass *pass, struct pts_err *err)
 	if (!rc && !pass->examination->is_plain)
 		rc = pts_regions_open(pass->examination, &pass->regions, err);
 	rc = rc ?: pts_matching_open_fed(model, excerpts, &pass->matching, err);
-	rc = rc ?: pts_events_open_excerpts(model, excerpts, NULL, &pass->events, err);
-	rc = rc ?: read_events(pass, err);
-	return rc ?: pts_errand_await(&pass->delivery, err);
+	return rc ?: pts_events_open_excerpts(model, excerpts, NULL, &pass->events, err);
+}
+
+static int travel(struct pass *pass, struct pts_err *err)
+{
+	struct pts_errand *meanwhile = pass->examination->meanwhile;
+	int rc = pass->itinerary.stretches.count ? open_readers(pass, err) : 0;
+
+	if (rc)
+		return rc;
+	if (meanwhile)
+		pts_errand_start(meanwhile);
+	rc = read_events(pass, err) ?: pts_errand_await(&pass->delivery, err);
+	return rc || !meanwhile ? rc : pts_errand_await(meanwhile, err);
 }
 
 int pts_examine(const struct pts_examination *examination, pts_slice_taker *take, void *state,
@@ -220,8 +233,7 @@ int pts_examine(const struct pts_examination *examination, pts_slice_taker *take
 	int rc = pts_itinerary_plan(&pass.itinerary, examination, err);
 
 	pass.extent = pass.itinerary.extent;
-	if (!rc && pass.itinerary.stretches.count)
-		rc = travel(&pass, err);
+	rc = rc ?: travel(&pass, err);
 	if (!rc && examination->extent)
 		*examination->extent = pass.extent;
 	return rc;

@@ -25,6 +25,8 @@ struct pts_examination {
 	bool overlaps;		   /* Slices are taken on another thread, while the next is read. */
 	/* For drawing: no regions, and slices run across gaps, so they hold every traced call. */
 	bool is_plain;
+	/* It runs beside the slices and owns db, so their taker must not use that. May be NULL. */
+	struct pts_errand *meanwhile;
 };
 
 typedef int pts_slice_taker(void *state, const struct pts_slice *slice, struct pts_err *err);

@@ -68,8 +68,10 @@ int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err)
 {
 	struct pts_extent extent = { 0 };
 	const struct pts_examination examination = {
-		reduction->model,  reduction->namer,  reduction->stacks, reduction->db.handle,
-		reduction->window, .extent = &extent, .overlaps = true,
+		reduction->model,  reduction->namer,
+		reduction->stacks, reduction->db.handle,
+		reduction->window, .extent = &extent,
+		.overlaps = true,  .meanwhile = reduction->late_join,
 	};
 	void *states[PTS_COUNT(examiners)] = { NULL };
 	int rc = 0;

@@ -5,6 +5,7 @@
 #include "merge/store.h"
 
 #define RANKS_FOR_LARGE_PAGES 100
+#define LATE_TABLES "('functions', 'arcs', 'stacks', 'kernel_stacks', 'mpi_sizes')"
 
 static const unsigned char schema[] = {
 #include "schema.inc"
@@ -46,22 +47,22 @@ void pts_build_save_learnt(struct pts_reduction *reduction, size_t earlier_notes
 }
 
 /* NULL without memory. The caller frees it with sqlite3_free(). */
-static char *joining_script(sqlite3 *db)
+static char *joining_script(sqlite3 *db, bool late)
 {
 	PTS_AUTO(prepared)
 	sqlite3_stmt *script = pts_db_query(
-		db,
-		"SELECT group_concat(format('INSERT OR IGNORE INTO main.\"%w\" SELECT * FROM "
-		"share.\"%w\"', name, name), ';') FROM main.sqlite_schema WHERE type = 'table'");
+		db, "SELECT group_concat(format('INSERT OR IGNORE INTO main.\"%w\" SELECT * FROM "
+		    "share.\"%w\"', name, name), ';') FROM main.sqlite_schema WHERE type = 'table'"
+		    " AND (name IN " LATE_TABLES ") = ?");
 
-	if (!script || sqlite3_step(script) != SQLITE_ROW)
+	if (!script || sqlite3_bind_int(script, 1, late) || sqlite3_step(script) != SQLITE_ROW)
 		return NULL;
 	return sqlite3_mprintf("BEGIN; %s; COMMIT; DETACH share", pts_db_column_text(script, 0));
 }
 
-int pts_build_join(struct pts_db *db, const char *path, struct pts_err *err)
+int pts_build_join(struct pts_db *db, const char *path, bool late, struct pts_err *err)
 {
-	char *script = joining_script(db->handle);
+	char *script = joining_script(db->handle, late);
 
 	if (!script)
 		return pts_fail_memory(err);

@@ -13,9 +13,14 @@ void pts_build_begin(struct pts_db *db, const struct pts_model *model);
 void pts_build_save_learnt(struct pts_reduction *reduction, size_t earlier_notes);
 PTS_MUST_CHECK int pts_build_commit(struct pts_db *db, struct pts_err *err);
 
-/* Adds the rows of every table of the share at path. Both databases must be committed. */
-PTS_MUST_CHECK int pts_build_join(struct pts_db *db, const char *path, struct pts_err *err);
-/* Runs the analyses, once every share is joined. */
+/*
+ * Adds the rows of the share at path: those of the late tables, which are large and which nothing
+ * reads until the calls have been examined, or those of all others. Both databases must be
+ * committed.
+ */
+PTS_MUST_CHECK int pts_build_join(struct pts_db *db, const char *path, bool late,
+				  struct pts_err *err);
+/* Runs the analyses, once every share is joined but for what reduction->late_join will do. */
 PTS_MUST_CHECK int pts_build_finish(struct pts_reduction *reduction, struct pts_err *err);
 
 #endif

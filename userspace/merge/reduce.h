@@ -2,6 +2,7 @@
 #ifndef PTS_MERGE_REDUCE_H
 #define PTS_MERGE_REDUCE_H
 
+#include "base/errand.h"
 #include "merge/span.h"
 #include "merge/stacks.h"
 #include "merge/windows.h"
@@ -16,6 +17,7 @@ struct pts_reduction {
 	struct pts_span window;
 	struct pts_db db;
 	int64_t calls, untraced_calls; /* Over the whole run: of one rank, then of all. */
+	struct pts_errand *late_join;  /* For the pass over the calls to run, unless it is NULL. */
 };
 
 struct pts_thread_totals {

@@ -141,18 +141,51 @@ int pts_shares_reduce_all(struct pts_reduction *reduction, const struct pts_plan
 	return rc ?: pts_build_commit(&reduction->db, err);
 }
 
-int pts_shares_join(struct pts_reduction *reduction, const struct pts_temporary *files,
-		    struct pts_err *err)
+struct join {
+	struct pts_db *db;
+	const struct pts_temporary *files;
+};
+
+static int join_shares(const struct join *join, bool late, struct pts_err *err)
 {
 	char path[PATH_MAX];
 	int rc = 0;
+
+	for (size_t share = 1; !rc && share < join->files->count; share++) {
+		pts_temporary_path(join->files->stem, share, path);
+		rc = pts_build_join(join->db, path, late, err);
+		if (late)
+			unlink(path);
+		else
+			pts_progress_add(1);
+	}
+	return rc;
+}
+
+/* A share cannot be detached within the analyses' transaction. */
+static int join_late_tables(void *context, struct pts_err *err)
+{
+	const struct join *join = context;
+
+	pts_db_script(join->db, "COMMIT");
+
+	int rc = join_shares(join, true, err);
+
+	pts_db_script(join->db, "BEGIN");
+	return rc;
+}
+
+int pts_shares_join(struct pts_reduction *reduction, const struct pts_temporary *files,
+		    struct pts_err *err)
+{
+	struct join join = { &reduction->db, files };
+	struct pts_errand late_join = { join_late_tables, &join };
 	PTS_TASK("joining the tables", pts_max(files->count, 1));
 
-	for (size_t share = 1; !rc && share < files->count; share++) {
-		pts_temporary_path(files->stem, share, path);
-		rc = pts_build_join(&reduction->db, path, err);
-		unlink(path);
-		pts_progress_add(1);
-	}
-	return rc ?: pts_build_finish(reduction, err);
+	reduction->late_join = files->count > 1 ? &late_join : NULL;
+
+	int rc = join_shares(&join, false, err) ?: pts_build_finish(reduction, err);
+
+	reduction->late_join = NULL;
+	return rc;
 }
