@@ -163,7 +163,8 @@ static int read_rank(struct pts_tracks *tracks, const struct pts_rank *rank, dou
 
 	if (!sampling.compute || !sampling.mpi)
 		return pts_fail_memory(err);
-	return pts_visit_rank(rank, PTS_KIND_SAMPLE, on_sample, &sampling, err)
+	return pts_visit_rank_without(rank, PTS_KIND_SAMPLE, PTS_SAMPLE_DETAILS, on_sample,
+				      &sampling, err)
 		       ?: pts_tracks_count(tracks, rank->node, rank, scale, err);
 }
 

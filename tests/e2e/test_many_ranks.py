@@ -1,8 +1,11 @@
 """A generated recording of 2,000 ranks, large enough that a few ranks align each node's clock."""
 
+import os
+
 import pytest
 
 from generated import Generated
+from harness import PTSAMPLE, run
 
 # generate_times.c lets the ranks leave a collective within this of each other.
 EXIT_SPREAD_S = 6e-6
@@ -40,3 +43,16 @@ def test_a_ranks_timeline_has_its_messages_in_both_directions(job):
     sent = job.value("SELECT sum(messages) FROM pairs WHERE 700 IN (src, dst)")
     text = job.report("timeline", "--rank", "700")
     assert f"\n{sent:,} messages, " in text and "No receive is known" not in text
+
+
+def test_the_tables_do_not_depend_on_the_cores(tmp_path):
+    """With ranks and nodes enough for every step that can use several."""
+    cores = os.sched_getaffinity(0)
+    if len(cores) < 2:
+        pytest.skip("needs two cores")
+    job = Generated(tmp_path / "out", 96, 100_000, ranks_per_node=32)
+    job.read("merge")
+    tables = job.take_tables()
+    assert tables["stacks"] and tables["root_causes"]
+    assert run("taskset", "-c", min(cores), PTSAMPLE, "merge", job.folder).returncode == 0
+    assert job.take_tables() == tables

@@ -7,9 +7,23 @@ static bool is_same(const struct pts_ingredient *a, const struct pts_ingredient 
 	return a->function == b->function && a->cause == b->cause && a->culprit == b->culprit;
 }
 
-bool pts_mix_add(struct pts_mix *mix, const struct pts_ingredient *part)
+/* The first of the smallest. The mix has parts. */
+static struct pts_ingredient *smallest(const struct pts_mix *mix)
 {
 	struct pts_ingredient *place = mix->parts.items;
+	double least = place->share;
+
+	PTS_EACH(known, &mix->parts) {
+		if (known->share < least) {
+			place = known;
+			least = known->share;
+		}
+	}
+	return place;
+}
+
+bool pts_mix_add(struct pts_mix *mix, const struct pts_ingredient *part)
+{
 	const bool is_full = mix->parts.count == MAX_PARTS;
 
 	mix->ns += part->share;
@@ -18,11 +32,9 @@ bool pts_mix_add(struct pts_mix *mix, const struct pts_ingredient *part)
 			known->share += part->share;
 			return true;
 		}
-		if (known->share < place->share)
-			place = known;
 	}
-	if (!is_full)
-		place = PTS_PUSH(&mix->parts);
+	struct pts_ingredient *place = is_full ? smallest(mix) : PTS_PUSH(&mix->parts);
+
 	if (!place)
 		return false;
 	mix->ns -= place->share;

@@ -1,9 +1,8 @@
 #include "analysis/regions.h"
 
-#include "analysis/sightings.h"
+#include "analysis/lookouts.h"
 #include "analysis/standstills.h"
 
-#define SIGHTINGS_AHEAD (1 << 20) /* Of all lanes together. */
 #define MAX_POOLS (1 << 18)
 #define OWN_SAMPLES 16	/* An interval with so many needs no pool. */
 #define PAST_SAMPLES 64 /* What earlier slices count for in a pool, at most. */
@@ -30,10 +29,10 @@ struct stall {
 };
 
 struct pts_regions {
-	struct pts_spotter spotter;
+	struct pts_lookouts lookouts;
 	struct pts_standstills standstills;
-	PTS_ARRAY(struct pts_sightings) lanes;
-	struct pts_table pools;
+	PTS_ARRAY(struct pts_table) pools; /* By lane: one table for all would not fit the cache. */
+	size_t pool_count;
 	PTS_ARRAY(struct pts_ingredient) ingredients; /* Of the slice's regions, in their order. */
 	int64_t slices;
 	bool lacks_memory;
@@ -70,14 +69,8 @@ int pts_regions_open(const struct pts_examination *examination, struct pts_regio
 
 	if (!regions)
 		return pts_fail_memory(err);
-	regions->spotter =
-		(struct pts_spotter){ examination, pts_stacks_create(examination->namer),
-				      pts_namer_intern(examination->namer, PTS_UNKNOWN_CODE),
-				      1 + SIGHTINGS_AHEAD /
-						      (examination->model->ranks.count + 16) };
-	if (!regions->spotter.stacks || !regions->spotter.unknown)
-		return pts_fail_memory(err);
-	int rc = pts_standstills_load(examination, &regions->standstills, err);
+	int rc = pts_lookouts_open(&regions->lookouts, examination, err)
+			 ?: pts_standstills_load(examination, &regions->standstills, err);
 
 	if (!rc)
 		*out = PTS_MOVE(regions);
@@ -86,9 +79,17 @@ int pts_regions_open(const struct pts_examination *examination, struct pts_regio
 
 static void forget_pools(struct pts_regions *regions)
 {
-	PTS_TABLE_EACH(struct pool, pool, &regions->pools)
-		free(pool->mix.parts.items);
-	pts_table_clear(&regions->pools);
+	PTS_EACH(pools, &regions->pools) {
+		PTS_TABLE_EACH(struct pool, pool, pools)
+			free(pool->mix.parts.items);
+		pts_table_clear(pools);
+	}
+	regions->pool_count = 0;
+}
+
+static struct pts_table *pools_of_lane(const struct pts_regions *regions)
+{
+	return &regions->pools.items[regions->lane_index];
 }
 
 void pts_regions_free(struct pts_regions *regions)
@@ -96,12 +97,9 @@ void pts_regions_free(struct pts_regions *regions)
 	if (!regions)
 		return;
 	forget_pools(regions);
-	PTS_EACH(sightings, &regions->lanes)
-		pts_sightings_release(sightings);
-	pts_stacks_free(regions->spotter.stacks);
-	pts_table_clear(&regions->spotter.causes);
+	pts_lookouts_clear(&regions->lookouts);
 	free(regions->standstills.list.items);
-	free(regions->lanes.items);
+	free(regions->pools.items);
 	free(regions->ingredients.items);
 	free(regions->stalls.items);
 	free(regions->own.parts.items);
@@ -278,12 +276,14 @@ static void refresh(const struct pts_regions *regions, struct pool *pool)
 
 static void pour(struct pts_regions *regions, struct pool_key key)
 {
+	bool is_new;
 	struct pool *pool =
-		pts_table_obtain(&regions->pools, &key, sizeof(key), sizeof(*pool), NULL);
+		pts_table_obtain(pools_of_lane(regions), &key, sizeof(key), sizeof(*pool), &is_new);
 
 	regions->lacks_memory |= !pool;
 	if (!pool)
 		return;
+	regions->pool_count += is_new;
 	refresh(regions, pool);
 	PTS_EACH(part, &regions->own.parts)
 		add(regions, &pool->mix, part);
@@ -316,12 +316,12 @@ static void pool_samples(struct pts_regions *regions, int64_t index)
 /* Without samples of its kind, an interval is like any between its calls, or like the whole run. */
 static int32_t pooled_region(struct pts_regions *regions, struct pool_key key, double held)
 {
-	struct pool *pool = pts_table_find(&regions->pools, &key, sizeof(key));
+	struct pool *pool = pts_table_find(pools_of_lane(regions), &key, sizeof(key));
 	const struct pts_mix *mix = &regions->sightings->profile;
 	int32_t own = PTS_NOWHERE, *region = &regions->profile;
 
 	key.magnitude = ANY_LENGTH;
-	pool = pool ?: pts_table_find(&regions->pools, &key, sizeof(key));
+	pool = pool ?: pts_table_find(pools_of_lane(regions), &key, sizeof(key));
 	if (pool) {
 		refresh(regions, pool);
 		mix = &pool->mix;
@@ -331,7 +331,7 @@ static int32_t pooled_region(struct pts_regions *regions, struct pool_key key, d
 		region = &own;
 	if (*region == PTS_NOWHERE)
 		*region = mix->ns > 0 ? add_region(regions, mix, held)
-				      : add_plain_region(regions, regions->spotter.unknown, held);
+				      : add_plain_region(regions, regions->lookouts.unknown, held);
 	return *region;
 }
 
@@ -386,25 +386,17 @@ static int32_t region_inside(struct pts_regions *regions, int64_t index)
 				held_share(regions, 2 * index + 1));
 }
 
-static int assign_lane(struct pts_regions *regions, int32_t index, struct pts_err *err)
+static void assign_lane(struct pts_regions *regions, int32_t index)
 {
 	struct pts_lane *lane = &regions->slice->lanes.items[index];
 	const int64_t steps = (int64_t)lane->steps.count;
-	const struct pts_span span = { lane->from, lane->steps.items[steps - 1].exit };
 
 	regions->lane = lane;
 	regions->lane_index = index;
 	regions->profile = PTS_NOWHERE;
 	regions->period_ns = 1e9 / fmax(1, lane->rank->node->rate_hz);
-	regions->sightings = &regions->lanes.items[index];
-	regions->sightings->rank = lane->rank;
-	regions->sightings->tid = lane->tid;
-
-	int rc = pts_sightings_reach(regions->sightings, &regions->spotter, span, err);
-
-	if (rc)
-		return rc;
-	gather_stalls(regions, span);
+	regions->sightings = &regions->lookouts.lanes.items[index];
+	gather_stalls(regions, pts_lane_span(lane));
 	regions->next_stall = 0;
 	for (int64_t i = 0; i < steps; i++)
 		pool_samples(regions, i);
@@ -414,26 +406,28 @@ static int assign_lane(struct pts_regions *regions, int32_t index, struct pts_er
 			lane->steps.items[i].before = region_before(regions, i);
 		lane->steps.items[i].inside = region_inside(regions, i);
 	}
-	return regions->lacks_memory ? pts_fail_memory(err) : 0;
 }
 
 int pts_regions_assign(struct pts_regions *regions, struct pts_slice *slice, struct pts_err *err)
 {
-	if (slice->lanes.count > regions->lanes.count &&
-	    !PTS_EXTEND(&regions->lanes, slice->lanes.count - regions->lanes.count))
+	int rc = pts_lookouts_reach(&regions->lookouts, slice, err);
+
+	if (rc)
+		return rc;
+	if (slice->lanes.count > regions->pools.count &&
+	    !PTS_EXTEND(&regions->pools, slice->lanes.count - regions->pools.count))
 		return pts_fail_memory(err);
-	if (pts_table_count(&regions->pools) > MAX_POOLS)
+	if (regions->pool_count > MAX_POOLS)
 		forget_pools(regions);
 	regions->slice = slice;
 	regions->slices++;
 	slice->regions.count = regions->ingredients.count = 0;
-	for (size_t i = 0; i < slice->lanes.count; i++) {
-		int rc = slice->lanes.items[i].steps.count ? assign_lane(regions, (int32_t)i, err)
-							   : 0;
+	for (size_t i = 0; i < slice->lanes.count; i++)
+		if (slice->lanes.items[i].steps.count)
+			assign_lane(regions, (int32_t)i);
+	if (regions->lacks_memory)
+		return pts_fail_memory(err);
 
-		if (rc)
-			return rc;
-	}
 	const struct pts_ingredient *next = regions->ingredients.items;
 
 	PTS_EACH(region, &slice->regions) {

@@ -6,7 +6,6 @@
 /* Samples that no slice holds serve only the profile, for which some of them are enough. */
 #define ENOUGH_SAMPLES 128
 #define THINNING 8
-#define FIELD(name) PTS_FIELD(struct pts_sample_row, name)
 
 struct reading {
 	struct pts_sightings *sightings;
@@ -224,8 +223,7 @@ static int read_on(struct reading *reading, struct pts_feed *feed, enum pts_kind
 	if (!cursor)
 		return pts_fail_memory(err);
 	if (kind == PTS_KIND_SAMPLE)
-		pts_cursor_leave_out(cursor,
-				     FIELD(timed) | FIELD(cpu) | FIELD(instruction) | FIELD(page));
+		pts_cursor_leave_out(cursor, PTS_SAMPLE_DETAILS);
 	feed->has_begun = true;
 	for (const struct thread_row *row; (row = pts_cursor_next(cursor));) {
 		const struct pts_chunk_place place = pts_cursor_place(cursor);

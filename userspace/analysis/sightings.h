@@ -37,7 +37,8 @@ struct pts_sightings {
 	bool has_reasons;	/* eBPF saw why it was off the CPU. */
 };
 
-/* What the threads share. It starts with the first four set, and the rest zero. */
+/* What serves to read the sightings of many threads, one after another. It starts with the first
+ * four set, and the rest zero. */
 struct pts_spotter {
 	const struct pts_examination *examination;
 	struct pts_stack_names *stacks;

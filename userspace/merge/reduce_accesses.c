@@ -121,7 +121,9 @@ int pts_reduce_accesses(struct pts_rank_totals *totals, struct pts_err *err)
 		return pts_fail_memory(err);
 	scan->totals = totals;
 
-	int rc = pts_visit_rank(totals->rank, PTS_KIND_SAMPLE, add_sample, scan, err);
+	int rc = pts_visit_rank_without(totals->rank, PTS_KIND_SAMPLE,
+					PTS_SAMPLE_FIELD(timed) | PTS_SAMPLE_FIELD(cpu), add_sample,
+					scan, err);
 
 	PTS_TABLE_EACH(struct function, function, &scan->functions)
 		if (!rc && function->samples && function->time.all_ns >= scan->all_ns / MOST_ROWS)

@@ -207,7 +207,9 @@ int pts_reduce_charges(struct pts_kernel_totals *totals, struct pts_err *err)
 						     .written_bytes = usage->written_bytes } };
 	int rc = pts_visit_rank(totals->rank->rank, PTS_KIND_CHARGE, add_charge, &charges, err);
 
-	rc = rc ?: pts_visit_rank(totals->rank->rank, PTS_KIND_SAMPLE, add_sample, &charges, err);
+	rc = rc
+		     ?: pts_visit_rank_without(totals->rank->rank, PTS_KIND_SAMPLE,
+					       PTS_SAMPLE_DETAILS, add_sample, &charges, err);
 	rc = rc ?: write_places(&charges, err);
 
 	const struct amounts rest = charges.left;

@@ -6,15 +6,15 @@ struct losses {
 	int64_t retransmits, stalled_ns;
 };
 
-int pts_visit_rank(const struct pts_rank *rank, enum pts_kind kind, pts_visitor *visitor,
-		   void *context, struct pts_err *err)
+int pts_visit_rank_without(const struct pts_rank *rank, enum pts_kind kind, uint64_t unwanted,
+			   pts_visitor *visitor, void *context, struct pts_err *err)
 {
 	int rc = 0;
 
 	PTS_EACH(process, &rank->processes)
 		rc = rc
-			     ?: pts_visit(rank->node->log, pts_stream_of(kind, *process), visitor,
-					  context, err);
+			     ?: pts_visit_without(rank->node->log, pts_stream_of(kind, *process),
+						  unwanted, visitor, context, err);
 	return rc;
 }
 

@@ -26,9 +26,17 @@ PTS_MUST_CHECK int pts_reduce_charges(struct pts_kernel_totals *totals, struct p
 /* faults, for a rank that has no usage because perf sampled it. */
 PTS_MUST_CHECK int pts_reduce_sampled_faults(struct pts_kernel_totals *totals, struct pts_err *err);
 
-/* Visits the rows of this kind of each of the rank's processes. */
-PTS_MUST_CHECK int pts_visit_rank(const struct pts_rank *rank, enum pts_kind kind,
-				  pts_visitor *visitor, void *context, struct pts_err *err);
+/* Visits the rows of this kind of each of the rank's processes, as pts_visit_without() does. */
+PTS_MUST_CHECK int pts_visit_rank_without(const struct pts_rank *rank, enum pts_kind kind,
+					  uint64_t unwanted, pts_visitor *visitor, void *context,
+					  struct pts_err *err);
+
+static inline PTS_MUST_CHECK int pts_visit_rank(const struct pts_rank *rank, enum pts_kind kind,
+						pts_visitor *visitor, void *context,
+						struct pts_err *err)
+{
+	return pts_visit_rank_without(rank, kind, 0, visitor, context, err);
+}
 
 /* Time that is summed over threads, and the main thread's part of it. */
 struct pts_thread_time {

@@ -232,7 +232,9 @@ static int reduce_process(struct pts_rank_totals *totals, uint32_t process, stru
 	PTS_TABLE_EACH(struct pts_listed_thread, thread, &totals->rank->threads)
 		if (!rc && thread->open_call.site)
 			rc = reduce_open_call(totals, thread, err);
-	rc = rc ?: pts_visit(log, pts_stream_of(PTS_KIND_SAMPLE, process), on_sample, totals, err);
+	rc = rc
+		     ?: pts_visit_without(log, pts_stream_of(PTS_KIND_SAMPLE, process),
+					  PTS_ACCESS_FIELDS, on_sample, totals, err);
 	return rc
 		       ?: pts_visit(log, pts_stream_of(PTS_KIND_OFF_CPU, process), on_off_cpu,
 				    totals, err);

@@ -1,5 +1,6 @@
 #include "merge/stacks.h"
 
+#include "base/lock.h"
 #include "merge/frame_pages.h"
 
 /* Deeper than any stack that the agent takes. It bounds the work that a bad log can cause. */
@@ -8,6 +9,8 @@
 struct pts_stack_names {
 	struct pts_namer *namer;
 	struct pts_frame_pages frames;
+	struct pts_stack_names *keeper; /* Of the paths: this one, or the one that it is beside. */
+	pthread_mutex_t mutex;		/* For paths. */
 	struct pts_table paths;
 	PTS_ARRAY(struct pts_held_frame *) unresolved;
 	struct pts_stack cut, system;
@@ -19,11 +22,13 @@ static const struct pts_path *extend(struct pts_stack_names *stacks, const struc
 				     const struct pts_function *function)
 {
 	const void *key[] = { caller, function };
-	struct pts_path *path =
-		function ? pts_table_obtain(&stacks->paths, key, sizeof(key), sizeof(*path), NULL)
-			 : NULL;
+	bool is_new;
+	PTS_HOLD(&stacks->keeper->mutex);
+	struct pts_path *path = function ? pts_table_obtain(&stacks->keeper->paths, key,
+							    sizeof(key), sizeof(*path), &is_new)
+					 : NULL;
 
-	if (path)
+	if (path && is_new)
 		*path = (struct pts_path){ caller, function, caller ? caller->depth + 1 : 1 };
 	return path;
 }
@@ -33,13 +38,14 @@ static const struct pts_function *made_up(struct pts_namer *namer, const char *n
 	return pts_namer_function(namer, (struct pts_function){ name, "" });
 }
 
-struct pts_stack_names *pts_stacks_create(struct pts_namer *namer)
+static struct pts_stack_names *create(struct pts_namer *namer, struct pts_stack_names *keeper)
 {
 	struct pts_stack_names *stacks = calloc(1, sizeof(*stacks));
 
 	if (!stacks)
 		return NULL;
 	stacks->namer = namer;
+	stacks->keeper = keeper ?: stacks;
 	stacks->frames.namer = namer;
 	stacks->cut.path = extend(stacks, NULL, made_up(namer, "[cut stack]"));
 	stacks->system.path = extend(stacks, NULL, made_up(namer, "[system]"));
@@ -49,6 +55,16 @@ struct pts_stack_names *pts_stacks_create(struct pts_namer *namer)
 		return stacks;
 	pts_stacks_free(stacks);
 	return NULL;
+}
+
+struct pts_stack_names *pts_stacks_create(struct pts_namer *namer)
+{
+	return create(namer, NULL);
+}
+
+struct pts_stack_names *pts_stacks_create_beside(struct pts_stack_names *first)
+{
+	return create(first->namer, first->keeper);
 }
 
 void pts_stacks_free(struct pts_stack_names *stacks)

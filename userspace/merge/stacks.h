@@ -22,6 +22,8 @@ struct pts_stack {
 
 /* For one thread. namer must outlive it. NULL without memory. */
 struct pts_stack_names *pts_stacks_create(struct pts_namer *namer);
+/* For a further thread, whose paths are then the same copies. first must outlive it. */
+struct pts_stack_names *pts_stacks_create_beside(struct pts_stack_names *first);
 void pts_stacks_free(struct pts_stack_names *stacks); /* Accepts NULL. */
 
 /* id and site are those of a sample, whose user or kernel stack this is. Label the sites first. */

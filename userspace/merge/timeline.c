@@ -411,7 +411,9 @@ static int reduce(const struct pts_model *model, struct reducer *reducer, struct
 		struct pts_stream samples = pts_stream_of(PTS_KIND_SAMPLE, *process);
 		struct pts_stream off_cpu = pts_stream_of(PTS_KIND_OFF_CPU, *process);
 
-		rc = rc ?: pts_visit(log, samples, on_sample, reducer, err);
+		rc = rc
+			     ?: pts_visit_without(log, samples, PTS_ACCESS_FIELDS, on_sample,
+						  reducer, err);
 		if (rank->is_mpi)
 			rc = rc ?: pts_visit(log, off_cpu, on_off_cpu, reducer, err);
 	}

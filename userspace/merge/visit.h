@@ -4,6 +4,12 @@
 
 #include "recording/reader.h"
 
+#define PTS_SAMPLE_FIELD(name) PTS_FIELD(struct pts_sample_row, name)
+/* Only the estimates of memory read these. */
+#define PTS_ACCESS_FIELDS (PTS_SAMPLE_FIELD(instruction) | PTS_SAMPLE_FIELD(page))
+/* What a sample has besides its time, thread, weight, stacks and site. */
+#define PTS_SAMPLE_DETAILS (PTS_SAMPLE_FIELD(timed) | PTS_SAMPLE_FIELD(cpu) | PTS_ACCESS_FIELDS)
+
 /* row is the struct of the stream's kind. A result other than 0 ends the visit. */
 typedef int pts_visitor(void *context, const void *row, struct pts_err *err);
 
