@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/cleanup.h"
 #include "merge/numbers.h"
 
 /* Rows are joined when they are so many times too many. */
@@ -23,52 +24,71 @@ static int heaviest_first(const void *left, const void *right)
 	return (a->ns < b->ns) - (a->ns > b->ns);
 }
 
-/* The rows are sorted. */
-static void join_alike(struct pts_binned *series)
+static size_t hash_of(const struct pts_binned_row *row, int bits)
+{
+	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+
+	return ((uintptr_t)row->key * golden + row->bin) * golden >> (64 - bits);
+}
+
+/* Keeps the order in which they first came. Sorting would take several times as long. */
+static bool join_alike(struct pts_binned *series)
 {
 	struct pts_binned_row *rows = series->rows.items;
-	size_t kept = 0;
+	const int bits = 66 - __builtin_clzll(series->rows.count);
+	const size_t size = (size_t)1 << bits;
+	/* Each is 1 more than the place of a kept row, or 0. */
+	PTS_AUTO(memory) uint32_t *slots = calloc(size, sizeof(*slots));
+	uint32_t kept = 0;
 
-	for (size_t i = 0; i < series->rows.count; i++) {
-		rows[i].bin = rows[i].bin >> series->shift << series->shift;
-		if (kept && !by_key_and_bin(&rows[kept - 1], &rows[i]))
-			pts_accumulate(&rows[kept - 1].ns, rows[i].ns);
-		else
-			rows[kept++] = rows[i];
+	if (!slots)
+		return false;
+	PTS_EACH(row, &series->rows) {
+		row->bin = row->bin >> series->shift << series->shift;
+
+		size_t at = hash_of(row, bits);
+
+		while (slots[at] && by_key_and_bin(&rows[slots[at] - 1], row))
+			at = (at + 1) & (size - 1);
+		if (slots[at]) {
+			pts_accumulate(&rows[slots[at] - 1].ns, row->ns);
+		} else {
+			rows[kept] = *row;
+			slots[at] = ++kept;
+		}
 	}
 	series->rows.count = kept;
+	return true;
 }
 
 /* All rows cover the whole axis. */
-static void join_lightest(struct pts_binned *series, size_t most_rows)
+static bool join_lightest(struct pts_binned *series, size_t most_rows)
 {
 	struct pts_binned_row *rows = series->rows.items;
 
 	qsort(rows, series->rows.count, sizeof(*rows), heaviest_first);
 	for (size_t i = most_rows - 1; i < series->rows.count; i++)
 		rows[i].key = NULL;
-	qsort(rows, series->rows.count, sizeof(*rows), by_key_and_bin);
-	join_alike(series);
+	return join_alike(series);
 }
 
-static void shrink(struct pts_binned *series, size_t most_rows)
+/* There is at least one row. */
+static bool shrink(struct pts_binned *series, size_t most_rows)
 {
-	if (!series->rows.count)
-		return;
-	qsort(series->rows.items, series->rows.count, sizeof(*series->rows.items), by_key_and_bin);
-	join_alike(series);
-	while (series->rows.count > most_rows && (size_t)1 << series->shift < series->bins) {
-		series->shift++;
-		join_alike(series);
+	for (; join_alike(series); series->shift++) {
+		if (series->rows.count <= most_rows)
+			return true;
+		if ((size_t)1 << series->shift >= series->bins)
+			return join_lightest(series, most_rows);
 	}
-	if (series->rows.count > most_rows)
-		join_lightest(series, most_rows);
+	return false;
 }
 
 bool pts_binned_add(struct pts_binned *series, struct pts_binned_row row)
 {
-	if (series->rows.count >= SLACK * series->most_rows)
-		shrink(series, SLACK / 2 * series->most_rows);
+	if (series->rows.count >= SLACK * series->most_rows &&
+	    !shrink(series, SLACK / 2 * series->most_rows))
+		return false;
 	struct pts_binned_row *slot = PTS_PUSH(&series->rows);
 
 	if (slot)
@@ -76,11 +96,14 @@ bool pts_binned_add(struct pts_binned *series, struct pts_binned_row row)
 	return slot;
 }
 
-void pts_binned_finish(struct pts_binned *series)
+bool pts_binned_finish(struct pts_binned *series)
 {
-	shrink(series, series->most_rows);
 	if (!series->rows.count)
-		return;
+		return true;
+	if (!shrink(series, series->most_rows))
+		return false;
+	qsort(series->rows.items, series->rows.count, sizeof(*series->rows.items), by_key_and_bin);
+
 	struct pts_binned_row *fitted =
 		reallocarray(series->rows.items, series->rows.count, sizeof(*fitted));
 
@@ -88,4 +111,5 @@ void pts_binned_finish(struct pts_binned *series)
 		series->rows.items = fitted;
 		series->rows.capacity = series->rows.count;
 	}
+	return true;
 }

@@ -20,9 +20,9 @@ struct pts_binned {
 	PTS_ARRAY(struct pts_binned_row) rows;
 };
 
-/* False without memory. */
+/* Both are false without memory. */
 bool pts_binned_add(struct pts_binned *series, struct pts_binned_row row);
 /* Leaves at most most_rows, one for each key and bin. It gives up detail in time before keys. */
-void pts_binned_finish(struct pts_binned *series);
+bool pts_binned_finish(struct pts_binned *series);
 
 #endif

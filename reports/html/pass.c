@@ -80,9 +80,10 @@ static int read_samples(struct pts_pass_reader *reader)
 		return 0;
 	PTS_EACH(process, &reader->rank->processes)
 		rc = rc
-			     ?: pts_visit(reader->rank->node->log,
-					  pts_stream_of(PTS_KIND_SAMPLE, *process), on_sample,
-					  reader, &reader->err);
+			     ?: pts_visit_without(reader->rank->node->log,
+						  pts_stream_of(PTS_KIND_SAMPLE, *process),
+						  PTS_SAMPLE_DETAILS, on_sample, reader,
+						  &reader->err);
 	return rc;
 }
 
@@ -192,8 +193,8 @@ static int read_band(const struct job *job, struct pts_pass_reader *reader, size
 	}
 	rc = rc ?: keep_sites(reader, scale);
 	pts_table_clear(&reader->sites);
-	pts_binned_finish(&history->samples);
-	pts_binned_finish(&history->sites);
+	if (!rc && !(pts_binned_finish(&history->samples) && pts_binned_finish(&history->sites)))
+		return pts_fail_memory(&reader->err);
 	return rc;
 }
 
@@ -235,7 +236,6 @@ int pts_pass_run(struct pts_pass *pass, const struct pts_bands *bands, struct pt
 {
 	struct job job = { pass, bands, bands->scope->request->profile };
 	int64_t rows = 0;
-	PTS_TASK("making the page", (int64_t)bands->scope->ranks.numbers.count);
 
 	if (!bands->count)
 		return 0;

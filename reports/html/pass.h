@@ -31,7 +31,7 @@ struct pts_pass {
 	size_t reader_count;
 };
 
-/* pass starts as zeros, and needs its release after a failure too. */
+/* pass starts as zeros, and needs its release after a failure too. Each rank counts as progress. */
 PTS_MUST_CHECK int pts_pass_run(struct pts_pass *pass, const struct pts_bands *bands,
 				struct pts_err *err);
 void pts_pass_release(struct pts_pass *pass);

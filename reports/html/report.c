@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "base/errand.h"
+#include "base/progress.h"
 #include "reports/html/page.h"
 #include "reports/output.h"
 
@@ -20,17 +22,47 @@ int pts_page_write_queries(struct pts_page *page, const struct pts_block_query *
 	return rc;
 }
 
-static int write_parts(struct pts_page *page, struct pts_err *err)
-{
 #define AS_WRITER(name) pts_page_write_##name,
-	static int (*const parts[])(struct pts_page *,
-				    struct pts_err *) = { PTS_PAGE_PARTS(AS_WRITER) };
-	const struct page_request *asked = (const struct page_request *)page->scope->request;
+typedef int part_writer(struct pts_page *page, struct pts_err *err);
+
+/* parts ends with NULL. */
+static int write_parts(struct pts_page *page, part_writer *const *parts, struct pts_err *err)
+{
 	int rc = 0;
 
+	for (; !rc && *parts; parts++)
+		rc = (*parts)(page, err);
+	return rc;
+}
+
+static int write_early_parts(void *page, struct pts_err *err)
+{
+	static part_writer *const parts[] = { PTS_EARLY_PAGE_PARTS(AS_WRITER) NULL };
+
+	return write_parts(page, parts, err);
+}
+
+static int run_pass_and_early_parts(struct pts_page *page, struct pts_err *err)
+{
+	struct pts_errand early = { write_early_parts, page };
+	PTS_TASK("making the page", (int64_t)page->scope->ranks.numbers.count);
+
+	pts_errand_start(&early);
+
+	const int rc = pts_pass_run(&page->pass, &page->bands, err);
+
+	return pts_errand_await(&early, err) ?: rc;
+}
+
+static int write_document(struct pts_page *page, struct pts_err *err)
+{
+	static part_writer *const parts[] = { PTS_PAGE_PARTS(AS_WRITER) NULL };
+	const struct page_request *asked = (const struct page_request *)page->scope->request;
+
 	page->document = pts_document_begin(asked->request.out, asked->view);
-	for (size_t i = 0; !rc && i < PTS_COUNT(parts); i++)
-		rc = parts[i](page, err);
+
+	int rc = run_pass_and_early_parts(page, err) ?: write_parts(page, parts, err);
+
 	return rc ?: pts_document_end(&page->document, err);
 }
 
@@ -44,8 +76,7 @@ static int write_page(const struct pts_scope *scope, struct pts_err *err)
 
 	int rc = pts_bands_choose(&page->bands, scope, err);
 
-	rc = rc ?: pts_pass_run(&page->pass, &page->bands, err);
-	rc = rc ?: write_parts(page, err);
+	rc = rc ?: write_document(page, err);
 	pts_pass_release(&page->pass);
 	pts_bands_release(&page->bands);
 	return rc;

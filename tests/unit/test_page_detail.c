@@ -29,7 +29,7 @@ static void time_is_coarsened_before_any_key_is_lost(void **state)
 		for (int key = 0; key < 2; key++)
 			assert_true(pts_binned_add(
 				&binned, (struct pts_binned_row){ &keys[key], bin, key + 1 }));
-	pts_binned_finish(&binned);
+	assert_true(pts_binned_finish(&binned));
 	assert_int_equal(binned.rows.count, 16);
 	assert_int_equal(1 << binned.shift, 128);
 	assert_int_equal(time_of(&binned, &keys[0]), 1024);
@@ -46,7 +46,7 @@ static void the_lightest_keys_are_joined_and_the_total_stays(void **state)
 		assert_true(pts_binned_add(
 			&binned, (struct pts_binned_row){ &keys[key], key,
 							  key == 7 || key == 50 ? 1000 : 1 }));
-	pts_binned_finish(&binned);
+	assert_true(pts_binned_finish(&binned));
 	assert_int_equal(binned.rows.count, 3);
 	assert_int_equal(time_of(&binned, &keys[7]), 1000);
 	assert_int_equal(time_of(&binned, &keys[50]), 1000);

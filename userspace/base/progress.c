@@ -58,6 +58,8 @@ void pts_progress_read(int64_t bytes)
 
 void pts_progress_results(void)
 {
-	if (current)
-		watching->has_results();
+	if (!current || __atomic_test_and_set(&is_telling, __ATOMIC_ACQUIRE))
+		return;
+	watching->has_results();
+	__atomic_clear(&is_telling, __ATOMIC_RELEASE);
 }
