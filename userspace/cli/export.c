@@ -20,18 +20,13 @@ enum format {
 static const char *const formats[] = { "otf2", "perfetto", "folded", NULL };
 
 enum {
-	OPTION_RANK = 256,
-	OPTION_FROM,
-	OPTION_TO,
-	OPTION_FORMAT
+	OPTION_FORMAT = PTS_SELECTION_KEYS_END
 };
 
 static const struct argp_option options[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "otf2, perfetto or folded" },
 	{ "output", 'o', "PATH", 0, "A new folder for otf2; else a file, in place of stdout" },
-	{ "rank", OPTION_RANK, "LIST", 0, "Only these ranks, like 0,2-5" },
-	{ "from", OPTION_FROM, "S", 0, "Only from S seconds after the job's start" },
-	{ "to", OPTION_TO, "S", 0, "Only up to S seconds after the job's start" },
+	PTS_SELECTION_OPTIONS,
 	{ 0 },
 };
 
@@ -49,13 +44,9 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	struct settings *settings = context;
 	struct pts_request *request = &settings->request;
 
+	if (pts_selection_has_key(key))
+		return pts_selection_take(request, key, value, err);
 	switch (key) {
-	case OPTION_RANK:
-		return pts_rank_list_parse(&request->ranks, value, err);
-	case OPTION_FROM:
-		return pts_selection_take_time("--from", value, &request->window.from_s, err);
-	case OPTION_TO:
-		return pts_selection_take_time("--to", value, &request->window.to_s, err);
 	case OPTION_FORMAT:
 		settings->format = pts_options_choice("--format", value, formats, err);
 		return settings->format < 0 ? settings->format : 0;

@@ -32,18 +32,13 @@ static const struct view {
 };
 
 enum {
-	OPTION_RANK = 256,
-	OPTION_FROM,
-	OPTION_TO,
-	OPTION_FORMAT,
+	OPTION_FORMAT = PTS_SELECTION_KEYS_END,
 	OPTION_MACHINE,
 	OPTION_LIMIT
 };
 
 static const struct argp_option options[] = {
-	{ "rank", OPTION_RANK, "LIST", 0, "Only these ranks, like 0,2-5" },
-	{ "from", OPTION_FROM, "S", 0, "Only from S seconds after the job's start" },
-	{ "to", OPTION_TO, "S", 0, "Only up to S seconds after the job's start" },
+	PTS_SELECTION_OPTIONS,
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv, json or html" },
 	{ "limit", OPTION_LIMIT, "N", 0, "Show the top N rows; 0 shows all" },
 	{ "machine", OPTION_MACHINE, "FILE", 0,
@@ -82,13 +77,9 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	struct settings *settings = context;
 	struct pts_request *request = &settings->request;
 
+	if (pts_selection_has_key(key))
+		return pts_selection_take(request, key, value, err);
 	switch (key) {
-	case OPTION_RANK:
-		return pts_rank_list_parse(&request->ranks, value, err);
-	case OPTION_FROM:
-		return pts_selection_take_time("--from", value, &request->window.from_s, err);
-	case OPTION_TO:
-		return pts_selection_take_time("--to", value, &request->window.to_s, err);
 	case OPTION_FORMAT:
 		return pts_page_format_parse(value, &settings->request.format, &settings->as_page,
 					     err);

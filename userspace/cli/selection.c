@@ -5,8 +5,7 @@
 
 #include "reports/scope.h"
 
-int pts_selection_take_time(const char *option, const char *value, double *seconds,
-			    struct pts_err *err)
+static int take_time(const char *option, const char *value, double *seconds, struct pts_err *err)
 {
 	char *end;
 
@@ -16,6 +15,15 @@ int pts_selection_take_time(const char *option, const char *value, double *secon
 				"%s cannot be \"%s\"; give seconds since the job's start, like 1.5",
 				option, value);
 	return 0;
+}
+
+int pts_selection_take(struct pts_request *request, int key, const char *value, struct pts_err *err)
+{
+	if (key == PTS_SELECTION_RANK)
+		return pts_rank_list_parse(&request->ranks, value, err);
+	if (key == PTS_SELECTION_FROM)
+		return take_time("--from", value, &request->window.from_s, err);
+	return take_time("--to", value, &request->window.to_s, err);
 }
 
 int pts_selection_check_window(const struct pts_request *request, struct pts_err *err)

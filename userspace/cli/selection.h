@@ -4,8 +4,28 @@
 
 #include "reports/view.h"
 
-PTS_MUST_CHECK int pts_selection_take_time(const char *option, const char *value, double *seconds,
-					   struct pts_err *err);
+enum {
+	PTS_SELECTION_RANK = 256,
+	PTS_SELECTION_FROM,
+	PTS_SELECTION_TO,
+	PTS_SELECTION_KEYS_END /* A command's own keys go on from here. */
+};
+
+/* Rows for a command's argp options. */
+/* clang-format off */
+#define PTS_SELECTION_OPTIONS \
+	{ "rank", PTS_SELECTION_RANK, "LIST", 0, "Only these ranks, like 0,2-5" }, \
+	{ "from", PTS_SELECTION_FROM, "S", 0, "Only from S seconds after the job's start" }, \
+	{ "to", PTS_SELECTION_TO, "S", 0, "Only up to S seconds after the job's start" }
+/* clang-format on */
+
+static inline bool pts_selection_has_key(int key)
+{
+	return key >= PTS_SELECTION_RANK && key < PTS_SELECTION_KEYS_END;
+}
+
+PTS_MUST_CHECK int pts_selection_take(struct pts_request *request, int key, const char *value,
+				      struct pts_err *err);
 PTS_MUST_CHECK int pts_selection_check_window(const struct pts_request *request,
 					      struct pts_err *err);
 /* Against request->profile. */
