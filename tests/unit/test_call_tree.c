@@ -102,6 +102,21 @@ static void untraced_waiting_is_null_and_untimed_calls_go_by_samples(void **stat
 			    "40|-|-");
 }
 
+static void a_semicolon_in_a_name_does_not_part_it(void **state)
+{
+	PTS_AUTO(connection)
+	sqlite3 *db = open_job(
+		"DELETE FROM mpi_sites; DELETE FROM stacks;"
+		"INSERT INTO functions (rank, function, object) VALUES (0, 'f<[[u8; 2]; 3]>', '');"
+		"INSERT INTO stacks (rank, stack, self_s) VALUES (0, 'main;f<[[u8; 2]; 3]>', 1),"
+		" (0, 'main;f<[[u8; 2]; 3]>;g', 1), (0, 'main;f<[[u8; 2]; 3]>;h', 1)");
+
+	(void)state;
+	assert_string_equal(rows_in(db, "SELECT function, depth FROM imbalance WHERE depth > 1"
+					" ORDER BY 1"),
+			    "f<[[u8; 2]; 3]>|2\ng|3\nh|3");
+}
+
 static void ranks_that_are_slow_in_turn_are_found_under_an_even_caller(void **state)
 {
 	PTS_AUTO(connection)
@@ -192,6 +207,7 @@ int main(void)
 		cmocka_unit_test(a_site_is_shared_among_its_paths_by_their_samples),
 		cmocka_unit_test(h_is_the_larger_of_bytes_in_and_out),
 		cmocka_unit_test(untraced_waiting_is_null_and_untimed_calls_go_by_samples),
+		cmocka_unit_test(a_semicolon_in_a_name_does_not_part_it),
 		cmocka_unit_test(ranks_that_are_slow_in_turn_are_found_under_an_even_caller),
 		cmocka_unit_test(chance_in_sampling_is_no_imbalance),
 		cmocka_unit_test(the_outline_folds_chains_and_sheds_the_least),

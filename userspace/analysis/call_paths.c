@@ -76,6 +76,19 @@ static void keep_common_frames(struct pts_call_paths *paths, const char *stack, 
 	}
 }
 
+/* Up to the next ";" that is no part of a function's name. */
+static size_t frame_size(const struct pts_call_paths *paths, const char *frame)
+{
+	size_t size = strcspn(frame, ";");
+
+	for (size_t end = size; frame[end] && end < paths->longest_parted;) {
+		end += 1 + strcspn(frame + end + 1, ";");
+		if (pts_table_find(&paths->parted_names, frame, end))
+			size = end;
+	}
+	return size;
+}
+
 /* -1 without memory. */
 static int find_path(struct pts_call_paths *paths, const char *stack)
 {
@@ -92,7 +105,7 @@ static int find_path(struct pts_call_paths *paths, const char *stack)
 		path = paths->last_frames.items[paths->last_frames.count - 1].path;
 	}
 	while (at < length) {
-		size_t size = (size_t)(strchrnul(stack + at, ';') - (stack + at));
+		size_t size = frame_size(paths, stack + at);
 		struct pts_stack_frame *frame = PTS_PUSH(&paths->last_frames);
 
 		/* A function that calls itself is one node. */
@@ -126,6 +139,15 @@ static bool add_mpi_function(struct pts_call_paths *paths, const char *name)
 	return pts_table_obtain(&paths->mpi_functions, name, strlen(name), 1, NULL);
 }
 
+static bool add_parted_name(struct pts_call_paths *paths, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (length > paths->longest_parted)
+		paths->longest_parted = length;
+	return pts_table_obtain(&paths->parted_names, name, length, 1, NULL);
+}
+
 static bool add_rank(struct pts_call_paths *paths, int64_t number)
 {
 	struct pts_path_rank *rank = PTS_PUSH(&paths->ranks);
@@ -145,8 +167,11 @@ int pts_call_paths_read(struct pts_call_paths *paths, sqlite3 *db, const int64_t
 	PTS_AUTO(prepared)
 	sqlite3_stmt *stacks =
 		pts_db_query(db, "SELECT stack, self_s, samples FROM stacks WHERE rank = ?");
+	PTS_AUTO(prepared)
+	sqlite3_stmt *parted =
+		pts_db_query(db, "SELECT function FROM functions WHERE instr(function, ';')");
 
-	if (!all || !functions || !stacks)
+	if (!all || !functions || !stacks || !parted)
 		return pts_fail(err, -EIO, "cannot read the stacks: %s; run ptsample merge",
 				sqlite3_errmsg(db));
 	bool ok = pts_call_paths_child(paths, -1, "[all]", strlen("[all]")) == PTS_ROOT_PATH &&
@@ -154,6 +179,8 @@ int pts_call_paths_read(struct pts_call_paths *paths, sqlite3 *db, const int64_t
 
 	while (ok && sqlite3_step(functions) == SQLITE_ROW)
 		ok = add_mpi_function(paths, pts_db_column_text(functions, 0) ?: "");
+	while (ok && sqlite3_step(parted) == SQLITE_ROW)
+		ok = add_parted_name(paths, pts_db_column_text(parted, 0) ?: "");
 	while (ok && !ranks && sqlite3_step(all) == SQLITE_ROW)
 		ok = add_rank(paths, sqlite3_column_int64(all, 0));
 	for (size_t i = 0; ok && ranks && i < count; i++)
@@ -178,6 +205,7 @@ void pts_call_paths_release(struct pts_call_paths *paths)
 	free(paths->ranks.items);
 	pts_table_clear(&paths->indices);
 	pts_table_clear(&paths->mpi_functions);
+	pts_table_clear(&paths->parted_names);
 	free(paths->key.items);
 	free(paths->last_stack.items);
 	free(paths->last_frames.items);

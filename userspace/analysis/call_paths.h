@@ -31,6 +31,8 @@ struct pts_call_paths {
 	PTS_ARRAY(struct pts_path_rank) ranks;
 
 	struct pts_table indices, mpi_functions;
+	struct pts_table parted_names; /* Those that hold a ";", as Rust's "[u8; 4]" does. */
+	size_t longest_parted;
 	PTS_ARRAY(char) key, last_stack;
 	PTS_ARRAY(struct pts_stack_frame {
 		size_t end; /* In last_stack. */
