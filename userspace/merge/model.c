@@ -26,6 +26,32 @@ static int index_processes(struct pts_model *model, struct pts_err *err)
 	return 0;
 }
 
+static int link_hosts(struct pts_model *model, struct pts_err *err)
+{
+	struct pts_table latest = { 0 };
+	int rc = 0;
+
+	PTS_EACH(node, &model->nodes) {
+		node->first_of_host = node;
+		if (!node->host)
+			continue;
+		struct pts_node **before = pts_table_obtain(&latest, node->host, strlen(node->host),
+							    sizeof(void *), NULL);
+
+		if (!before) {
+			rc = pts_fail_memory(err);
+			break;
+		}
+		if (*before) {
+			(*before)->next_of_host = node;
+			node->first_of_host = (*before)->first_of_host;
+		}
+		*before = node;
+	}
+	pts_table_clear(&latest);
+	return rc;
+}
+
 int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, struct pts_err *err)
 {
 	PTS_AUTO(model) struct pts_model *model = calloc(1, sizeof(*model));
@@ -40,6 +66,7 @@ int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, st
 	rc = rc ?: pts_model_find_ranks(model, err);
 	rc = rc ?: pts_model_number_ranks(model, err);
 	rc = rc ?: index_processes(model, err);
+	rc = rc ?: link_hosts(model, err);
 	rc = rc ?: pts_clocks_note(model, err);
 	if (!rc)
 		*out = PTS_MOVE(model);

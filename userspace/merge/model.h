@@ -22,6 +22,7 @@ struct pts_node {
 	bool sampled;			   /* A sampler ran. */
 	bool has_off_cpu;		   /* It also measured time off the CPU. */
 	struct pts_table ranks_by_process; /* From int64_t to int64_t. */
+	const struct pts_node *first_of_host, *next_of_host; /* A host may have several logs. */
 };
 
 struct pts_site {

@@ -7,26 +7,10 @@
 
 const struct pts_rank *pts_readings_rank(const struct pts_readings *readings, int64_t process)
 {
-	const struct pts_rank **rank = pts_table_find(&readings->ranks, &process, sizeof(process));
+	const int64_t *rank =
+		pts_table_find(&readings->node->ranks_by_process, &process, sizeof(process));
 
-	return rank ? *rank : NULL;
-}
-
-static int index_ranks(struct pts_readings *readings, const struct pts_model *model,
-		       struct pts_err *err)
-{
-	PTS_EACH(rank, &model->ranks) {
-		for (size_t i = 0; rank->node == readings->node && i < rank->processes.count; i++) {
-			int64_t process = rank->processes.items[i];
-			const struct pts_rank **slot = pts_table_obtain(
-				&readings->ranks, &process, sizeof(process), sizeof(void *), NULL);
-
-			if (!slot)
-				return pts_fail_memory(err);
-			*slot = rank;
-		}
-	}
-	return 0;
+	return rank ? pts_model_rank(readings->model, *rank) : NULL;
 }
 
 /* The agent starts just before the job does. */
@@ -78,16 +62,14 @@ static bool starts_earlier(const struct pts_node *a, const struct pts_node *b)
 int pts_readings_open(struct pts_readings *readings, const struct pts_model *model,
 		      const struct pts_node *node, struct pts_err *err)
 {
+	readings->model = model;
 	readings->node = node;
-	PTS_EACH(other, &model->nodes)
-		if (pts_is_same_host(other, node) && starts_earlier(other, node))
+	for (const struct pts_node *other = node->first_of_host; other; other = other->next_of_host)
+		if (starts_earlier(other, node))
 			readings->handover_ns = pts_max(readings->handover_ns, other->last_ns);
 
-	int rc = index_ranks(readings, model, err);
+	int rc = pts_visit(node->log, pts_stream_of(PTS_KIND_SERIES, 0), on_series, readings, err);
 
-	rc = rc
-		     ?: pts_visit(node->log, pts_stream_of(PTS_KIND_SERIES, 0), on_series, readings,
-				  err);
 	if (rc)
 		return rc;
 	readings->cursor = pts_cursor_open(node->log, pts_stream_of(PTS_KIND_READING, 0));
@@ -97,7 +79,6 @@ int pts_readings_open(struct pts_readings *readings, const struct pts_model *mod
 void pts_readings_release(struct pts_readings *readings)
 {
 	pts_cursor_free(readings->cursor);
-	pts_table_clear(&readings->ranks);
 	free(readings->series.items);
 	*readings = (struct pts_readings){ 0 };
 }

@@ -25,10 +25,10 @@ struct pts_reading {
 };
 
 struct pts_readings {
+	const struct pts_model *model;
 	const struct pts_node *node;
 	PTS_ARRAY(struct pts_logged_series) series;
-	int64_t handover_ns;	/* Until then, another log of the host has the node's own series. */
-	struct pts_table ranks; /* By int64_t process, a pointer. */
+	int64_t handover_ns; /* Until then, another log of the host has the node's own series. */
 	struct pts_cursor *cursor;
 	struct pts_reading last;
 };
@@ -48,7 +48,7 @@ const struct pts_rank *pts_readings_rank(const struct pts_readings *readings, in
 
 static inline bool pts_is_same_host(const struct pts_node *a, const struct pts_node *b)
 {
-	return a == b || (a->host && b->host && !strcmp(a->host, b->host));
+	return a->first_of_host == b->first_of_host;
 }
 
 #endif

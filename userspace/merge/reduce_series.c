@@ -272,16 +272,12 @@ int pts_reduce_series(struct pts_reduction *reduction, const struct pts_node *no
 	int rc = 0;
 
 	host.step_ns = (host.axis.to - host.axis.from) / TREND_POINTS + 1;
-	PTS_EACH(log, &model->nodes) {
-		if (!pts_is_same_host(log, node))
-			continue;
-		if (log < node)
-			return 0; /* The host's first log had all of them reduced. */
+	if (node != node->first_of_host)
+		return 0; /* The host's first log had all of them reduced. */
+	for (const struct pts_node *log = node; log; log = log->next_of_host)
 		cover_ranks(&host, log);
-	}
-	PTS_EACH(log, &model->nodes)
-		if (pts_is_same_host(log, node))
-			rc = rc ?: add_log(&host, log, err);
+	for (const struct pts_node *log = node; !rc && log; log = log->next_of_host)
+		rc = add_log(&host, log, err);
 	if (rc || !node->host)
 		return rc;
 	PTS_TABLE_EACH(struct tally, tally, &host.totals)
