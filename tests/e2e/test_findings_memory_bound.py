@@ -71,7 +71,8 @@ def test_a_large_chase_is_told_from_a_stream(record, large, sampler):
 def test_the_same_triad_in_cache_draws_nothing(record):
     job = record("triad", SMALL)
     assert job.value(OUTCOME) == "ruled out"
-    assert SMALL / 2 < estimate(job, "triad")["footprint_bytes"] < 2 * SMALL
+    # Samples may all follow the accesses to one of its three arrays.
+    assert SMALL / 4 < estimate(job, "triad")["footprint_bytes"] < 2 * SMALL
 
 
 def test_a_large_triad_in_tiles_draws_nothing(record, large):
