@@ -2,7 +2,7 @@
 import { STATES } from "page/data/activity.js";
 import { bands, run } from "page/data/run.js";
 import { calls, firstAbove, gaps, lives, places, preemptions, samples } from "page/timeline/detail.js";
-import { FUNCTIONS, Lane, MARKED, ribbonOf } from "page/timeline/lanes.js";
+import { binAt, FUNCTIONS, Lane, MARKED, ribbonOf } from "page/timeline/lanes.js";
 import { ABSENT, COMPUTE, FIRST_FUNCTION, KINDS, MPI, OFF, OTHER_FUNCTION, WAITING } from "page/timeline/ribbon.js";
 import { colour } from "page/ui/colours.js";
 import { plain } from "page/ui/dom.js";
@@ -18,6 +18,7 @@ const LOWEST_STACK = 7;
 const LOWEST_ROW = 2;
 const PROBES = 15;
 const OUTLIERS = bands.filter((band) => band.is_outlier).map((band) => band.first);
+const DOTS_ACROSS = 4;
 const DOTS = [0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5].map((level) => (level + 0.5) / 16);
 const KIND_OF_STATE = { compute: COMPUTE, mpi: MPI, waiting: WAITING, off: OFF };
 
@@ -50,6 +51,18 @@ export function drawnRows(frame) {
   return rows;
 }
 
+/** Between two of these columns, all show the same bins. @param {Frame} frame @param {number} width */
+function edgesOfBins({ from, pixelSeconds: seconds }, width) {
+  const edges = [];
+  for (let x = 0, before = ""; x < width; x++) {
+    const time = from + x * seconds, first = binAt(time);
+    const bins = `${first} ${binAt(time + seconds / 2)} ${Math.max(binAt(time + seconds), first + 1)}`;
+    if (bins !== before) edges.push(x);
+    before = bins;
+  }
+  return [...edges, width];
+}
+
 const sheet = document.createElement("canvas");
 
 /** @param {Plot} plot @param {Frame} frame */
@@ -60,16 +73,23 @@ export function paintBars({ context }, frame) {
   for (const { kind, key } of kindsOf(frame.byFunction)) palette[kind] = packed(key);
   // Calls can show waiting in a part of a run whose tables have none.
   palette[WAITING] = packed("waiting");
+  const binEdges = edgesOfBins(frame, width), columnEdges = Array.from({ length: width + 1 }, (_, x) => x);
+  const afterCompute = frame.byFunction ? FIRST_FUNCTION : MPI;
   for (const { rank, top, bottom } of drawnRows(frame)) {
     const lane = new Lane(rank, frame.byFunction, frame.isExact), isStacked = bottom - top >= LOWEST_STACK;
     const first = Math.max(top, frame.area.top), end = Math.min(bottom, height);
-    for (let x = 0; x < width; x++) {
-      const time = frame.from + x * seconds, shares = lane.measure(time, time + seconds);
+    const edges = lane.ribbon ? columnEdges : binEdges;
+    for (let i = 1; i < edges.length; i++) {
+      const time = frame.from + edges[i - 1] * seconds, shares = lane.measure(time, time + seconds);
       const isUntraced = lane.isUntraced(time + seconds / 2);
       for (let y = first; y < end; y++) {
-        let level = isStacked ? (bottom - y - 0.5) / (bottom - top) : DOTS[y % 4 * 4 + x % 4], kind = COMPUTE;
-        while (kind < ABSENT && (level -= shares[kind]) > 0) kind++;
-        pixels[y * width + x] = isUntraced && (x + y) % 7 === 0 ? ground : palette[kind];
+        for (let x = edges[i - 1], last = Math.min(x + DOTS_ACROSS, edges[i]); x < last; x++) {
+          let level = isStacked ? (bottom - y - 0.5) / (bottom - top) : DOTS[y % 4 * 4 + x % 4], kind = COMPUTE;
+          while (kind < ABSENT && (level -= shares[kind]) > 0) kind = kind === COMPUTE ? afterCompute : kind + 1;
+          for (let at = x; at < edges[i]; at += DOTS_ACROSS) {
+            pixels[y * width + at] = isUntraced && (at + y) % 7 === 0 ? ground : palette[kind];
+          }
+        }
       }
     }
   }
