@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
@@ -78,13 +79,19 @@ def find_chromium(package):
     return os.environ.get("CHROMIUM") or shutil.which("chromium-browser") or require("chromium")
 
 
-@pytest.fixture(scope="session")
-def browser():
+@contextmanager
+def started_browser():
     chromium = find_chromium("playwright-core")
     with subprocess.Popen([require("node"), Path(__file__).with_suffix(".mjs"), chromium],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           encoding="utf-8") as driver:
         yield Browser(driver)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with started_browser() as started:
+        yield started
 
 
 @pytest.fixture(scope="session")
