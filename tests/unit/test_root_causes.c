@@ -244,15 +244,14 @@ static void many_waits_keep_their_total_and_their_shares(void **state)
 }
 
 /* The window has no sample at all. */
-static void the_whole_profile_names_what_a_window_does_not(void **state)
+static void write_short_window(struct fake_trace *trace, void **state)
 {
-	struct fake_trace trace;
-	struct fake_lane *a = fake_trace_begin(&trace, *state, 2), *b = a + 1;
+	struct fake_lane *a = fake_trace_begin(trace, *state, 2), *b = a + 1;
 
 	for (int step = 0; step < 50; step++) {
 		a->now += 2;
 		b->now += 1;
-		all_meet(&trace, a->now);
+		all_meet(trace, a->now);
 	}
 	fake_untraced(a, 100, "MPI_Barrier");
 	fake_untraced(b, 550, "MPI_Barrier");
@@ -261,7 +260,23 @@ static void the_whole_profile_names_what_a_window_does_not(void **state)
 	fake_compute(b, 1000, solve);
 	fake_untraced(a, 1000, "MPI_Barrier");
 	fake_untraced(b, 1000, "MPI_Barrier");
+}
+
+static void the_whole_profile_names_what_a_window_does_not(void **state)
+{
+	struct fake_trace trace;
+
+	write_short_window(&trace, state);
 	assert_causes(&trace, CAUSES, "0|refine|compute||500|0");
+}
+
+static void the_replay_of_a_short_window_gives_no_gain(void **state)
+{
+	struct fake_trace trace;
+
+	write_short_window(&trace, state);
+	assert_causes(&trace, FINDINGS " AND method LIKE 'mean of the waiting%'",
+		      "serial|0|refine|250");
 }
 
 static void uneven_steps(struct fake_trace *trace, double first_ms, fake_function *extra)
@@ -372,6 +387,7 @@ int main(void)
 		FAKE_TEST(the_kernel_tells_disk_from_sleep),
 		FAKE_TEST(many_waits_keep_their_total_and_their_shares),
 		FAKE_TEST(the_whole_profile_names_what_a_window_does_not),
+		FAKE_TEST(the_replay_of_a_short_window_gives_no_gain),
 		FAKE_TEST(more_of_the_same_work_is_imbalance),
 		FAKE_TEST(work_that_no_other_rank_does_is_serial),
 		FAKE_TEST(a_longer_sleep_is_imbalance),

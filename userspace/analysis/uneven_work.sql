@@ -135,9 +135,9 @@ WITH real_work AS MATERIALIZED (
 	FROM functions JOIN loads USING (rank) WHERE rank IN named
 	UNION ALL SELECT rank, function, 1, main_s FROM blocking WHERE rank IN named AND site = ''
 	UNION ALL SELECT rank, '[unknown]', 1, asleep_s FROM queues WHERE NOT is_traced
-), replayed AS MATERIALIZED (
-	SELECT *, (SELECT gain_s FROM tracing, replays
-			WHERE is_traced AND scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
+), replayed AS MATERIALIZED ( -- Windows that close early in a flood hold too little of a long delay.
+	SELECT *, (SELECT gain_s FROM tracing, examined, replays
+			WHERE is_traced AND fraction >= 0.5 AND scenario = iif(kind = 'serial', 'serial', 'balance')) AS replay_s,
 		(SELECT total(caused_s) FROM late_work w WHERE w.kind = worst.kind) AS all_s
 	FROM worst
 )
