@@ -60,9 +60,9 @@ def test_a_machine_file_gives_g_and_l(job, tmp_path):
     assert first["cost_s"] == pytest.approx(
         first["w_s"] + job.own["rounds"] * (BYTES * 2e-9 + 1e-3))
     assert "from the machine file" in job.report("supersteps", "--machine", machine)
-    for words in ["flat", "--machine", machine], ["supersteps", "--machine", tmp_path / "none"]:
-        result = ptsample("report", job.folder, *words)
-        assert result.returncode == 2 and result.stderr.count("\n") == 1
+    for name, path, status in ("flat", machine, 2), ("supersteps", tmp_path / "none", 1):
+        result = ptsample("report", job.folder, name, "--machine", path)
+        assert result.returncode == status and result.stderr.count("\n") == 1
 
 
 def test_a_stretch_without_synchronization_gets_a_sentence(job):

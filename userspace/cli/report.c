@@ -52,6 +52,7 @@ struct settings {
 	const struct view *view;
 	const char *path;
 	struct pts_machine machine;
+	const char *machine_path;
 	bool as_page;
 };
 
@@ -87,7 +88,8 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 		return pts_options_integer("--limit", value, 0, INT_MAX, &request->limit, err);
 	case OPTION_MACHINE:
 		request->machine = &settings->machine;
-		return pts_machine_load(value, &settings->machine, err);
+		settings->machine_path = value;
+		return 0;
 	case 'o':
 		settings->path = value;
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");
@@ -166,6 +168,8 @@ static int report(struct settings *settings, struct pts_err *err)
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	PTS_AUTO(output) struct pts_output output = { 0 };
 
+	if (request->machine && pts_machine_load(settings->machine_path, &settings->machine, err))
+		return PTS_EXIT_FAILURE;
 	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;
