@@ -13,11 +13,12 @@ static void warn(const struct pts_err *err)
 		(int)(advice - err->text), err->text);
 }
 
-void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir)
+void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir,
+			 bool may_warn)
 {
 	struct pts_err err;
 
-	if (pts_html_save(profile, path, dir, &err))
+	if (pts_html_save(profile, path, dir, &err) && may_warn)
 		warn(&err);
 }
 
@@ -31,7 +32,7 @@ int pts_page_file_renew(int merge_rc, const char *dir)
 	if (pts_profile_open(dir, NULL, &profile, &err))
 		warn(&err);
 	else
-		pts_page_file_write(profile, dir, dir);
+		pts_page_file_write(profile, dir, dir, true);
 	return 0;
 }
 
@@ -50,6 +51,6 @@ int pts_page_file_merge(const char *dir, struct pts_err *err)
 	int rc = pts_profile_merge(dir, &profile, err);
 
 	if (!rc)
-		pts_page_file_write(profile, dir, dir);
+		pts_page_file_write(profile, dir, dir, true);
 	return rc;
 }

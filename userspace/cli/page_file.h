@@ -6,7 +6,8 @@
 #include "reports/table.h"
 
 /* dir is the user's name for the folder at path. */
-void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir);
+void pts_page_file_write(struct pts_profile *profile, const char *path, const char *dir,
+			 bool may_warn);
 /* Writes it if merge_rc, the result of a merge of dir, is 0. Returns merge_rc. */
 int pts_page_file_renew(int merge_rc, const char *dir);
 /* Merges dir in this process alone, and writes it. Returns the result of the merge. */

@@ -211,24 +211,24 @@ static int start(struct recording *recording, struct pts_err *err)
 	return pts_recording_release(recording, err);
 }
 
-static int summarize(const struct recording *recording, struct pts_err *err)
+static int summarize(const struct recording *recording, bool may_warn, struct pts_err *err)
 {
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	int rc = pts_profile_open(recording->folder.path, NULL, &profile, err);
 
 	if (rc)
 		return rc;
-	pts_page_file_write(profile, recording->folder.path, recording->folder.name);
+	pts_page_file_write(profile, recording->folder.path, recording->folder.name, may_warn);
 	return pts_summary_print(profile, recording->folder.name, stderr, err);
 }
 
-void pts_recording_conclude(const struct recording *recording)
+void pts_recording_conclude(const struct recording *recording, bool may_warn)
 {
 	struct pts_err err;
 
 	if (!recording->merge)
 		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
-	else if (summarize(recording, &err))
+	else if (summarize(recording, may_warn, &err))
 		fprintf(stderr, "ptsample: no summary: %s\n", err.text);
 }
 
@@ -244,10 +244,11 @@ static void finish(struct recording *recording, int exit_status)
 
 	/* One cause often fails all three. The first knows most about it. */
 	const char *warning = agent_rc ? agent_err.text : log_rc ? log_err.text : nodes_err.text;
+	bool has_failed = agent_rc || log_rc || nodes_rc;
 
-	if (agent_rc || log_rc || nodes_rc)
+	if (has_failed)
 		fprintf(stderr, "ptsample: warning: %s\n", warning);
-	pts_recording_conclude(recording);
+	pts_recording_conclude(recording, !has_failed);
 }
 
 /* A launcher within a rank starts a job of its own. */

@@ -104,11 +104,13 @@ static void lead_to_the_end(struct recording *recording, const struct pts_team *
 	if (!own)
 		may_warn = log_end(recording, end, state.failure);
 	if (!state.running && pts_node_logs_await(recording->folder.path, SHORT_WAIT_NS, &err) &&
-	    may_warn)
+	    may_warn) {
 		fprintf(stderr, "ptsample: warning: %s\n", err.text);
+		may_warn = false;
+	}
 	/* Without a shared file system each node has a leader. */
 	if (state.has_rank_0 || !recording->merge)
-		pts_recording_conclude(recording);
+		pts_recording_conclude(recording, may_warn);
 	else
 		fprintf(stderr, "ptsample: rank %d is recorded in %s, without rank 0\n", team->rank,
 			recording->folder.path);

@@ -25,8 +25,9 @@ PTS_MUST_CHECK int pts_recording_prepare(struct recording *recording, uint64_t j
 PTS_MUST_CHECK int pts_recording_log_start(struct recording *recording, struct pts_err *err);
 /* Returns 0 once the command runs, or else our exit status. */
 int pts_recording_release(struct recording *recording, struct pts_err *err);
-/* Prints the summary, or with --no-merge the folder's name. */
-void pts_recording_conclude(const struct recording *recording);
+/* Prints the summary, or with --no-merge the folder's name. A recording gets one warning at most.
+ */
+void pts_recording_conclude(const struct recording *recording, bool may_warn);
 
 /* mpirun ptsample -- PROGRAM. Returns our exit status. */
 int pts_record_as_rank(struct recording *recording, const struct pts_identity *identity,
