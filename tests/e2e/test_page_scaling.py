@@ -1,12 +1,15 @@
 """The page of ptsample scale, against its JSON."""
 
 import json
+import os
+import pty
+import subprocess
 
 import pytest
 from pytest import approx
 
 from generated import Generated
-from harness import ptsample
+from harness import PTSAMPLE, ptsample
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -66,3 +69,13 @@ def test_other_commands_refuse_html(folders, command, count):
     [line] = result.stderr.splitlines()
     assert (result.returncode, result.stdout) == (2, "")
     assert all(word in line for word in ["html", "text", "json"])
+
+
+@pytest.mark.parametrize("command, count", [("report", 1), ("scale", 2)])
+def test_no_page_is_poured_into_a_terminal(folders, command, count):
+    ends = pty.openpty()
+    result = subprocess.run([PTSAMPLE, command, *folders[:count], "--format", "html"],
+                            stdout=ends[1], stderr=subprocess.PIPE, text=True, timeout=60)
+    for end in ends:
+        os.close(end)
+    assert result.returncode == 2 and "add -o FILE.html" in result.stderr

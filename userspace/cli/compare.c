@@ -177,6 +177,7 @@ int pts_command_scale(int argc, char **argv, struct pts_err *err)
 			err, -EINVAL,
 			"scale needs recordings on two numbers of ranks or more; run ptsample "
 			"scale DIR DIR...");
+	rc = rc ?: pts_page_check_output(settings.as_page, settings.path, err);
 	if (rc)
 		return pts_status_of_parsing(rc);
 	if (read_runs(&settings, err))

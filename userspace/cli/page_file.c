@@ -54,3 +54,11 @@ int pts_page_file_merge(const char *dir, struct pts_err *err)
 		pts_page_file_write(profile, dir, dir, true);
 	return rc;
 }
+
+int pts_page_check_output(bool as_page, const char *path, struct pts_err *err)
+{
+	if (as_page && !path && isatty(STDOUT_FILENO))
+		return pts_fail(err, -EINVAL,
+				"a page is for a browser, not a terminal; add -o FILE.html");
+	return 0;
+}

@@ -16,5 +16,7 @@ PTS_MUST_CHECK int pts_page_file_merge(const char *dir, struct pts_err *err);
 /* The value of --format, for a command that can also write a page. */
 PTS_MUST_CHECK int pts_page_format_parse(const char *name, enum pts_format *format, bool *as_page,
 					 struct pts_err *err);
+/* Refuses to pour a page into a terminal. path is the value of -o, or NULL. */
+PTS_MUST_CHECK int pts_page_check_output(bool as_page, const char *path, struct pts_err *err);
 
 #endif

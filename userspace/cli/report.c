@@ -133,7 +133,8 @@ static int parse(int argc, char **argv, struct settings *settings, struct pts_er
 	if (!request->dir)
 		return pts_fail(err, -EINVAL,
 				"report needs a recording; run ptsample report DIR [VIEW]");
-	rc = pts_selection_check_window(request, err);
+	rc = pts_selection_check_window(request, err)
+		     ?: pts_page_check_output(settings->as_page, settings->path, err);
 	if (rc)
 		return rc;
 	settings->view = settings->view ?: &views[0];
