@@ -5,19 +5,14 @@
 #include "reports/html/block.h"
 #include "reports/html/pass.h"
 
-/*
- * Each is pts_page_write_NAME(), in data_NAME.c. The first have first call on the file's room. The
- * early ones are written while the pass runs, so they must not read page->pass or name a task.
- */
-#define PTS_EARLY_PAGE_PARTS(X)                                                                    \
+/* Each is pts_page_write_NAME(), in data_NAME.c. The first have first call on the file's room. */
+#define PTS_PAGE_PARTS(X)                                                                          \
 	X(summary)                                                                                 \
 	X(sites)                                                                                   \
 	X(waits)                                                                                   \
 	X(imbalance)                                                                               \
 	X(supersteps)                                                                              \
 	X(traffic)                                                                                 \
-	/* The end. */
-#define PTS_PAGE_PARTS(X)                                                                          \
 	X(run)                                                                                     \
 	X(activity)                                                                                \
 	X(profile)                                                                                 \
@@ -37,7 +32,6 @@ struct pts_page {
 
 #define PTS_DECLARE_PART(name)                                                                     \
 	PTS_MUST_CHECK int pts_page_write_##name(struct pts_page *page, struct pts_err *err);
-PTS_EARLY_PAGE_PARTS(PTS_DECLARE_PART)
 PTS_PAGE_PARTS(PTS_DECLARE_PART)
 
 PTS_MUST_CHECK int pts_page_write_queries(struct pts_page *page,

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "base/errand.h"
 #include "base/progress.h"
 #include "reports/html/page.h"
 #include "reports/output.h"
@@ -22,47 +21,27 @@ int pts_page_write_queries(struct pts_page *page, const struct pts_block_query *
 	return rc;
 }
 
-#define AS_WRITER(name) pts_page_write_##name,
-typedef int part_writer(struct pts_page *page, struct pts_err *err);
-
-/* parts ends with NULL. */
-static int write_parts(struct pts_page *page, part_writer *const *parts, struct pts_err *err)
+/* No part may run beside it: the pass looks names up through the same, unlocked, connection. */
+static int run_pass(struct pts_page *page, struct pts_err *err)
 {
-	int rc = 0;
-
-	for (; !rc && *parts; parts++)
-		rc = (*parts)(page, err);
-	return rc;
-}
-
-static int write_early_parts(void *page, struct pts_err *err)
-{
-	static part_writer *const parts[] = { PTS_EARLY_PAGE_PARTS(AS_WRITER) NULL };
-
-	return write_parts(page, parts, err);
-}
-
-static int run_pass_and_early_parts(struct pts_page *page, struct pts_err *err)
-{
-	struct pts_errand early = { write_early_parts, page };
 	PTS_TASK("making the page", (int64_t)page->scope->ranks.numbers.count);
 
-	pts_errand_start(&early);
-
-	const int rc = pts_pass_run(&page->pass, &page->bands, err);
-
-	return pts_errand_await(&early, err) ?: rc;
+	return pts_pass_run(&page->pass, &page->bands, err);
 }
 
 static int write_document(struct pts_page *page, struct pts_err *err)
 {
-	static part_writer *const parts[] = { PTS_PAGE_PARTS(AS_WRITER) NULL };
+#define AS_WRITER(name) pts_page_write_##name,
+	static int (*const parts[])(struct pts_page *,
+				    struct pts_err *) = { PTS_PAGE_PARTS(AS_WRITER) };
 	const struct page_request *asked = (const struct page_request *)page->scope->request;
+	int rc = run_pass(page, err);
 
+	if (rc)
+		return rc;
 	page->document = pts_document_begin(asked->request.out, asked->view);
-
-	int rc = run_pass_and_early_parts(page, err) ?: write_parts(page, parts, err);
-
+	for (size_t i = 0; !rc && i < PTS_COUNT(parts); i++)
+		rc = parts[i](page, err);
 	return rc ?: pts_document_end(&page->document, err);
 }
 
