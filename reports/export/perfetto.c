@@ -196,7 +196,7 @@ static void on_event(void *context, const struct pts_event *event, int64_t token
 	pts_accumulate(&track->call.bytes, pts_event_bytes(row));
 }
 
-/* culprit may be NULL. Pooled waits can reach back over the one before. */
+/* culprit may be NULL. A pool that reaches back over the wait before is moved, to keep the sum. */
 static void write_delay(struct trace *trace, int64_t tid, struct pts_span span, bool is_preempted,
 			const char *culprit)
 {
@@ -205,9 +205,11 @@ static void write_delay(struct trace *trace, int64_t tid, struct pts_span span, 
 		return;
 	struct track *track = track_of(trace, trace->rank, tid, DELAYS);
 
-	if (!track || span.to <= track->end_ns)
+	if (!track)
 		return;
-	span.from = pts_max(span.from, track->end_ns);
+	const int64_t overlap_ns = pts_max(track->end_ns - span.from, 0);
+
+	span = (struct pts_span){ span.from + overlap_ns, pts_add(span.to, overlap_ns) };
 	track->end_ns = span.to;
 	fprintf(begin_slice(trace, "cpu", is_preempted ? "preempted" : "waking up", track, span),
 		"%s%s}}", culprit ? "\"by\":" : "", culprit ? quote(trace, culprit) : "");
