@@ -1,12 +1,9 @@
 """The page's view of waiting, against query."""
 
-import shutil
-
 import pytest
 from pytest import approx
 
-from harness import Finished
-from made_profile import Tables
+from browser import altered_page
 
 
 @pytest.mark.parametrize("ranks, where", [("", "1"), ("1", "rank = 1")])
@@ -72,10 +69,15 @@ def test_the_keys_lead_from_a_column_to_its_rank(browser, page_job, tmp_path):
      dict.fromkeys(["waits", "critical-path", "supersteps"], "again without --trace off"))],
     ids=["scaled", "untraced"])
 def test_the_views_say_what_their_figures_rest_on(browser, page_job, tmp_path, change, sentences):
-    job = Finished(shutil.copytree(page_job.folder, tmp_path / "copy"))
-    with Tables(job.folder, clear=False) as tables:
-        tables.db.executescript(change)
-    job.report("--format", "html", "-o", tmp_path / "page.html")
+    page = altered_page(page_job, tmp_path, change)
     for view, sentence in sentences.items():
-        browser.open(tmp_path / "page.html", view=view, measure="wait")
+        browser.open(page, view=view, measure="wait")
         assert sentence in browser.text("main .notice"), view
+
+
+def test_many_small_causes_of_one_kind_are_told_as_one(browser, page_job, tmp_path):
+    browser.open(altered_page(page_job, tmp_path, """DELETE FROM root_causes;
+        INSERT INTO root_causes (rank, function, cause, culprit, seconds) VALUES
+        (0, 'main', 'compute', '', 4), (0, '[preempted]', 'preempted', 'a', 3),
+        (0, '[preempted]', 'preempted', 'b', 3)"""), view="waits")
+    assert "60% of all waiting was for ranks that were without a CPU" in browser.text("#waited")

@@ -1,7 +1,7 @@
 // The shell: the list of views, the bar that narrows them, and the view that the URL names.
 import { hasBlock } from "page/data/blocks.js";
 import { onChange, state, href } from "page/state.js";
-import { h, notice } from "page/ui/dom.js";
+import { button, h, notice } from "page/ui/dom.js";
 import { VIEWS } from "page/views.js";
 
 /** @typedef {import("page/views.js").Entry} Entry */
@@ -58,11 +58,11 @@ async function show() {
 function themeButton() {
   const html = document.documentElement;
   const dark = matchMedia("(prefers-color-scheme: dark)");
-  const button = h("button", { id: "theme", class: "quiet" });
+  const control = h("button", { id: "theme", class: "quiet" });
   /** @param {boolean} isDark */
   const use = (isDark) => {
     html.dataset.theme = isDark ? "dark" : "light";
-    button.textContent = isDark ? "Light colours" : "Dark colours";
+    control.textContent = isDark ? "Light colours" : "Dark colours";
   };
   /** @param {boolean} isDark */
   const change = (isDark) => {
@@ -71,11 +71,12 @@ function themeButton() {
   };
   use(dark.matches);
   dark.addEventListener("change", () => change(dark.matches));
-  button.addEventListener("click", () => change(html.dataset.theme !== "dark"));
-  return button;
+  control.addEventListener("click", () => change(html.dataset.theme !== "dark"));
+  return control;
 }
 
 document.body.prepend(
+  button("skip", "Skip the menu", () => main.focus()),
   h("aside", {}, h("div", { class: "brand" }, "ptsample"), nav, themeButton()),
   h("div", { class: "content" }, top, main),
 );

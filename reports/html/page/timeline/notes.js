@@ -2,15 +2,17 @@
 import { records } from "page/data/blocks.js";
 import { bands, page, run } from "page/data/run.js";
 import { currentScope, timeRange } from "page/data/scope.js";
+import { sum } from "page/data/sums.js";
 import { stateNumber } from "page/state.js";
 import { hasHoles, kept, keptPreemptions, lives, path } from "page/timeline/detail.js";
 import { h, link, notice } from "page/ui/dom.js";
-import { count, counted, duration, stretch } from "page/ui/figures.js";
+import { count, counted, duration, percent, stretch } from "page/ui/figures.js";
 import { commandFor } from "page/ui/parts.js";
 
 /** @typedef {import("page/timeline/frame.js").Frame} Frame */
 
-const moments = await records("moments");
+const [moments, [basis]] = await Promise.all(["moments", "waits_basis"].map(records));
+const pathShare = sum(path, (stay) => stay.to - stay.from) / (page.to_s - page.from_s);
 
 /** @returns {{rank: number, waiter: number, from_s: number, to_s: number} | undefined} */
 export const currentMoment = () => moments[stateNumber("moment", -1)];
@@ -48,6 +50,8 @@ export function detailNote(frame) {
     lives.size < page.all_ranks && frame.isExact &&
       [`Only ${counted(lives.size, "rank")} were read: a single call's wait for another may show as transfer. `],
     hasHoles && ["Some calls or messages did not fit the file. "],
+    !frame.hidden.has("path") && path.length > 0 && basis.is_scaled > 0 && pathShare < 0.9 &&
+      [`The critical path is drawn only where calls were examined: ${percent(pathShare)} of the time. `],
     isJoined && ["Where the critical path is dashed, its short stays are joined. "],
   ].flatMap((sentence) => sentence || []);
   const scope = { ...currentScope(), from: frame.from, to: frame.to, isWholeTime: frame.isWholeTime, ranks };

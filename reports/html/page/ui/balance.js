@@ -5,7 +5,7 @@ import { currentScope } from "page/data/scope.js";
 import { go, href } from "page/state.js";
 import { h, link, notice } from "page/ui/dom.js";
 import { count, percent } from "page/ui/figures.js";
-import { commandFor, functionLink, sourceLink } from "page/ui/parts.js";
+import { commandFor, functionLink } from "page/ui/parts.js";
 
 /** @type {{lack: string | null, examined: number, is_scaled: number}[]} */
 const [basis] = await records("waits_basis");
@@ -46,18 +46,21 @@ export const rankLink = (rank, find) => (
 /** A link, unless it is a name in brackets. @param {string} name */
 export const nameLink = (name) => (name.startsWith("[") ? name : functionLink(name));
 
-/**
- * "MPI_Send in halo at solver.c:40", with links.
- * @param {string | null} call
- * @param {string | null} site
- * @param {{caller: string | null, file: string | null, line: number | null}} place
- * @returns {import("page/ui/dom.js").Leaf[]}
- */
-export function siteLinks(call, site, { caller, file, line }) {
-  if (!call || (!caller && site?.startsWith("["))) return [call ? h("b", {}, call) : site];
-  return [h("b", {}, call), h("span", { class: "muted" }, " in "), caller ? functionLink(caller) : site,
-    file && h("span", { class: "muted" }, " at "), sourceLink(file, line)];
-}
+/** What a late rank was doing. key is its colour. */
+export const CAUSES = [
+  { kind: "compute", key: "compute", title: "Computing" },
+  { kind: "transfer", key: "mpi", title: "Transferring" },
+  { kind: "preempted", key: "off", title: "Without a CPU" },
+  { kind: "asleep", key: "series-7", title: "Asleep" },
+  { kind: "page-faults", key: "series-3", title: "In page faults" },
+  { kind: "reclaim", key: "series-5", title: "Reclaiming memory" },
+  { kind: "disk", key: "series-2", title: "In file I/O" },
+  { kind: "retransmits", key: "series-4", title: "Resending packets" },
+];
+
+/** "without a CPU", for the middle of a sentence. @param {string} kind */
+export const doing = (kind) => CAUSES.find((cause) => cause.kind === kind)?.title
+  .replace(/^./, (letter) => letter.toLowerCase());
 
 /**
  * A column of a plot for a band, which leads to what its ranks did.

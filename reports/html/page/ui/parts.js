@@ -1,7 +1,8 @@
 // Pieces that several views of a recording show.
 import { droppedRows } from "page/data/blocks.js";
 import { bandName, bandRanks, bands, page, run } from "page/data/run.js";
-import { timeRange } from "page/data/scope.js";
+import { ranksIn, timeRange } from "page/data/scope.js";
+import { listOfRanks } from "page/data/statistics.js";
 import { amend, href, state } from "page/state.js";
 import { h, link, notice } from "page/ui/dom.js";
 import { baseName, count, counted, duration, shortName } from "page/ui/figures.js";
@@ -24,10 +25,18 @@ export const functionLink = (name) => (
 export const functionColumn = (value) => (
   { key: "function", title: "Function", isText: true, value, show: (row) => functionLink(value(row)) });
 
-/** "MPI_Send in solve at file.c:12", with links. @param {import("page/data/sites.js").Site} site */
-export const callSite = (site) => [h("b", {}, site.function), h("span", { class: "muted" }, " in "),
-  site.caller ? functionLink(site.caller) : site.site, h("span", { class: "muted" }, " at "),
-  sourceLink(site.file, site.line) ?? h("span", { class: "muted" }, /\+(0x\w+)\)$/.exec(site.site)?.[1])];
+/**
+ * "MPI_Send in solve at file.c:12", with links. An address stands in for a line that is not known.
+ * @param {{function: string | null, site: string | null, caller: string | null, file: string | null,
+ *   line: number | null}} place
+ * @returns {import("page/ui/dom.js").Leaf[]}
+ */
+export function callSite({ function: call, site, caller, file, line }) {
+  if (!call || (!caller && site?.startsWith("["))) return [call ? h("b", {}, call) : site];
+  const where = sourceLink(file, line) ?? (caller && /\+(0x\w+)\)$/.exec(site ?? "")?.[1]);
+  return [h("b", {}, call), h("span", { class: "muted" }, " in "), caller ? functionLink(caller) : site,
+    where && h("span", { class: "muted" }, " at ", where)];
+}
 
 /** Narrows the view to a band. @param {number} band */
 export const bandLink = (band) => link({ ranks: bandRanks(bands[band]) }, bandName(bands[band]));
@@ -73,10 +82,9 @@ export function searchBox(label, use) {
 /** The command for a page of just this part. @param {Scope} scope */
 export function commandFor(scope) {
   const { from, to } = timeRange(scope.from, scope.to), { ranks } = scope;
-  const asked = state("ranks")?.replace(/[^\d,–-]/g, "").replaceAll("–", "-");
+  const asked = ranksIn(state("ranks") ?? "");
   const isPart = ranks.length < page.all_ranks;
-  const first = ranks[0]?.rank, last = ranks[Math.min(ranks.length, 256) - 1]?.rank;
-  const list = isPart && asked ? asked : `${first}-${last}`;
+  const list = listOfRanks(isPart && asked.length ? asked : ranks.slice(0, 256));
   return `ptsample report ${page.dir.startsWith("-") ? "./" : ""}${page.dir} --format html` +
     (isPart || ranks.length > bands.length ? ` --rank ${list}` : "") +
     (scope.isWholeTime && !page.is_window ? "" : ` --from ${Math.max(from, 0)} --to ${to}`) + " -o part.html";

@@ -3,7 +3,7 @@ import { records } from "page/data/blocks.js";
 import { currentScope, timeRange } from "page/data/scope.js";
 import { greatest, sum } from "page/data/sums.js";
 import { go } from "page/state.js";
-import { ifScaled, isNarrowed, lack, limitsNotice, nameLink, rankLink } from "page/ui/balance.js";
+import { doing, ifScaled, isNarrowed, lack, limitsNotice, nameLink, rankLink } from "page/ui/balance.js";
 import { colour } from "page/ui/colours.js";
 import { card, facts, h, legend, notice } from "page/ui/dom.js";
 import { count, duration, percent, stretch } from "page/ui/figures.js";
@@ -131,7 +131,8 @@ const profileTable = (length) => card("Its profile, beside the ordinary one",
 function lead(length) {
   const [first] = profile, worst = greatest(profile, (row) => excessOf(row) ?? -Infinity);
   return h("p", { class: "lead", id: "path-length", "data-value": length },
-    h("b", {}, percent(first.seconds / length)), ` of the path's ${duration(length)} is in `, nameLink(first.function),
+    h("b", {}, percent(first.seconds / length)), ` of the path's ${duration(length)} is spent `,
+    (first.function.startsWith("[") && doing(first.function.slice(1, -1))) || ["in ", nameLink(first.function)],
     ". ", (excessOf(worst ?? first) ?? 0) > length / 50 && [
       "Balancing ", worst === first ? "it" : nameLink(worst.function),
       " could gain up to ", h("b", {}, duration(excessOf(worst))), "."]);

@@ -30,13 +30,14 @@ const REACH = 14, MOST_NAMED = 12, LEAST_DRAG = 5;
 
 /**
  * A margin is five median deviations, but at least a tenth of the median and a twentieth of the range.
+ * Of two ranks, neither is the odd one.
  * @param {Figure} figure @returns {(value: number) => number}
  */
 function distanceIn({ key, values }) {
   const { min, median, max } = statistics([...values]);
   const usual = statistics([...values].map((value) => Math.abs(value - median))).median;
   const margin = Math.max(5 * usual, Math.abs(median) / 10, (max - min) / 20);
-  return (value) => (key === "rank" ? 0 : Math.abs(value - median) / margin || 0);
+  return (value) => (key === "rank" || values.length < 3 ? 0 : Math.abs(value - median) / margin || 0);
 }
 
 /** With some room at both ends. @param {number[]} values @returns {[number, number]} */

@@ -160,6 +160,9 @@ export const view = {
       !run.complete && notice("The recording is incomplete: the job still ran, was killed, or lost part of its logs."),
       !currentScope().isWholeTime &&
         notice("The summary is of the whole run. The other views show the time that you chose."),
+      scope.ranks.length < ranks.length &&
+        notice("Findings and causes are of all ranks, but times are of those that you chose. ",
+          link({ ranks: null }, "Show all")),
       findings.map((finding) => findingCard(finding, longest(ranks))),
       h("div", { class: "pair" }, timeSplit(scope), efficiencies(scope)),
       h("div", { class: "pair wide" }, topFunctions(scope), topSites(scope)),

@@ -3,10 +3,11 @@ import { records } from "page/data/blocks.js";
 import { currentScope } from "page/data/scope.js";
 import { sum } from "page/data/sums.js";
 import { href, stateNumber } from "page/state.js";
-import { bandStack, choice, ifBanded, isNarrowed, lack, limitsNotice, siteLinks } from "page/ui/balance.js";
+import { bandStack, choice, ifBanded, isNarrowed, lack, limitsNotice } from "page/ui/balance.js";
 import { card, h, legend, link, notice } from "page/ui/dom.js";
 import { bytes, count, counted, duration, percent } from "page/ui/figures.js";
 import { stackedColumns } from "page/ui/marks.js";
+import { callSite } from "page/ui/parts.js";
 import { figureColumn, table } from "page/ui/table.js";
 import { twinColumn } from "page/ui/twin.js";
 import { barsCard } from "page/views/superstep_bars.js";
@@ -57,7 +58,7 @@ const stepTable = (rows, chosen) => card("Cost beside measured time",
         title: "Ends with",
         isText: true,
         value: endOf,
-        show: (row) => siteLinks(row.function, row.site, row),
+        show: (row) => callSite(row),
       },
       figureColumn("repeats", "Repeats", (row) => row.repeats, count),
       twinColumn(rows, "Time and cost",
@@ -84,7 +85,7 @@ function rankCard(step, scope, signal) {
     { column: "bytes_in", title: "Bytes in", key: "series-2", show: bytes },
   ];
   return card(`Each rank's part in step ${step.step}`,
-    h("p", {}, siteLinks(step.function, step.site, step), h("span", { class: "muted" },
+    h("p", {}, callSite(step), h("span", { class: "muted" },
       ". Summed over the repeats; pick another step by its number above. ", ifBanded(rows.map((row) => row.band)))),
     rows.length > 0 ? h("div", { class: "thirds" }, plots.map(({ column, title, key, show }) => h("div", {},
       h("b", { class: "small" }, title), stackedColumns({
@@ -111,7 +112,7 @@ function lead(rows) {
   return h("p", { class: "lead" }, `${counted(sum(rows, (row) => row.repeats), "superstep")}. `,
     h("b", {}, percent(longest.seconds / sum(rows, (row) => row.seconds))),
     ` of the time is in step ${longest.step}, which ends with `,
-    siteLinks(longest.function, longest.site, longest), ".");
+    callSite(longest), ".");
 }
 
 /** @type {import("page/views.js").View} */

@@ -4,12 +4,12 @@ import { bands } from "page/data/run.js";
 import { currentScope, spreadOf, timeRange } from "page/data/scope.js";
 import { greatest, obtain, sum } from "page/data/sums.js";
 import {
-  bandStack, ifBanded, ifScaled, isNarrowed, lack, limitsNotice, nameLink, rankLink, siteLinks,
+  CAUSES, bandStack, doing, ifBanded, ifScaled, isNarrowed, lack, limitsNotice, nameLink, rankLink,
 } from "page/ui/balance.js";
 import { card, h, legend, link, meter, notice } from "page/ui/dom.js";
 import { count, duration, instant, percent } from "page/ui/figures.js";
 import { stackedColumns } from "page/ui/marks.js";
-import { spreadColumns, whose } from "page/ui/parts.js";
+import { callSite, spreadColumns, whose } from "page/ui/parts.js";
 import { figureColumn, shareColumn, table } from "page/ui/table.js";
 import { firstView } from "page/views.js";
 import { kindOf } from "page/views/findings.js";
@@ -35,17 +35,6 @@ const WAITS = [
 const NOT_WAITS = [
   { kind: "transfer", key: "mpi", title: "Transfer", meaning: "Not waiting: both sides were there" },
   { kind: "unknown", key: "off", title: "Not known", meaning: "The call or its partner was not traced" },
-];
-/** @type {Kind[]} */
-const CAUSES = [
-  { kind: "compute", key: "compute", title: "Computing" },
-  { kind: "transfer", key: "mpi", title: "Transferring" },
-  { kind: "preempted", key: "off", title: "Without a CPU" },
-  { kind: "asleep", key: "series-7", title: "Asleep" },
-  { kind: "page-faults", key: "series-3", title: "In page faults" },
-  { kind: "reclaim", key: "series-5", title: "Reclaiming memory" },
-  { kind: "disk", key: "series-2", title: "In file I/O" },
-  { kind: "retransmits", key: "series-4", title: "Resending packets" },
 ];
 const SCENARIOS = new Map([
   ["recorded", "As recorded"], ["ideal-network", "On an ideal network"], ["balance", "With the work balanced"],
@@ -151,7 +140,7 @@ function causeTable() {
           isText: true,
           value: (row) => (row.waiter_function ? `${row.waiter_function} in ${row.waiter_site}` : null),
           show: (row) => [rankLink(row.waiter),
-            h("div", { class: "small" }, siteLinks(row.waiter_function, row.waiter_site, row))],
+            h("div", { class: "small" }, callSite({ ...row, function: row.waiter_function, site: row.waiter_site }))],
         },
         { key: "worst", title: "A long wait", value: (row) => row.worst_to_s - row.worst_from_s, show: worstWait },
       ],
@@ -183,13 +172,22 @@ function replayTable() {
       link({ view: "critical-path" }, "The critical path")));
 }
 
+/** A kind of cause may be spread over many small rows, and still outweigh the first row's. */
+function largerCause() {
+  /** @param {Kind} cause */
+  const total = (cause) => sum(causesByBand, (row) => row.kind === cause.kind && row.seconds);
+  const most = greatest(CAUSES, total);
+  return most && causes.length > 0 && most.kind !== causes[0].cause &&
+    `${percent(total(most) / allWaiting)} of all waiting was for ranks that were ${doing(most.kind)}. `;
+}
+
 /** @param {Part[]} waited @param {number} wall */
 function lead(waited, wall) {
   const most = greatest(waited, (part) => part.spread.mean), mean = sum(waited, (part) => part.spread.mean);
   const [first] = causes;
   return h("p", { class: "lead", id: "waited", "data-value": mean }, !most ? "No traced call was seen to wait." : [
     "A rank waited for ", h("b", {}, `${duration(mean)}, ${percent(mean / wall)} of its time`), ", on average. ",
-    `${most.title} is the largest kind. `,
+    `${most.title} is the largest kind. `, largerCause(),
     ...(first ? [`${percent(first.seconds / allWaiting)} of all waiting was for a rank `,
       `that was ${causeOf(first).replace(/^./, (letter) => letter.toLowerCase())} `, ...placeOf(first),
       ...(first.most_s > first.seconds / 2 ? [" – mostly ", rankLink(first.rank, first.function), "."]
