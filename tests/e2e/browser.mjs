@@ -25,13 +25,37 @@ page.on("request", (request) => {
   if (!isOwn) problems.push(`request: ${request.url()}`);
 });
 
-/** Until the view that the URL names has been drawn. */
-const settle = () => page.evaluate(async () => {
-  const frame = () => new Promise(requestAnimationFrame);
-  const deadline = performance.now() + 30_000;
-  await new Promise((resolve) => setTimeout(resolve));
-  do await frame();
-  while (!document.querySelector('main[aria-busy="false"]') && performance.now() < deadline);
+// Gives the page settled(), which waits until the view that the URL names has been drawn.
+await page.addInitScript(() => {
+  // A new fragment reaches the page in a later event, unless the page itself amended it.
+  let heard = location.hash;
+  const replaceState = history.replaceState.bind(history);
+  history.replaceState = (...values) => {
+    replaceState(...values);
+    heard = location.hash;
+  };
+  addEventListener("hashchange", () => heard = location.hash);
+  Reflect.set(window, "settled", async () => {
+    const deadline = performance.now() + 90_000;
+    do {
+      if (performance.now() > deadline) throw new Error("the view is never done");
+      await new Promise(requestAnimationFrame);
+    } while (heard !== location.hash || !document.querySelector('main[aria-busy="false"]'));
+    await new Promise((resolve) => setTimeout(resolve)); // Plots draw at the end of that frame.
+  });
+});
+
+/** Follows each link of the menu from within the page, which takes a fraction of the time of real clicks. */
+const tour = () => page.evaluate(async () => {
+  const seen = [];
+  for (const { id } of document.querySelectorAll("nav a")) {
+    document.getElementById(id)?.click();
+    await Reflect.get(window, "settled")();
+    const [text, how, markup] = ["body > .content", "main .how", "img, .content script"]
+      .map((selector) => document.querySelector(selector)?.textContent ?? null);
+    seen.push({ id, view: document.querySelector("main")?.dataset.view, text, how, markup });
+  }
+  return seen;
 });
 
 /**
@@ -81,6 +105,7 @@ const actions = {
 
 /** @type {Record<string, (...values: any[]) => Promise<unknown>>} */
 const questions = {
+  tour,
   evaluate: (expression) => page.evaluate(expression),
   texts: (selector) => page.locator(selector).allTextContents(),
   attributes: (selector, name) => page.locator(selector).evaluateAll(
@@ -95,7 +120,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   let answer = null;
   try {
     if (name in questions) answer = await questions[name](...values);
-    else await actions[name](...values).then(settle);
+    else await actions[name](...values).then(() => page.evaluate("settled()"));
   } catch (error) {
     problems.push(String(error));
   }

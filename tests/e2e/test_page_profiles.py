@@ -1,14 +1,12 @@
 """The page's summary and profile views show what query gives."""
 
 import json
-import shutil
 from collections import Counter
 
 import pytest
 from pytest import approx
 
-from harness import Finished
-from made_profile import Tables
+from browser import altered_page
 
 RANKS = pytest.mark.parametrize("ranks, count", [("0,1", 2), ("1", 1)])
 
@@ -35,18 +33,15 @@ def test_the_summary_splits_the_time_as_the_tables_do(browser, page_job):
 
 
 def test_a_finding_leads_to_its_function_and_its_moment(browser, page_job, tmp_path):
-    job = Finished(shutil.copytree(page_job.folder, tmp_path / "copy"))
-    with Tables(job.folder, clear=False) as tables:
-        tables.db.execute("DELETE FROM findings")
-        tables.add("findings", kind="memory-bound", rank=0, culprit="main", seconds=0.25)
-    job.report("--format", "html", "-o", tmp_path / "page.html")
-    browser.open(tmp_path / "page.html")
+    browser.open(altered_page(page_job, tmp_path, """DELETE FROM findings;
+        INSERT INTO findings (kind, rank, culprit, seconds)
+        VALUES ('memory-bound', 0, 'main', 0.25)"""))
     assert browser.text("#verdict").startswith("Slow memory access costs about 250 ms")
     browser.click(".finding a")
     assert browser.text("#function") == "main"
     browser.back()
     browser.click("text=Worst moment")
-    length = job.value("SELECT max(end_s) - min(start_s) FROM ranks")
+    length = page_job.value("SELECT max(end_s) - min(start_s) FROM ranks")
     state = browser.state()
     assert float(state["to"]) - float(state["from"]) == approx(length / 10, rel=0.05)
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from pytest import approx
 
+from browser import altered_page
 from harness import ROOT, WORKLOADS, Finished, Recording, build, mpirun, ptsample
-from made_profile import Tables
 
 LONG_NAME = b"a_name_that_is_long_enough_to_make_room_for_another"
 HOSTILE = "</script><img src=x onerror=alert(1)>\"'\x1b\u202e".ljust(len(LONG_NAME) - 2, "&")
@@ -18,17 +18,25 @@ def page_of(job, path, *words):
     return path
 
 
+def check_text(text):
+    assert not any(word in text for word in ["NaN", "undefined", "Infinity", "[object"]), text
+
+
 def check_every_view(browser):
-    for view in browser.visit_every_view():
-        text = browser.text("body > .content")
-        assert browser.text("main .how"), view
-        assert not any(word in text for word in ["NaN", "undefined", "Infinity", "[object"]), text
+    """Gives the text of each, by its id."""
+    views = browser.tour()
+    assert len(views) > 1
+    for seen in views:
+        assert seen["id"] == f"view-{seen['view']}" and seen["how"] and seen["markup"] is None
+        check_text(seen["text"])
+    return {seen["view"]: seen["text"] for seen in views}
 
 
 def test_the_summary_points_to_a_page_whose_views_all_work(browser, page_job):
     assert f"{page_job.folder}/report.html" in page_job.result.stderr.splitlines()[-1]
     browser.open(page_job)
-    check_every_view(browser)
+    for _ in browser.visit_every_view():
+        check_text(browser.text("body > .content"))
     browser.open(page_job, ranks="x", to="-1", zoom="?", view="__proto__")
     assert browser.attributes("main", "data-view") == ["summary"]
 
@@ -53,6 +61,8 @@ def test_the_url_holds_the_state_and_history_walks_it(browser, page_job):
     browser.press("#view-mpi", "Enter")
     assert browser.state() == {**state, "view": "mpi"}
     assert browser.evaluate("document.activeElement.id") == "view-mpi"
+    browser.press("#skip", "Enter")
+    assert browser.evaluate("document.activeElement.localName") == "main"
     browser.back()
     browser.back()
     assert browser.state() == {"view": "flat", "ranks": "1"}
@@ -83,10 +93,8 @@ def test_hostile_names_stay_text(browser, tmp_path):
     job = Recording(folder / "out", *mpirun(1), program, HOSTILE, flags=["--rate", "999"])
     browser.open(job)
     assert "</script><img src=x onerror=alert(1)>" in browser.text(".command")
-    seen = {}
-    for view in browser.visit_every_view():
-        seen[view] = browser.text("body > .content")
-        assert not browser.texts("img, .content script") and not {"\x1b", "\u202e"} & {*seen[view]}
+    seen = check_every_view(browser)
+    assert not {"\x1b", "\u202e"} & {*"".join(seen.values())}
     for view in ["summary", "flame", "flat", "mpi"]:
         assert all(name in seen[view] for name in [SHOWN, "__proto__", "constructor"]), view
     assert f"{SHOWN}/odd_names.c" in seen["source"] and "onerror=alert(2)>" in seen["source"]
@@ -141,7 +149,7 @@ def test_a_page_that_cannot_be_written_is_only_a_warning(tmp_path):
 def test_a_crowd_is_banded_and_the_command_gives_a_part_in_full(browser, page_crowd, tmp_path):
     browser.open(page_crowd)
     check_every_view(browser)
-    browser.open(page_crowd, view="flat", ranks="10-14")
+    browser.open(page_crowd, view="flat", ranks="10-14,9999")
     assert "bands of up to 2" in browser.text(".detail")
     words = browser.text(".detail code").split()
     assert words[0] == "ptsample" and ptsample(*words[1:], "flat", cwd=tmp_path).returncode == 0
@@ -152,8 +160,7 @@ def test_a_crowd_is_banded_and_the_command_gives_a_part_in_full(browser, page_cr
 
 
 def test_a_rank_that_stands_out_keeps_a_band_of_its_own(browser, page_crowd, tmp_path):
-    job = Finished(shutil.copytree(page_crowd.folder, tmp_path / "copy"))
-    with Tables(job.folder, clear=False) as tables:
-        tables.db.execute("UPDATE ranks SET mpi_s = wall_s, compute_s = 0 WHERE rank = 301")
-    browser.open(page_of(job, tmp_path / "page.html"), view="flat", ranks=301)
+    page = altered_page(page_crowd, tmp_path,
+                        "UPDATE ranks SET mpi_s = wall_s, compute_s = 0 WHERE rank = 301")
+    browser.open(page, view="flat", ranks=301)
     assert "Rank 301:" in browser.text("main") and not browser.text(".detail")

@@ -188,10 +188,13 @@ def test_preemptions_name_who_took_the_cpu(browser, page_job):
     # A pool of short ones may reach back over the one before.
     for before, row in zip(rows, rows[1:]):
         row[0] = max(row[0], before[1]) if before[2] == row[2] else row[0]
-    start, end, rank, culprit = max(rows, key=lambda row: row[1] - row[0])
+    start, end, rank, _ = max(rows, key=lambda row: row[1] - row[0])
     show(browser, page_job, start, end, hide="messages")
     browser.hover("#timeline", point(browser, 0.5, rank + 0.07))
-    assert f"Taken by{culprit}" in browser.text(".tooltip")
+    # Pools of short waits may lie over each other.
+    assert browser.texts(".tooltip dd")[0] in {
+        culprit for left, right, owner, culprit in rows
+        if owner == rank and left < end and right > start}
 
 
 def test_the_command_gives_in_full_what_a_large_page_dropped(browser, tmp_path):
