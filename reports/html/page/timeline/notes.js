@@ -50,13 +50,13 @@ export function detailNote(frame) {
     lives.size < page.all_ranks && frame.isExact &&
       [`Only ${counted(lives.size, "rank")} were read: a single call's wait for another may show as transfer. `],
     hasHoles && ["Some calls or messages did not fit the file. "],
-    !frame.hidden.has("path") && path.length > 0 && basis.is_scaled > 0 && pathShare < 0.9 &&
-      [`The critical path is drawn only where calls were examined: ${percent(pathShare)} of the time. `],
     isJoined && ["Where the critical path is dashed, its short stays are joined. "],
   ].flatMap((sentence) => sentence || []);
   const scope = { ...currentScope(), from: frame.from, to: frame.to, isWholeTime: frame.isWholeTime, ranks };
-  return sentences.length > 0 ? notice(sentences, "For a part in full, zoom in to it and run: ",
-    h("code", {}, commandFor(scope))) : "";
+  const partPath = !frame.hidden.has("path") && path.length > 0 && basis.is_scaled > 0 && pathShare < 0.9 &&
+    `The critical path is drawn only where calls were examined: ${percent(pathShare)} of the time. `;
+  if (!sentences.length) return partPath ? notice(partPath) : "";
+  return notice(partPath, sentences, "For a part in full, zoom in to it and run: ", h("code", {}, commandFor(scope)));
 }
 
 export const traceNote = () => run.is_mpi && run.trace === "off" && notice(
