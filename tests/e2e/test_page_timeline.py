@@ -74,7 +74,9 @@ def test_calls_waits_messages_and_path_are_those_of_the_tables(browser, page_job
 
 def test_a_pixel_of_any_length_has_the_shares_of_the_calls_in_it(browser, page_job):
     browser.open(page_job, view="timeline")
-    [[start, end, mpi_s]] = page_job.rows("SELECT start_s, end_s, mpi_s FROM ranks WHERE rank = 1")
+    [[start, end]] = page_job.rows("SELECT start_s, end_s FROM ranks WHERE rank = 1")
+    mpi_s = page_job.value("SELECT sum(end_s - start_s) FROM calls WHERE rank = 1"
+                           " AND function NOT IN ('MPI_Init', 'MPI_Finalize')")
     assert browser.evaluate(f"""Promise.all(["lanes", "ribbon"].map((name) =>
         import(`page/timeline/${{name}}.js`))).then(([{{ Lane }}, {{ MPI, WAITING }}]) => {{
         const shares = new Lane({{ rank: 1, band: 1 }}, false, true).measure({start}, {end});

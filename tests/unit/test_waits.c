@@ -1,4 +1,5 @@
 /* Hand-worked traces for each kind of wait. Times are in ms. */
+#include "analysis/waits_tally.h"
 #include "fake_trace.h"
 #include "merge/database.h"
 #include "profile_checks.h"
@@ -230,6 +231,18 @@ static void transfer_without_a_cpu_is_told_apart(void **state)
 	       "preempted|1.5\ntransfer|0.5");
 }
 
+static void a_sample_beside_the_examined_calls_adds_no_waiting(void **state)
+{
+	const struct pts_wait_tally own = { .seen = { 10, 50 }, .typical = { 10, 50 }, .calls = 4 };
+	double shares[PTS_SHARES];
+
+	(void)state;
+	pts_wait_tally_divide(&own, NULL, (struct pts_site_whole){ "MPI_Recv", 66, 4 }, shares);
+	assert_true(shares[PTS_WAIT_NONE] == 16 && shares[PTS_WAIT_LATE_SENDER] == 50);
+	pts_wait_tally_divide(&own, NULL, (struct pts_site_whole){ "MPI_Recv", 66, 5 }, shares);
+	assert_true(shares[PTS_WAIT_NONE] == 11 && shares[PTS_WAIT_LATE_SENDER] == 55);
+}
+
 static void efficiencies_follow_from_the_ideal_replay(void **state)
 {
 	static const char *const none[] = { NULL };
@@ -267,6 +280,7 @@ int main(void)
 		FAKE_TEST(a_call_whose_partner_fell_in_a_gap_is_like_the_others),
 		FAKE_TEST(a_scan_is_unknown_unless_it_came_last),
 		FAKE_TEST(transfer_without_a_cpu_is_told_apart),
+		cmocka_unit_test(a_sample_beside_the_examined_calls_adds_no_waiting),
 		cmocka_unit_test(efficiencies_follow_from_the_ideal_replay),
 	};
 

@@ -61,7 +61,10 @@ void pts_wait_tally_divide(const struct pts_wait_tally *own,
 		shares[i] = rest < 0 ? own->seen[i] * whole.ns / seen : own->seen[i];
 	if (rest < 1)
 		return;
-	if (typical > 0 && (own->calls >= ENOUGH_CALLS || seen >= ENOUGH_TIME * rest))
+	/* With every call examined, the rest is a sample just outside one, which is no wait. */
+	if (typical == seen && (double)own->calls == whole.calls && !polls(whole.function))
+		shares[PTS_WAIT_NONE] += rest;
+	else if (typical > 0 && (own->calls >= ENOUGH_CALLS || seen >= ENOUGH_TIME * rest))
 		for (int i = 0; i < PTS_SHARES; i++)
 			shares[i] += rest * own->typical[i] / typical;
 	else if (can_stand_in(of_all_ranks, own))
