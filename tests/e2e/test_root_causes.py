@@ -76,10 +76,13 @@ def test_a_delay_is_found_in_tracing_windows(delays, tmp_path):
     job = record(tmp_path, [delays, 1200, 200, 1000, 400, "uneven"], flags=["--rate", "4999"])
     assert job.value("SELECT traced_fraction FROM run") < 0.9
     # Between windows only samples time the calls, and none is taken while a hypervisor has the CPU.
-    [own] = [row["in_mpi"] for row in printed(job) if row["rank"] == 1]
+    [own] = [row for row in printed(job) if row["rank"] == 1]
     sampled = job.value("SELECT total(time_s) FROM mpi_calls WHERE rank = 1"
-                        " AND function = 'MPI_Recv'") / own
-    assert_delay_found(job, max(0.8, min(1, sampled)))
+                        " AND function = 'MPI_Recv'") / own["in_mpi"]
+    # The rest of the receives is stalls. At worst the windows catch them all.
+    stalls = (own["in_recv"] - own["caused"]) / own["caused"]
+    examined = job.value("SELECT fraction FROM examined")
+    assert_delay_found(job, max(0.5, min(1, sampled) - stalls / examined))
 
 
 def test_without_a_trace_the_gain_is_an_estimate(delays, tmp_path):

@@ -243,6 +243,21 @@ static void a_sample_beside_the_examined_calls_adds_no_waiting(void **state)
 	assert_true(shares[PTS_WAIT_NONE] == 11 && shares[PTS_WAIT_LATE_SENDER] == 55);
 }
 
+static void a_stall_in_a_window_counts_no_more_than_the_run_had(void **state)
+{
+	struct pts_wait_tally tally = { .typical = { 110, 500 },
+					.preempted = 20,
+					.typical_preempted = 100 };
+
+	(void)state;
+	pts_wait_tallies_hold_stalls(&tally, 1, 200);
+	assert_true(tally.typical[PTS_WAIT_NONE] == 110);
+	pts_wait_tallies_hold_stalls(&tally, 1, 40);
+	assert_true(tally.typical[PTS_WAIT_NONE] == 50);
+	pts_wait_tallies_hold_stalls(&tally, 1, 0);
+	assert_true(tally.typical[PTS_WAIT_NONE] == 30);
+}
+
 static void efficiencies_follow_from_the_ideal_replay(void **state)
 {
 	static const char *const none[] = { NULL };
@@ -281,6 +296,7 @@ int main(void)
 		FAKE_TEST(a_scan_is_unknown_unless_it_came_last),
 		FAKE_TEST(transfer_without_a_cpu_is_told_apart),
 		cmocka_unit_test(a_sample_beside_the_examined_calls_adds_no_waiting),
+		cmocka_unit_test(a_stall_in_a_window_counts_no_more_than_the_run_had),
 		cmocka_unit_test(efficiencies_follow_from_the_ideal_replay),
 	};
 

@@ -143,8 +143,12 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 				tally->passed_over++;
 			else
 				add_step(tally, lane, step, examination->window, slice->weight);
-			if (step->inside != PTS_NOWHERE && !step->is_unresolved && lane->is_main)
-				tally->preempted += preempted_transfer_ns(slice, step);
+			if (step->inside == PTS_NOWHERE || step->is_unresolved || !lane->is_main)
+				continue;
+			const double preempted = preempted_transfer_ns(slice, step);
+
+			tally->preempted += preempted;
+			tally->typical_preempted += slice->weight * preempted;
 		}
 	}
 	return 0;
@@ -300,6 +304,24 @@ static int write_rank(struct writer *writer, const struct pts_rank *rank,
 	return rc;
 }
 
+static void hold_stalls(const struct waits *waits, sqlite3 *db)
+{
+	const struct pts_model *model = waits->examination->model;
+	PTS_AUTO(prepared)
+	sqlite3_stmt *row = pts_db_query(
+		db, "SELECT rank, wall_s - off_cpu_s - cpu_s AS stalled_s FROM ranks"
+		    " JOIN threads USING (rank) WHERE thread = 0 AND stalled_s NOT NULL");
+
+	while (row && sqlite3_step(row) == SQLITE_ROW) {
+		const struct pts_rank *rank = pts_model_rank(model, sqlite3_column_int64(row, 0));
+		struct rank_tallies *own = rank ? &waits->ranks[rank - model->ranks.items] : NULL;
+
+		if (own)
+			pts_wait_tallies_hold_stalls(own->tallies.items, own->tallies.count,
+						     sqlite3_column_double(row, 1) * PTS_NS_PER_S);
+	}
+}
+
 static bool pool_tallies(struct writer *writer, const struct rank_tallies *rank)
 {
 	PTS_EACH(tally, &rank->tallies) {
@@ -331,6 +353,7 @@ static int write_waits(void *state, struct pts_db *db, struct pts_err *err)
 	};
 	int rc = query ? 0 : pts_fail_memory(err);
 
+	hold_stalls(waits, db->handle);
 	for (size_t i = 0; !rc && i < model->ranks.count; i++)
 		rc = pool_tallies(&writer, &waits->ranks[i]) ? 0 : pts_fail_memory(err);
 	for (size_t i = 0; !rc && i < model->ranks.count; i++)

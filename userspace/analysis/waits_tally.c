@@ -14,10 +14,31 @@ void pts_wait_tally_add(struct pts_wait_tally *sum, const struct pts_wait_tally 
 	}
 	sum->site = tally->site;
 	sum->preempted += tally->preempted;
+	sum->typical_preempted += tally->typical_preempted;
 	sum->aside += tally->aside;
 	sum->aside_wait += tally->aside_wait;
 	sum->calls += tally->calls;
 	sum->passed_over += tally->passed_over;
+}
+
+void pts_wait_tallies_hold_stalls(struct pts_wait_tally *tallies, size_t count, double stalled_ns)
+{
+	double seen = 0, scaled = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		seen += tallies[i].preempted;
+		scaled += tallies[i].typical_preempted;
+	}
+	if (scaled <= fmax(stalled_ns, seen))
+		return;
+	const double too_much = 1 - fmax(stalled_ns - seen, 0) / (scaled - seen);
+
+	for (struct pts_wait_tally *tally = tallies; tally < tallies + count; tally++) {
+		const double excess = too_much * (tally->typical_preempted - tally->preempted);
+
+		tally->typical[PTS_WAIT_NONE] = fmax(tally->typical[PTS_WAIT_NONE] - excess, 0);
+		tally->typical_preempted -= excess;
+	}
 }
 
 /* A loop of these is examined as one call, but counted as many. */

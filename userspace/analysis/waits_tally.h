@@ -14,6 +14,7 @@ struct pts_wait_tally {
 	double typical[PTS_SHARES]; /* The same, times the slices' weights. */
 	double aside, aside_wait;   /* The parts of seen that are not the main thread's. */
 	double preempted;	    /* At most this much of the main thread's transfer seen. */
+	double typical_preempted;   /* The same part of typical. */
 	int64_t calls;
 	int64_t passed_over; /* Further calls, whose partners were not examined. */
 };
@@ -25,6 +26,11 @@ struct pts_site_whole {
 };
 
 void pts_wait_tally_add(struct pts_wait_tally *sum, const struct pts_wait_tally *tally);
+/*
+ * A stall that a window happened to catch would count many times. This holds those of a rank's
+ * tallies to stalled_ns, its time without a CPU in MPI over the whole run.
+ */
+void pts_wait_tallies_hold_stalls(struct pts_wait_tally *tallies, size_t count, double stalled_ns);
 /* Divides whole.ns. of_all_ranks is the same site's, and may be NULL. */
 void pts_wait_tally_divide(const struct pts_wait_tally *own,
 			   const struct pts_wait_tally *of_all_ranks, struct pts_site_whole whole,
