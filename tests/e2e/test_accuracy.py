@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Recording, build, mpirun, needs_ebpf, require, run
+from harness import Recording, build, go_first, mpirun, needs_ebpf, require, run
 from yardsticks import (hpcc, lammps, monitored_pairs, monitoring, pair_row, pair_seconds,
                         share_error_points, whole_stacks_pct)
 
@@ -58,7 +58,7 @@ def test_lammps_stacks_are_whole(monitored_lammps):
 def test_hpcc_stacks_are_whole_through_openblas(tmp_path):
     if "libopenblas" not in run("ldd", require("hpcc")).stdout:
         pytest.skip("hpcc does not use OpenBLAS here")
-    recording = Recording(tmp_path / "out", *hpcc(tmp_path), cwd=tmp_path)
+    recording = Recording(tmp_path / "out", *hpcc(tmp_path), cwd=tmp_path, preexec_fn=go_first)
     assert "Success=1" in (tmp_path / "hpccoutf.txt").read_text()
     in_openblas = recording.value("""
         SELECT total(self_s) / (SELECT sum(compute_s) FROM ranks) FROM functions

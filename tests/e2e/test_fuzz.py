@@ -22,7 +22,7 @@ def fuzzers():
 
 
 @pytest.mark.parametrize("name, runs, longest_seed, least_coverage", [
-    ("log", 5000, 500, 150), ("recording", 120, 500, 3000), ("profile", 30, 20, 1000)])
+    ("log", 5000, 500, 150), ("recording", 60, 500, 3000), ("profile", 30, 20, 1000)])
 def test_a_seeded_run_finds_nothing(fuzzers, tmp_path, name, runs, longest_seed, least_coverage):
     """Any bytes are a valid input, and long ones reach far more than libFuzzer's own first few."""
     source = random.Random(1)

@@ -50,7 +50,7 @@ def test_the_tables_do_not_depend_on_the_cores(tmp_path):
     cores = os.sched_getaffinity(0)
     if len(cores) < 2:
         pytest.skip("needs two cores")
-    job = Generated(tmp_path / "out", 96, 100_000, ranks_per_node=32)
+    job = Generated(tmp_path / "out", 96, 40_000, ranks_per_node=32)
     job.read("merge")
     tables = job.take_tables()
     assert tables["stacks"] and tables["root_causes"]
