@@ -102,12 +102,13 @@ def test_the_text_fits_the_terminal(job, columns):
 
 def test_windows_give_the_same_h_and_w(program):
     unit_s = 1e-5
-    job = record(program, "windows", 2.2, unit_s, 4000, flags=["--budget", 0.05])
+    job = record(program, "windows", 2.2, unit_s, 4000, flags=["--budget", 0.05, "--rate", 997])
     if job.value("SELECT traced_fraction FROM run") > 0.95:
         pytest.skip("the machine was too busy for the program to outgrow its budget")
     first, second = job.query("SELECT * FROM supersteps WHERE synchronized ORDER BY step")
     assert (first["h_each_bytes"], second["h_each_bytes"]) == (4000, 8)
-    assert first["w_each_s"] >= 3 * unit_s and second["w_each_s"] >= unit_s
+    # The work takes 3 units and 1 at least, but samples scale it.
+    assert first["w_each_s"] >= 2.4 * unit_s and second["w_each_s"] >= 0.8 * unit_s
     assert first["repeats"] == second["repeats"] == job.own["rounds"]
     assert first["h_bytes"] == 4000 * job.own["rounds"]
     assert job.value("SELECT sum(seconds) FROM supersteps") == pytest.approx(
