@@ -33,7 +33,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "log": (footprint.log_per_call, 3),
     "long": (footprint.long_run, 1),
     "merge": (scale.many_calls, 2),
-    "ranks": (scale.many_ranks, 2),
+    "ranks": (scale.many_ranks, 1),
     "profile": (accuracy.lammps_profile, 3),
     "stacks": (accuracy.hpcc_stacks, 3),
     "shares": (accuracy.known_shares, 3),
