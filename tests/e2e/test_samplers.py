@@ -88,7 +88,7 @@ def test_samples_give_the_time_of_untraced_fortran_calls(machine, sampler):
     waited_s = float(recording.result.stdout)
     assert recording.value(
         "SELECT time_s FROM mpi_calls WHERE function = 'MPI_Recv'"
-    ) == pytest.approx(waited_s, rel=0.15, abs=0.11)  # The state is seen ten times a second.
+    ) == pytest.approx(waited_s, abs=0.25)  # Each end is known to within 0.1 s.
     assert recording.rows("""SELECT DISTINCT caller FROM arcs WHERE callee = 'MPI_Recv'
                              AND caller NOT IN ('[system]', 'late_sender', 'MAIN__')""") == []
 

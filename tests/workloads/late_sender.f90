@@ -1,4 +1,4 @@
-! Rank 1 waits in MPI_Recv while rank 0 computes for 0.4 s, and prints how long it waited.
+! Rank 1 waits in MPI_Recv while rank 0 computes for 1 s, and prints how long it waited.
 program late_sender
   use mpi
   implicit none
@@ -10,7 +10,7 @@ program late_sender
   if (me == 0) then
     call cpu_time(start)
     now = start
-    do while (now - start < 0.4d0)
+    do while (now - start < 1d0)
       call cpu_time(now)
     end do
     call MPI_Send(token, 1, MPI_INTEGER, 1, 0, MPI_COMM_WORLD, e)
