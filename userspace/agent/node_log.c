@@ -24,8 +24,9 @@ static int create_file(struct pts_node_log *log, const char *folder, const char 
 
 		if (attempt > 1)
 			snprintf(number, sizeof(number), "+%d", attempt);
-		snprintf(path, sizeof(path), "%s/" PTS_NODE_LOG_PREFIX "%s%s" PTS_LOG_SUFFIX,
-			 folder, name, number);
+		snprintf(log->name, sizeof(log->name), "%s%s", name, number);
+		snprintf(path, sizeof(path), "%s/" PTS_NODE_LOG_PREFIX "%s" PTS_LOG_SUFFIX, folder,
+			 log->name);
 		int rc = pts_writer_create(path, &log->writer, err);
 
 		if (rc != -EEXIST)

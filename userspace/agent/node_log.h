@@ -2,12 +2,15 @@
 #ifndef PTS_AGENT_NODE_LOG_H
 #define PTS_AGENT_NODE_LOG_H
 
+#include <limits.h>
+
 #include "base/lock.h"
 #include "base/table.h"
 #include "recording/writer.h"
 
 struct pts_node_log {
 	struct pts_writer *writer;
+	char name[HOST_NAME_MAX + 16];		   /* In its file's name: "host", or "host+2". */
 	pthread_mutex_t lock;			   /* For the notes and the shortfall. */
 	struct pts_table notes;			   /* Those already written. */
 	_Atomic int64_t lost_samples, lost_events; /* Since the last tick. */

@@ -50,6 +50,7 @@ struct pts_process {
 	struct pts_processes *all;
 	struct pts_writer *writer; /* The log's branch for this process. */
 	uint32_t number, parent;   /* In the log. */
+	uint32_t last_mark;	   /* Regions, probes and counters all take their ids from here. */
 	pid_t pid;
 	pid_t own_pid; /* In its own PID namespace; known for ranks and polled ones. */
 	bool ended;

@@ -227,6 +227,7 @@ static bool log_phase(struct pts_rank_reader *reader, enum pts_rank_phase phase,
 		.library_file = printable(identity.library_file, sizeof(identity.library_file)),
 	};
 
+	reader->world_rank = identity.world_rank;
 	reader->world_size = identity.world_size;
 	pts_rank_reader_log(reader, PTS_KIND_RANK, &row);
 	return true;
@@ -266,4 +267,14 @@ uint32_t pts_rank_reader_site_at(const struct pts_rank_reader *reader, uint64_t 
 	const uint32_t *site = pts_table_find(&reader->site_by_pc, &pc, sizeof(pc));
 
 	return site ? *site : 0;
+}
+
+int pts_rank_reader_world_size(const struct pts_rank_reader *reader)
+{
+	return reader->initialized ? reader->world_size : 0;
+}
+
+int pts_rank_reader_world_rank(const struct pts_rank_reader *reader)
+{
+	return reader->initialized ? reader->world_rank : -1;
 }

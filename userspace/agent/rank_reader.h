@@ -37,6 +37,10 @@ void pts_rank_reader_open_calls(struct pts_rank_reader *reader, int64_t now);
 /* After the last drain and count of a process that has ended: logs the calls that it was in. */
 void pts_rank_reader_finish(struct pts_rank_reader *reader, int64_t end);
 
+/* Its MPI_COMM_WORLD's size and its rank there, as of the last drain. 0 and -1 until it has one. */
+int pts_rank_reader_world_size(const struct pts_rank_reader *reader);
+int pts_rank_reader_world_rank(const struct pts_rank_reader *reader);
+
 /* All of it since the start of the process. */
 struct pts_rank_usage {
 	int64_t events;	     /* Written, as of the last drain; they count against the allowance. */

@@ -35,7 +35,7 @@ struct pts_rank_reader {
 	uint64_t present;	    /* No stamp that has been read can be later. */
 	struct pts_stretch stretch; /* Of the last stamp that was looked up. */
 	bool initialized, finalizing, told_exhausted, told_damaged;
-	int32_t world_size;
+	int32_t world_rank, world_size;
 	PTS_ARRAY(uint64_t) site_pcs; /* By id less 1. */
 	struct pts_table site_by_pc;
 	PTS_ARRAY(struct pts_rank_counter) counters;

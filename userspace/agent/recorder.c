@@ -58,6 +58,7 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	recorder->stats =
 		pts_stats_start(settings, &recorder->series, &recorder->processes,
 				!recorder->sampler.kind->sees_other_processes, wake_epoll);
+	pts_steering_start(&recorder->steering, settings->folder, &recorder->log);
 	*out = PTS_MOVE(recorder);
 	return 0;
 }
@@ -66,6 +67,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 {
 	if (!recorder)
 		return;
+	pts_steering_stop(&recorder->steering);
 	pts_workers_free(recorder->workers);
 	free(recorder->chores.items);
 	pts_counting_free(recorder->stacks.counting, &recorder->processes);

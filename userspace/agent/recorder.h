@@ -8,6 +8,7 @@
 
 #include "agent/sampler.h"
 #include "agent/stats.h"
+#include "agent/steering.h"
 #include "agent/workers.h"
 
 struct pts_recorder {
@@ -20,6 +21,7 @@ struct pts_recorder {
 	struct pts_stacks stacks;
 	struct pts_sampler sampler;
 	struct pts_costs costs;
+	struct pts_steering steering;
 	struct pts_workers *workers;
 	PTS_ARRAY(struct pts_chore) chores;
 	cpu_set_t own_cpus;

@@ -292,6 +292,7 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 			rc = handle(server, events[i].data.ptr, err);
 
 		pts_stats_tick(server->recorder->stats, false);
+		pts_steering_tick(server->recorder);
 
 		int64_t drain = current_drain(&timeout_ms);
 
@@ -311,5 +312,7 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		previous = drain;
 	}
 	pts_stats_tick(server->recorder->stats, true);
+	/* Before the end marker, as whoever waits for that may then move the folder. */
+	pts_steering_stop(&server->recorder->steering);
 	return pts_recorder_flush(server->recorder, true, err);
 }

@@ -13,6 +13,7 @@
 #include "cli/page_file.h"
 #include "cli/record_events.h"
 #include "cli/recording.h"
+#include "control/folder.h"
 #include "launch/preload.h"
 #include "launch/program_name.h"
 #include "loader/protocol.h"
@@ -115,7 +116,9 @@ static const struct pts_syntax syntax = {
 	"-- COMMAND...",
 	"Profile an MPI job, or any command, without recompiling it:\n"
 	"  ptsample -- mpirun -n 4 ./solver\v"
-	"Afterwards (each has its own --help):\n"
+	"While it runs (each command has its own --help):\n"
+	"  ptsample ctl DIR ACTION      stacks, probes, freeze, pause and more\n"
+	"Then, or afterwards:\n"
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
 	"  ptsample query DIR SQL       the same figures as tables\n"
 	"  ptsample export DIR ...      OTF2, Perfetto or folded stacks\n"
@@ -226,6 +229,7 @@ void pts_recording_conclude(const struct recording *recording, bool may_warn)
 {
 	struct pts_err err;
 
+	pts_control_remove(recording->folder.path);
 	if (!recording->merge)
 		fprintf(stderr, "ptsample: recorded in %s\n", recording->folder.name);
 	else if (summarize(recording, may_warn, &err))
@@ -284,6 +288,7 @@ int pts_command_record(int argc, char **argv, struct pts_err *err)
 		return PTS_EXIT_OWN_FAILURE;
 	rc = start(&recording, err);
 	if (rc) {
+		pts_control_remove(recording.folder.path);
 		pts_folder_discard(&recording.folder);
 		return rc;
 	}

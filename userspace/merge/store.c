@@ -4,7 +4,7 @@
 
 #define PROFILE_FILE "profile.db"
 /* Raise it with any change to the schema or to how a figure is computed. */
-#define SCHEMA_VERSION "5"
+#define SCHEMA_VERSION "6"
 /* Above this, checking every page would cost more than the query that follows. */
 #define MAX_CHECKED_SIZE "(64 << 20)"
 #define URI_SIZE (3 * PATH_MAX + 64)

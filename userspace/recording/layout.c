@@ -239,6 +239,28 @@ static const struct pts_column counted_columns[] = {
 	FOUR_VALUES(8),
 	FOUR_VALUES(12),
 };
+static const struct pts_column hiatus_columns[] = {
+	DELTA(hiatus, time),
+	PLAIN(hiatus, cause),
+	PLAIN(hiatus, begins),
+};
+static const struct pts_column mark_columns[] = {
+	DELTA(mark, time),   DELTA(mark, id),	   PLAIN(mark, kind),
+	PLAIN(mark, object), PLAIN(mark, address), BYTES(mark, name),
+};
+static const struct pts_column visit_columns[] = {
+	DELTA(visit, time), PLAIN(visit, duration_ns), DELTA(visit, tid),
+	PLAIN(visit, mark), PLAIN(visit, depth),       PLAIN(visit, flags),
+};
+static const struct pts_column mark_total_columns[] = {
+	DELTA(mark_total, time),  PLAIN(mark_total, mark),   PLAIN(mark_total, bucket),
+	PLAIN(mark_total, calls), PLAIN(mark_total, sum_ns),
+};
+static const struct pts_column mark_value_columns[] = {
+	DELTA(mark_value, time), PLAIN(mark_value, mark), PLAIN(mark_value, count),
+	PLAIN(mark_value, sum),	 PLAIN(mark_value, min),  PLAIN(mark_value, max),
+	PLAIN(mark_value, last),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -274,6 +296,11 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_COUNTER] = LAYOUT(counter),
 	[PTS_KIND_FORMULA] = LAYOUT(formula),
 	[PTS_KIND_COUNTED] = LAYOUT(counted),
+	[PTS_KIND_HIATUS] = LAYOUT(hiatus),
+	[PTS_KIND_MARK] = LAYOUT(mark),
+	[PTS_KIND_VISIT] = LAYOUT(visit),
+	[PTS_KIND_MARK_TOTAL] = LAYOUT(mark_total),
+	[PTS_KIND_MARK_VALUE] = LAYOUT(mark_value),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

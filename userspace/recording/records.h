@@ -56,6 +56,12 @@ enum pts_kind {
 	PTS_KIND_COUNTER,
 	PTS_KIND_FORMULA,
 	PTS_KIND_COUNTED,
+	PTS_KIND_HIATUS, /* For the node, or for one process. */
+	/* Regions, probes and the program's own counters, for one process. */
+	PTS_KIND_MARK,
+	PTS_KIND_VISIT,
+	PTS_KIND_MARK_TOTAL,
+	PTS_KIND_MARK_VALUE,
 	PTS_KIND_LIMIT
 };
 
@@ -501,6 +507,69 @@ struct pts_counted_row {
 	int64_t missed;	     /* 1 if the thread's counters were not open yet. */
 	int64_t known, scaled; /* Sets of indexes, as bits. */
 	int64_t values[PTS_MAX_COUNTERS];
+};
+
+enum pts_hiatus_cause {
+	PTS_HIATUS_FROZEN, /* The node's ranks stood still. */
+	PTS_HIATUS_PAUSED  /* They ran unrecorded: the node's, or by MPI_Pcontrol one process. */
+};
+
+/* One end of a hiatus. One that a log never ends lasts to the log's end. */
+struct pts_hiatus_row {
+	int64_t time;
+	int64_t cause;
+	int64_t begins; /* Else it ends. */
+};
+
+enum pts_mark_kind {
+	PTS_MARK_REGION,
+	PTS_MARK_PROBE,
+	PTS_MARK_COUNTER
+};
+
+/* Something that the user has named. Ids count from 1 in each process, over all three kinds. */
+struct pts_mark_row {
+	int64_t time;
+	int64_t id;
+	int64_t kind;
+	int64_t object, address; /* Of a probed function's entry, as in a frame; else 0. */
+	struct pts_bytes name;	 /* For a probe, as in functions.function. */
+};
+
+/* A visit that is open at a flush is logged in pieces, each starting where the last one ended. */
+enum pts_visit_flag {
+	PTS_VISIT_CONTINUED = 1, /* It has an earlier piece. */
+	PTS_VISIT_GOES_ON = 2,	 /* It had not ended. */
+};
+
+/*
+ * A thread's stay in a region or a probed function. Past the budget only some are logged. For each
+ * thread and kind of mark, rows are in order of their ends, and stays nest.
+ */
+struct pts_visit_row {
+	int64_t time; /* Its end. */
+	int64_t duration_ns;
+	int64_t tid;
+	int64_t mark;
+	int64_t depth; /* The marks of its kind that the thread was in already. */
+	int64_t flags;
+};
+
+/* The increase, since the row before, for all visits of a mark, whether they were logged or not. */
+struct pts_mark_total_row {
+	int64_t time;
+	int64_t mark;
+	int64_t bucket; /* k for durations of 2^(k-1) up to 2^k - 1 ns; 0 if they are not known. */
+	int64_t calls;
+	int64_t sum_ns;
+};
+
+/* What the program gave one of its counters since the row before. Values are bits of a double. */
+struct pts_mark_value_row {
+	int64_t time;
+	int64_t mark;
+	int64_t count;
+	int64_t sum, min, max, last;
 };
 
 #endif

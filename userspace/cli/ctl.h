@@ -1,0 +1,24 @@
+/* The actions of ptsample ctl. */
+#ifndef PTS_CLI_CTL_H
+#define PTS_CLI_CTL_H
+
+#include "control/roll_call.h"
+
+struct pts_ctl_request {
+	const char *dir, *action;
+	const char *argument; /* "" if the action takes none. */
+};
+
+struct pts_ctl_action {
+	const char *name;
+	const char *argument; /* As the help names it; NULL if it takes none. */
+	const char *help;
+	int patience_s; /* For the nodes' answers; 0 for the usual. */
+	/* Fails for an argument that is wrong whatever the job. May be NULL. */
+	int (*check)(const char *argument, struct pts_err *err);
+	/* Runs before the nodes are listed, if any answered: prints, or follows up. May be NULL. */
+	int (*conclude)(const struct pts_ctl_request *request, struct pts_roll_call *call,
+			struct pts_err *err);
+};
+
+#endif
