@@ -6,6 +6,7 @@
 #ifndef PTS_AGENT_RECORDER_H
 #define PTS_AGENT_RECORDER_H
 
+#include "agent/freeze.h"
 #include "agent/sampler.h"
 #include "agent/stats.h"
 #include "agent/steering.h"
@@ -22,6 +23,7 @@ struct pts_recorder {
 	struct pts_sampler sampler;
 	struct pts_costs costs;
 	struct pts_steering steering;
+	struct pts_freeze freeze;
 	struct pts_workers *workers;
 	PTS_ARRAY(struct pts_chore) chores;
 	cpu_set_t own_cpus;
