@@ -25,7 +25,7 @@ struct tables_read {
 #define PUBLIC_TABLES                                                                              \
 	"SELECT name FROM pragma_table_list WHERE name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'" \
 	" UNION SELECT name FROM pragma_module_list WHERE name IN ('samples', 'calls', "           \
-	"'messages', 'windows', 'imbalance', 'columns')"
+	"'messages', 'windows', 'imbalance', 'columns', 'visits', 'user_counter_series')"
 
 static int notice_tables(void *context, int action, const char *table, const char *column,
 			 const char *database, const char *view)

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "reports/metric_columns.h"
 #include "reports/prose.h"
 
 int pts_scope_run(const struct pts_request *request,
@@ -51,16 +52,22 @@ int pts_scope_list(const struct pts_scope *scope, const struct pts_listing *list
 {
 	const struct pts_request *request = scope->request;
 	PTS_AUTO(rows) sqlite3_stmt *rows = NULL;
+	PTS_AUTO(metric_columns) struct pts_metric_columns columns = { 0 };
 	PTS_AUTO(sheet) struct pts_sheet *sheet = NULL;
 	long limit = pts_scope_limit(scope, listing->usual_rows), count = 0;
-	int rc = pts_sheet_open(request->out, request->format, request->width, listing->fields,
-				listing->field_count, &sheet, err)
-			 ?: pts_scope_first(scope, listing->sql, &rows, err);
+	int rc = pts_metric_columns_open(scope, listing, &columns, err);
 
+	if (rc)
+		return rc;
+	if (listing->heading)
+		pts_prose_heading(scope, listing->heading);
+	rc = pts_sheet_open(request->out, request->format, request->width, columns.fields.items,
+			    columns.fields.count, &sheet, err)
+		     ?: pts_scope_first(scope, listing->sql, &rows, err);
 	if (!rc && scope->is_text)
 		return 0;
 	while (rc > 0) {
-		rc = count++ < limit ? pts_rows_copy(rows, sheet, err) : 0;
+		rc = count++ < limit ? pts_metric_columns_copy(&columns, rows, sheet, err) : 0;
 		if (!rc && count <= limit && scope->is_text && listing->annotate)
 			rc = listing->annotate(scope, rows, sheet, err);
 		rc = rc ?: pts_rows_next(rows, err);

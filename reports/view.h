@@ -3,6 +3,7 @@
 #define PTS_REPORTS_VIEW_H
 
 #include "merge/profile.h"
+#include "reports/metric.h"
 #include "reports/rank_list.h"
 #include "reports/table.h"
 
@@ -16,7 +17,8 @@ struct pts_request {
 	struct pts_window window;
 	int width;  /* Of the terminal, in columns: at least 40. */
 	long limit; /* Rows of text: 0 for all, negative for the view's own choice. */
-	const struct pts_machine *machine; /* Of --machine, or NULL. */
+	const struct pts_machine *machine;     /* Of --machine, or NULL. */
+	const struct pts_own_metrics *metrics; /* Of --metric, or NULL. */
 };
 
 /*
@@ -35,5 +37,8 @@ PTS_MUST_CHECK int pts_view_waits(const struct pts_request *request, struct pts_
 PTS_MUST_CHECK int pts_view_critical_path(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_supersteps(const struct pts_request *request, struct pts_err *err);
 PTS_MUST_CHECK int pts_view_imbalance(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_ranks(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_regions(const struct pts_request *request, struct pts_err *err);
+PTS_MUST_CHECK int pts_view_probes(const struct pts_request *request, struct pts_err *err);
 
 #endif

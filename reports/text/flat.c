@@ -34,6 +34,12 @@ static const char sql[] =
 	" ORDER BY self_mean DESC, total_mean DESC, function, object";
 /* clang-format on */
 
+/* Counters are summed over ranks, so a metric needs sums of time to set against them. */
+static const char sums_sql[] =
+	"SELECT function, 'self_s', self_sum, 0 FROM flat"
+	" UNION ALL SELECT function, 'total_s', total_sum, 0 FROM flat"
+	" UNION ALL SELECT function, event, value, scaled FROM counters WHERE chosen(rank)";
+
 static bool has_rates(const struct pts_scope *scope)
 {
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
@@ -49,9 +55,9 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	bool several = scope->several, has_total = !several || request->width >= 100;
 	bool rates = has_rates(scope), misses = rates && request->width >= (several ? 120 : 100);
 	const struct pts_field fields[] = {
-		{ "function" },
-		{ "object" },
-		{ "named_caller" },
+		{ "function", NULL, PTS_STYLE_NAME },
+		{ "object", NULL, PTS_STYLE_NAME },
+		{ "named_caller", NULL, PTS_STYLE_NAME },
 		{ "is_mpi" },
 		{ "self_pct", "% time", PTS_STYLE_PERCENT },
 		{ "cumulative_s", several ? "cumul." : "cumulative", PTS_STYLE_SECONDS },
@@ -68,9 +74,14 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		{ NULL, misses ? "branch" : NULL, PTS_STYLE_COUNT },
 		{ NULL, "name" },
 	};
-	const struct pts_listing listing = { sql, fields, PTS_COUNT(fields), 25, "functions" };
-
-	pts_prose_heading(scope, "Flat profile");
+	const struct pts_listing listing = { sql,
+					     fields,
+					     PTS_COUNT(fields),
+					     25,
+					     "functions",
+					     .heading = "Flat profile",
+					     .takes_metrics = true,
+					     .extras = sums_sql };
 	int rc = pts_scope_group(scope, &flat, err) ?: pts_scope_group(scope, &pts_metric_sums, err) ?: pts_scope_list(scope, &listing, err);
 
 	if (rc || !scope->is_text)

@@ -106,10 +106,10 @@ static int show_sites(const struct pts_scope *scope, struct pts_err *err)
 {
 	const struct pts_field fields[] = {
 		{ "function", "Call site", PTS_STYLE_NAME },
-		{ "site" },
+		{ "site", NULL, PTS_STYLE_NAME },
 		{ "sizes", NULL, PTS_STYLE_JSON },
-		{ "caller" },
-		{ "file" },
+		{ "caller", NULL, PTS_STYLE_NAME },
+		{ "file", NULL, PTS_STYLE_NAME },
 		{ "line" },
 		{ "wall_pct", "%", PTS_STYLE_PERCENT },
 		PTS_SPREAD_FIELDS("time", scope->several ? "mean" : "time", PTS_STYLE_SECONDS,
@@ -121,8 +121,13 @@ static int show_sites(const struct pts_scope *scope, struct pts_err *err)
 		{ "function_bytes" },
 		{ "function_time_s" },
 	};
-	const struct pts_listing listing = { sites_sql, fields,	      PTS_COUNT(fields),
-					     10,	"call sites", add_site_and_sizes };
+	const struct pts_listing listing = { sites_sql,
+					     fields,
+					     PTS_COUNT(fields),
+					     10,
+					     "call sites",
+					     add_site_and_sizes,
+					     .takes_metrics = true };
 	int rc = pts_scope_group(scope, &sites, err) ?: pts_scope_group(scope, &site_sizes, err);
 
 	return rc ?: pts_scope_list(scope, &listing, err);

@@ -11,6 +11,7 @@
 #include "reports/text/counters.h"
 #include "reports/text/findings.h"
 #include "reports/text/overhead.h"
+#include "reports/text/rank_figures.h"
 #include "reports/text/summary_tables.h"
 
 #define SCREEN_LINES 30
@@ -265,8 +266,9 @@ static int show_footer(const struct pts_scope *scope, sqlite3_stmt *figures, str
 			  SHOWN(DURATION, outside_mean_s));
 	show_quality(request, figures);
 
-	int rc = pts_overhead_show(scope, err) ?: pts_counters_summarize(scope, err) ?: show_better_sampler(scope, err);
+	int rc = pts_overhead_show(scope, err) ?: pts_counters_summarize(scope, err);
 
+	rc = rc ?: pts_rank_metrics_summarize(scope, err) ?: show_better_sampler(scope, err);
 	return rc ?: show_last_calls(scope, err) ?: pts_prose_notes(request, "Note      ", 3, err);
 }
 

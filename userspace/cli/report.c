@@ -15,13 +15,13 @@
 static const struct view {
 	const char *name;
 	int (*show)(const struct pts_request *request, struct pts_err *err);
-	bool shows_notes;
+	bool shows_notes, takes_metrics;
 } views[] = {
-	{ "summary", pts_view_summary, true },
-	{ "flat", pts_view_flat },
+	{ "summary", pts_view_summary, true, true },
+	{ "flat", pts_view_flat, .takes_metrics = true },
 	{ "callgraph", pts_view_callgraph },
 	{ "source", pts_view_source },
-	{ "mpi", pts_view_mpi },
+	{ "mpi", pts_view_mpi, .takes_metrics = true },
 	{ "matrix", pts_view_matrix },
 	{ "timeline", pts_view_timeline },
 	{ "nodes", pts_view_nodes },
@@ -29,11 +29,15 @@ static const struct view {
 	{ "critical-path", pts_view_critical_path },
 	{ "supersteps", pts_view_supersteps },
 	{ "imbalance", pts_view_imbalance },
+	{ "ranks", pts_view_ranks, .takes_metrics = true },
+	{ "regions", pts_view_regions, .takes_metrics = true },
+	{ "probes", pts_view_probes, .takes_metrics = true },
 };
 
 enum {
 	OPTION_FORMAT = PTS_SELECTION_KEYS_END,
 	OPTION_MACHINE,
+	OPTION_METRIC,
 	OPTION_LIMIT
 };
 
@@ -43,6 +47,9 @@ static const struct argp_option options[] = {
 	{ "limit", OPTION_LIMIT, "N", 0, "Show the top N rows; 0 shows all" },
 	{ "machine", OPTION_MACHINE, "FILE", 0,
 	  "For supersteps: take g and l from this machine file" },
+	{ "m", OPTION_MACHINE, NULL, OPTION_ALIAS | OPTION_HIDDEN }, /* Scripts may shorten it. */
+	{ "metric", OPTION_METRIC, "NAME=EXPR", 0,
+	  "Add a column, computed from the view's columns and counters; may be repeated" },
 	{ "output", 'o', "FILE", 0, "Write to FILE" },
 	{ 0 },
 };
@@ -53,6 +60,7 @@ struct settings {
 	const char *path;
 	struct pts_machine machine;
 	const char *machine_path;
+	struct pts_own_metrics metrics;
 	bool as_page;
 };
 
@@ -90,6 +98,9 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 		request->machine = &settings->machine;
 		settings->machine_path = value;
 		return 0;
+	case OPTION_METRIC:
+		request->metrics = &settings->metrics;
+		return pts_own_metrics_add(&settings->metrics, value, err);
 	case 'o':
 		settings->path = value;
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");
@@ -119,9 +130,31 @@ static const struct pts_syntax syntax = {
 	"              the chain of work that set the run's length\n"
 	"  supersteps  the run between global synchronizations, with BSP's costs\n"
 	"  imbalance   the call tree, with each function's spread over ranks\n"
+	"  ranks       each rank's times and traffic\n"
+	"  regions     the regions and counters that the program marked\n"
+	"  probes      calls and durations of the probed functions\n"
 	"  nodes       CPUs, network, memory and disks of each node",
 	take,
 };
+
+static int check_metrics(const struct settings *settings, struct pts_err *err)
+{
+	const struct pts_request *request = &settings->request;
+
+	if (!request->metrics)
+		return 0;
+	if (settings->as_page)
+		return pts_fail(err, -EINVAL, "a page takes no --metric; choose text, csv or json");
+	if (!settings->view->takes_metrics)
+		return pts_fail(err, -EINVAL,
+				"the view %s takes no --metric; choose summary, ranks, flat, mpi, "
+				"regions or probes",
+				settings->view->name);
+	if (settings->view->show == pts_view_summary && request->format != PTS_FORMAT_TEXT)
+		return pts_fail(err, -EINVAL,
+				"the summary has --metric only as text; choose the view ranks");
+	return 0;
+}
 
 static int parse(int argc, char **argv, struct settings *settings, struct pts_err *err)
 {
@@ -142,7 +175,7 @@ static int parse(int argc, char **argv, struct settings *settings, struct pts_er
 		return pts_fail(
 			err, -EINVAL,
 			"only the view supersteps takes --machine; name it, or leave that out");
-	return 0;
+	return check_metrics(settings, err);
 }
 
 static int write_report(struct settings *settings, struct pts_output *output, struct pts_err *err)
@@ -179,7 +212,8 @@ static int report(struct settings *settings, struct pts_err *err)
 
 	if (rc == -EINVAL)
 		return PTS_EXIT_USAGE;
-	return pts_status_of_writing(rc ?: write_report(settings, &output, err), err);
+	rc = rc ?: write_report(settings, &output, err);
+	return rc == -EINVAL && request->metrics ? PTS_EXIT_USAGE : pts_status_of_writing(rc, err);
 }
 
 int pts_command_report(int argc, char **argv, struct pts_err *err)

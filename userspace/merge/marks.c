@@ -57,6 +57,11 @@ const struct pts_mark *pts_marks_find(const struct pts_marks *marks, uint32_t pr
 	return pts_table_find(&marks->by_id, &key, sizeof(key));
 }
 
+const char *pts_mark_kind_name(enum pts_mark_kind kind)
+{
+	return kind == PTS_MARK_REGION ? "region" : kind == PTS_MARK_PROBE ? "probe" : "counter";
+}
+
 bool pts_marks_read_stay(const struct pts_marks *marks, uint32_t process,
 			 const struct pts_visit_row *row, struct pts_stay *out)
 {

@@ -25,6 +25,18 @@ void pts_marks_release(struct pts_marks *marks);
 /* NULL for an id that the log does not define. */
 const struct pts_mark *pts_marks_find(const struct pts_marks *marks, uint32_t process, int64_t id);
 
+/* "region", "probe" or "counter". */
+const char *pts_mark_kind_name(enum pts_mark_kind kind);
+
+/* For the values of pts_mark_value_row. */
+static inline double pts_mark_value(int64_t bits)
+{
+	double value;
+
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
 /* A visit, or a piece of one; see pts_visit_row. */
 struct pts_stay {
 	const struct pts_mark *mark;

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "merge/columns_table.h"
 #include "merge/event_tables.h"
+#include "merge/mark_tables.h"
 #include "merge/node_tables.h"
 #include "merge/reducers.h"
 #include "merge/samples_table.h"
@@ -145,6 +146,7 @@ static int add_virtual_tables(struct pts_profile *profile, struct pts_err *err)
 	int rc = pts_samples_table_add(db, &profile->samples, err);
 
 	rc = rc ?: pts_series_table_add(db, &profile->events, err);
+	rc = rc ?: pts_mark_tables_add(db, &profile->events, err);
 	rc = rc ?: pts_columns_table_add(db, err);
 	rc = rc ?: pts_imbalance_table_add(db, err);
 	rc = rc ?: pts_calls_table_add(db, &profile->events, err);

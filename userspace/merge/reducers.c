@@ -1,6 +1,7 @@
 #include "merge/reducers.h"
 
 #include "merge/damage.h"
+#include "merge/mark_tables.h"
 #include "merge/node_tables.h"
 #include "merge/reduce_accesses.h"
 #include "merge/reduce_kernel.h"
@@ -17,7 +18,7 @@ static rank_reducer *const rank_reducers[] = {
 	pts_reduce_counts, /* mpi_calls, mpi_sites, mpi_sizes, pairs */
 	pts_reduce_costs,  /* costs */
 	pts_reduce_kernel, /* rank_kernel, preemptions, blocking, faults, disk_io */
-	pts_reduce_rank_cpus, pts_reduce_counters, pts_reduce_accesses,
+	pts_reduce_rank_cpus, pts_reduce_counters, pts_reduce_accesses, pts_reduce_marks,
 };
 
 static node_reducer *const node_reducers[] = {

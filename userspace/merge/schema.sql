@@ -194,6 +194,24 @@ CREATE TABLE checks (
 	detail TEXT
 );
 
+CREATE TABLE regions (
+	rank INTEGER, region TEXT, calls INTEGER, total_s REAL, logged_calls INTEGER,
+	estimated INTEGER,
+	PRIMARY KEY (rank, region)
+) WITHOUT ROWID;
+CREATE TABLE probes (
+	rank INTEGER, function TEXT, calls INTEGER, total_s REAL, logged_calls INTEGER,
+	estimated INTEGER,
+	PRIMARY KEY (rank, function)
+) WITHOUT ROWID;
+CREATE TABLE durations (
+	rank INTEGER, kind TEXT, name TEXT, min_s REAL, max_s REAL, calls INTEGER,
+	PRIMARY KEY (rank, kind, name, min_s)
+) WITHOUT ROWID;
+CREATE TABLE user_counters (
+	rank INTEGER, counter TEXT, count INTEGER, sum REAL, min REAL, max REAL, last REAL,
+	PRIMARY KEY (rank, counter)
+) WITHOUT ROWID;
 CREATE TABLE counters (
 	rank INTEGER, function TEXT, event TEXT, value REAL, scaled INTEGER,
 	PRIMARY KEY (rank, function, event)
