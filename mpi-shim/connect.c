@@ -120,6 +120,14 @@ bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_wel
 	return true;
 }
 
+bool pts_connect_markers(int memory_fd, struct pts_welcome *welcome)
+{
+	struct pts_hello hello = { .role = PTS_HELLO_MARKERS };
+	PTS_AUTO(fd) int fd = join_agent(&hello, memory_fd, welcome);
+
+	return fd >= 0;
+}
+
 bool pts_connect_started(void)
 {
 	struct pts_hello hello = { .role = PTS_HELLO_STARTED };

@@ -7,6 +7,8 @@
 
 /* Hands the shared memory over and waits for the answer. False if no agent takes it. */
 bool pts_connect_rank(int memory_fd, struct pts_descriptor *link, struct pts_welcome *welcome);
+/* The same for the memory of regions and counters, which needs no lasting link. */
+bool pts_connect_markers(int memory_fd, struct pts_welcome *welcome);
 /* Has the agent follow this process, which a launcher has started. */
 bool pts_connect_started(void);
 /* Waits up to a second for the agent to write what it has of this process. Safe in a handler. */

@@ -30,6 +30,8 @@ enum pts_hello_role {
 	PTS_HELLO_STARTED,  /* A launcher has started the sender: follow it and all that it starts.
 			     */
 	PTS_HELLO_LEAVING,  /* The sender is exiting. The agent hangs up once the log is written. */
+	PTS_HELLO_MARKERS,  /* Sent at the first region or counter, with their memory's descriptor.
+			     */
 };
 
 /* The first message on a connection, which is SOCK_SEQPACKET. Both ends check the other's uid. */

@@ -55,7 +55,7 @@ $(BUILD)/shim/%.o: mpi-shim/%.S
 
 SHIM_FRONT := $(call shim_objects,,mpi-shim/front/*.[cS] mpi-shim/launchers/*.c)
 SHIM_TIMER := $(call shim_objects,,mpi-shim/timer/*.c)
-SHIM_FRONT += $(SHIM_TIMER)
+SHIM_FRONT += $(SHIM_TIMER) $(call shim_objects,,mpi-shim/markers/*.c)
 $(BUILD)/shim/message.o: userspace/base/message.c
 	@mkdir -p $(@D)
 	$(SHIM_COMPILE)
@@ -65,6 +65,11 @@ all: $(PRIVATE)/libptsample-mpi.so
 $(PRIVATE)/libptsample-mpi.so: $(SHIM_FRONT) $(SHIM_COMMON) mpi-shim/front/exports.map
 	@mkdir -p $(@D)
 	$(SHIM_LINK) -Wl,-z,now -Wl,--version-script=mpi-shim/front/exports.map
+
+# What programs compile with, to name their regions.
+all: $(patsubst mpi-shim/%,$(BUILD)/%,$(wildcard mpi-shim/include/*))
+$(BUILD)/include/%: mpi-shim/include/%
+	install -D -m 644 $< $@
 
 define shim_backend
 $(BUILD)/shim/$(1)/%.o: mpi-shim/%.c $(SHIM_GENERATED)/$(1).i

@@ -12,6 +12,7 @@ install: all
 	install -D -t "$$TARGET/lib/ptsample" $(PRIVATE)/ptsample-*
 	install -D -m 644 -t "$$TARGET/lib/ptsample" $(PRIVATE)/*.so
 	install -D -m 644 -t "$$TARGET/lib/ptsample/groups" $(PRIVATE)/groups/*.ini
+	install -D -m 644 -t "$$TARGET/include" $(BUILD)/include/ptsample.h $(BUILD)/include/ptsample.f90
 	install -D -m 644 -t "$$TARGET/share/man/man1" docs/ptsample.1
 	install -D -m 644 -t "$$TARGET/share/doc/ptsample" README.md LICENSE
 	install -D -m 644 -t "$$TARGET/share/doc/ptsample/docs" docs/*.md

@@ -11,6 +11,7 @@ struct pts_bill {
 	int64_t hooks_ns;     /* The part of it that is for switches and socket calls. */
 	int64_t shed_samples; /* Those before which the hooks had shed detail. */
 	int64_t sampled_ns;   /* The weight of its samples. */
+	int64_t markers_ns;   /* The calls for regions and user counters. */
 	/* The rest is for costs.c. */
 	struct pts_rank_usage shim;
 	int64_t agent_ns; /* Its drains, and its part of what is done for the node as a whole. */

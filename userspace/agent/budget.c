@@ -10,6 +10,7 @@
 /* Shares of the budget: what we aim at, and what events get however much the rest has taken. */
 #define AIM 0.9
 #define FLOOR 0.1
+#define VISITS 0.25 /* The most that logging the visits of regions may take. */
 /* The budget of this much time is lent at the start, for the bursts of a short job. */
 #define ADVANCE_NS PTS_NS_PER_S
 /* More than a ring holds, so that a rank asks for its first drain before it has run out. */
@@ -19,6 +20,7 @@
 #define SHIM_EVENT_NS 30
 #define AGENT_EVENT_NS 70
 #define EVENT_BYTES 8
+#define VISIT_BYTES 10
 /* With this many events in a drain, the rest of the agent's work hardly matters. */
 #define BULK_EVENTS 4096
 
@@ -112,6 +114,16 @@ void pts_budget_review(struct pts_budget *budget, const struct pts_settings *set
 	events = fmin(events, events_in_log(&settings->pace, spending));
 	budget->allowance =
 		(uint64_t)fmax(events - (double)pts_budget_first_allowance(settings), 0);
+}
+
+uint64_t pts_budget_visits(const struct pts_settings *settings, int64_t joined, int64_t now)
+{
+	double time_ns = share_of(settings) * (VISITS * (double)MAX(now - joined, 0) + ADVANCE_NS);
+	double bytes = pts_ration_bytes(PTS_RATION_VISITS, &settings->pace, now);
+
+	if (settings->trace == PTS_TRACE_ALL)
+		return INT64_MAX;
+	return (uint64_t)fmin(time_ns / AGENT_EVENT_NS, bytes / VISIT_BYTES);
 }
 
 static bool has_divisor(int number)

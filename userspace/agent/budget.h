@@ -34,6 +34,9 @@ uint64_t pts_budget_first_allowance(const struct pts_settings *settings);
 void pts_budget_review(struct pts_budget *budget, const struct pts_settings *settings,
 		       const struct pts_spending *spending);
 
+/* How many visits of regions may be logged in all, for a process that joined then. */
+uint64_t pts_budget_visits(const struct pts_settings *settings, int64_t joined, int64_t now);
+
 /* The instant at which the latest window opened. There is one in each thinned second. */
 int64_t pts_budget_window_at(const struct pts_pace *pace, int64_t now);
 /* The rate for a user who has named none: the usual one, or a prime that the budget affords. */

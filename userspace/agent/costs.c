@@ -54,14 +54,15 @@ void pts_costs_log(const struct pts_costs *costs, struct pts_process *process)
 	if (process->rank)
 		bill->shim = pts_rank_reader_usage(process->rank);
 	/* The command itself gets a row even if it only sleeps, so that its cost is known. */
-	bool has_news = process->rank || bill->sampler_ns != logged->sampler_ns ||
+	bool has_news = process->rank || bill->shim.cost_ns + bill->markers_ns != logged->shim_ns ||
+			bill->sampler_ns != logged->sampler_ns ||
 			(!logged->time && !process->parent);
 
 	if (!has_news || (!costs->logs && !process->ended))
 		return;
 	const struct pts_cost_row total = {
 		.time = process->ended ? MIN(process->end, costs->now) : costs->now,
-		.shim_ns = bill->shim.cost_ns,
+		.shim_ns = bill->shim.cost_ns + bill->markers_ns,
 		.sampler_ns = bill->sampler_ns,
 		.agent_ns = bill->agent_ns,
 		.hooks_ns = bill->hooks_ns,
@@ -150,7 +151,8 @@ static void grant_events(const struct pts_costs *costs, struct pts_process *proc
 		.now = costs->realtime,
 		.shim = bill->shim,
 		.sampler_ns = (int64_t)((double)(bill->sampler_ns - bill->sampler_at_joining_ns) /
-					busy_threads),
+					busy_threads) +
+			      bill->markers_ns,
 		.agent_ns = bill->agent_ns - bill->agent_at_joining_ns,
 		.event_bytes = event_bytes,
 	};
@@ -190,7 +192,8 @@ static bool needs_attention(const struct pts_costs *costs, const struct pts_proc
 bool pts_costs_can_wait(const struct pts_costs *costs, const struct pts_processes *all)
 {
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
-		if (process->rank && needs_attention(costs, process))
+		if ((process->rank && needs_attention(costs, process)) ||
+		    !pts_marker_reader_can_wait(process->markers))
 			return false;
 	return costs->ranks > 0;
 }

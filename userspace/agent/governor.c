@@ -46,9 +46,11 @@ void pts_governor_review(struct pts_governor *governor, const struct pts_writer 
 		PTS_KIND_SAMPLE, PTS_KIND_FRAME,  PTS_KIND_OFF_CPU,
 		PTS_KIND_DELAY,	 PTS_KIND_CHARGE, PTS_KIND_COUNTED
 	};
-	static const enum pts_kind counted[] = { PTS_KIND_COUNT,     PTS_KIND_SIZE, PTS_KIND_PAIR,
-						 PTS_KIND_OPEN_CALL, PTS_KIND_TICK, PTS_KIND_COST,
-						 PTS_KIND_TALLY };
+	static const enum pts_kind counted[] = { PTS_KIND_COUNT,     PTS_KIND_SIZE,
+						 PTS_KIND_PAIR,	     PTS_KIND_OPEN_CALL,
+						 PTS_KIND_TICK,	     PTS_KIND_COST,
+						 PTS_KIND_TALLY,     PTS_KIND_MARK_TOTAL,
+						 PTS_KIND_MARK_VALUE };
 	const struct pts_settings *settings = &governor->settings;
 	/* Whoever asks for a higher rate asks for a larger log. */
 	double eagerness = fmax((double)settings->rate_hz / PTS_DEFAULT_RATE_HZ, 1);

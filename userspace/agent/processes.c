@@ -75,6 +75,7 @@ static void drop(struct pts_process *process)
 	if (latest && *latest == process)
 		pts_table_remove(&all->by_pid, latest);
 	pts_rank_reader_free(process->rank);
+	pts_marker_reader_free(process->markers);
 	pts_call_history_release(&process->calls);
 	pts_address_space_release(&process->space);
 	pts_table_clear(&process->threads);

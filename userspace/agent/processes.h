@@ -13,6 +13,7 @@
 #include "agent/accesses.h"
 #include "agent/address_space.h"
 #include "agent/bill.h"
+#include "agent/marker_reader.h"
 #include "agent/node_log.h"
 #include "agent/objects.h"
 #include "agent/rank_reader.h"
@@ -60,6 +61,7 @@ struct pts_process {
 	struct pts_table threads;     /* The living ones, by tid. */
 	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
 	struct pts_rank_context rank_context;
+	struct pts_marker_reader *markers; /* From its first region or counter to its last drain. */
 	/* Only where procfs is polled. */
 	int64_t polled_at;
 	struct pts_task_status polled;

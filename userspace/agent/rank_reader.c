@@ -1,45 +1,29 @@
 /* The shared memory as a whole: its blocks, the sites and the phases of the rank. */
 #include <ctype.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 #include "agent/rank_reader_state.h"
+#include "agent/shim_memory.h"
 #include "base/clock.h"
 #include "mpi-shim/cycles.h"
-
-#define LARGEST_MEMORY ((off_t)1 << 32)
 
 int pts_rank_reader_open(int memory_fd, const struct pts_rank_context *context,
 			 struct pts_rank_reader **out, struct pts_err *err)
 {
-	int seals = fcntl(memory_fd, F_GET_SEALS);
-	struct stat status;
-
-	/* Memory that shrank would kill us with SIGBUS. */
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memory_fd, &status) ||
-	    status.st_size < (off_t)sizeof(struct pts_shared_header) ||
-	    status.st_size > LARGEST_MEMORY)
-		return pts_fail(err, -EPROTO, "a rank sent something other than the shim's memory");
 	struct pts_rank_reader *reader = calloc(1, sizeof(*reader));
+	void *memory;
+
 	if (!reader)
 		return pts_fail_memory(err);
-	reader->context = *context;
-	reader->size = status.st_size;
-	reader->scanned = sizeof(*reader->header);
-	reader->header = mmap(NULL, reader->size, PROT_READ | PROT_WRITE, MAP_SHARED, memory_fd, 0);
-	if (reader->header == MAP_FAILED) {
-		int rc = pts_fail(err, -errno, "cannot map a rank's memory: %m; raise ulimit -v");
+	int rc = pts_shim_memory_map(memory_fd, PTS_SHARED_MAGIC, sizeof(*reader->header), &memory,
+				     &reader->size, err);
 
+	if (rc) {
 		free(reader);
 		return rc;
 	}
-	if (reader->header->magic != PTS_SHARED_MAGIC) {
-		pts_rank_reader_free(reader);
-		return pts_fail(
-			err, -EPROTO,
-			"a rank has the shim of another ptsample; use one version throughout");
-	}
+	reader->context = *context;
+	reader->header = memory;
+	reader->scanned = sizeof(*reader->header);
 	*out = reader;
 	return 0;
 }
@@ -168,7 +152,7 @@ static bool add_ring(struct pts_rank_reader *reader, struct pts_shared_thread *s
 	return ring;
 }
 
-static bool add_block(struct pts_rank_reader *reader, void *block, uint32_t kind, size_t size)
+static bool add_block(void *reader, void *block, uint32_t kind, size_t size)
 {
 	switch (kind) {
 	case PTS_BLOCK_SITE:
@@ -186,23 +170,9 @@ static bool add_block(struct pts_rank_reader *reader, void *block, uint32_t kind
 
 void pts_rank_reader_scan(struct pts_rank_reader *reader)
 {
-	uint64_t used = PTS_ACQUIRE(reader->header->used);
-
-	if (used > reader->size || used % PTS_CACHE_LINE) {
+	if (!pts_shim_memory_scan(reader->header, reader->size, PTS_ACQUIRE(reader->header->used),
+				  &reader->scanned, add_block, reader))
 		pts_rank_reader_damaged(reader);
-		return;
-	}
-	while (reader->scanned < used) {
-		struct pts_block *block = (void *)((char *)reader->header + reader->scanned);
-		size_t size = PTS_LOAD(block->size);
-
-		if (size % PTS_CACHE_LINE || size > used - reader->scanned ||
-		    !add_block(reader, block, PTS_LOAD(block->kind), size)) {
-			pts_rank_reader_damaged(reader);
-			return;
-		}
-		reader->scanned += size;
-	}
 }
 
 /* True if the rank has reached the phase, which is then logged. */

@@ -5,13 +5,14 @@
 #define READINGS_AT_ONCE 800000
 #define READINGS_PER_S 20
 
-/* A day has 1,520 thinned seconds, which makes 19.4, 12.1 and 7.1 MB. */
+/* A day has 1,520 thinned seconds, which makes 19.4, 12.1, 7.1 and 5.0 MB. */
 static const struct {
 	double at_start, per_thinned_s;
 } rations[] = {
 	[PTS_RATION_EVENTS] = { 8e6, 7500 },
 	[PTS_RATION_SAMPLES] = { 3e6, 6000 },
 	[PTS_RATION_COUNTS] = { 1e6, 4000 },
+	[PTS_RATION_VISITS] = { 2e6, 2000 },
 };
 
 double pts_ration_bytes(enum pts_ration ration, const struct pts_pace *pace, int64_t now)

@@ -2,6 +2,7 @@
 
 #include "agent/counting.h"
 #include "agent/launched.h"
+#include "agent/markers.h"
 #include "agent/process_polling.h"
 #include "agent/procfs.h"
 #include "base/clock.h"
@@ -223,6 +224,8 @@ static void drain_process(void *context, void *subject)
 	recorder->sampler.kind->drain(recorder->sampler.self, process, start,
 				      recorder->round.is_thorough);
 	pts_counting_tidy(recorder->stacks.counting, process, start - IN_FLIGHT_NS);
+	if (process->markers)
+		pts_markers_drain(recorder, process);
 	pts_costs_log(&recorder->costs, process);
 	process->inbox.count = 0;
 	process->asks_for_drain = false;
@@ -267,7 +270,7 @@ static void run_round(struct pts_recorder *recorder, bool is_thorough, bool flus
 	sampler->kind->collect(sampler->self, start);
 	recorder->chores.count = 0;
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
-		if (is_thorough || process->rank || process->inbox.count ||
+		if (is_thorough || process->rank || process->markers || process->inbox.count ||
 		    sampler->kind->needs_every_process)
 			add_chore(recorder, process);
 	pts_workers_run(recorder->workers, recorder->chores.items, recorder->chores.count);

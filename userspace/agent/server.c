@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
+#include "agent/markers.h"
 #include "agent/recorder.h"
 #include "base/clock.h"
 #include "base/job_signals.h"
@@ -168,6 +169,17 @@ static int admit(struct pts_server *server, const struct pts_hello *hello, pid_t
 	return rc;
 }
 
+/* Markers alone do not keep us alive for a process that is followed already. */
+static int admit_markers(struct pts_server *server, const struct pts_hello *hello, pid_t sender,
+			 int memory_fd, struct pts_err *err)
+{
+	int rc = pts_markers_find_process(server->recorder, sender)
+			 ? 0
+			 : admit(server, hello, sender, -1, err);
+
+	return rc ?: pts_markers_add(server->recorder, sender, memory_fd, err);
+}
+
 /* A batch system may kill us as soon as the last process ends, so we finish before it does. */
 static void see_off(struct pts_server *server, struct watch *leaver)
 {
@@ -212,7 +224,8 @@ static void greet(struct pts_server *server, struct watch *watch)
 				  "left out; take that shim out of LD_PRELOAD.");
 	} else if (!rc && hello.role == PTS_HELLO_NOTE) {
 		pts_node_log_note(log, "%.*s", (int)sizeof(hello.text), hello.text);
-	} else if (!rc && admit(server, &hello, watch->pid, memory_fd, &err)) {
+	} else if (!rc && (hello.role == PTS_HELLO_MARKERS ? admit_markers : admit)(
+				  server, &hello, watch->pid, memory_fd, &err)) {
 		pts_node_log_note(log, "A process is left out: %s.", err.text);
 	} else if (!rc) {
 		watch->role = MEMBER;

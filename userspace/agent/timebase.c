@@ -104,6 +104,22 @@ int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp)
 	return look_up(timebase, stamp);
 }
 
+uint64_t pts_timebase_stamp(const struct pts_timebase *timebase)
+{
+	return timebase->use_cycle_counter ? pts_cycles() : (uint64_t)pts_clock_ns(CLOCK_MONOTONIC);
+}
+
+double pts_timebase_ns_per_stamp(struct pts_timebase *timebase)
+{
+	if (!timebase->use_cycle_counter)
+		return 1;
+	const struct pts_anchor now = read_anchor();
+	PTS_HOLD(&timebase->lock);
+
+	return (double)(now.ns - timebase->anchors[0].ns) /
+	       (double)(now.cycles - timebase->anchors[0].cycles);
+}
+
 struct pts_stretch pts_timebase_latest_stretch(const struct pts_timebase *timebase)
 {
 	return stretch_owner == timebase ? stretch : (struct pts_stretch){ 0 };

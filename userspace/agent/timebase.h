@@ -25,6 +25,10 @@ struct pts_timebase {
 void pts_timebase_init(struct pts_timebase *timebase);
 /* Accepts any stamp up to the present, from any thread. */
 int64_t pts_timebase_to_ns(struct pts_timebase *timebase, uint64_t stamp);
+/* The present, as the shim would stamp it. */
+uint64_t pts_timebase_stamp(const struct pts_timebase *timebase);
+/* On average since the agent started. From any thread. */
+double pts_timebase_ns_per_stamp(struct pts_timebase *timebase);
 
 /* The time between two anchors. All zeros is one without stamps. */
 struct pts_stretch {
