@@ -1,6 +1,7 @@
 #include "reports/export/series.h"
 
 #include "base/progress.h"
+#include "merge/frozen.h"
 #include "merge/readings.h"
 
 /* Counts come with each sample, thread by thread. Only their sum over a while is the rank's. */
@@ -126,7 +127,8 @@ static void on_counted(void *context, const void *data)
 	const struct pts_counted_row *row = data;
 	const int64_t ns = pts_node_time(counting->walk->node, row->time);
 
-	if (!pts_span_has(counting->bounds, ns))
+	if (!pts_span_has(counting->bounds, ns) ||
+	    (!row->stack && pts_frozen_covers(counting->walk->node, row->time, row->duration_ns)))
 		return;
 	counting->step.to = pts_max(counting->step.to, ns);
 	counting->known |= row->known;

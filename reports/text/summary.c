@@ -53,7 +53,8 @@
 	X(mpi_transfer_pct, "100 * transfer / wall")                                               \
 	X(mpi_unknown_pct,                                                                         \
 	  "100 * (mpi - coalesce(waiting + transfer, 0)) / iif(is_mpi, wall, NULL)")               \
-	X(finding_list, PTS_FINDINGS_AS_JSON)
+	X(finding_list, PTS_FINDINGS_AS_JSON)                                                      \
+	X(frozen_s, "frozen_s")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql)                                                                         \
@@ -103,7 +104,7 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 {
 	const char *command = TEXT(command) ?: "";
 	PTS_AUTO(memory) char *shown = pts_escape_terminal(command, strlen(command));
-	char job[256] = "", end[32] = "not finished";
+	char job[256] = "", frozen[48] = "", end[32] = "not finished";
 
 	if (shown)
 		pts_escape_shorten(shown, request->width - strlen("ptsample: "));
@@ -116,7 +117,10 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 						   : "no MPI seen");
 	if (TEXT(exit_status))
 		snprintf(end, sizeof(end), "exit %.0f", NUMBER(exit_status));
-	pts_prose(request, "          ", "%s%s | %s", job, SHOWN(DURATION, elapsed_s), end);
+	if (NUMBER(frozen_s) > 0)
+		snprintf(frozen, sizeof(frozen), ", and %.20s frozen", SHOWN(DURATION, frozen_s));
+	pts_prose(request, "          ", "%s%s%s | %s", job, SHOWN(DURATION, elapsed_s), frozen,
+		  end);
 	if (isfinite(request->window.from_s) || isfinite(request->window.to_s))
 		pts_prose(request, "          ", "The figures below cover %g s to %g s.",
 			  fmax(request->window.from_s, 0),

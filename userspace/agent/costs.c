@@ -41,7 +41,8 @@ void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes)
 
 	int64_t interval = PTS_BUDGET_TICK_NS * costs->governor.flushes.factor;
 
-	costs->logs = writes || realtime / interval != costs->realtime / interval;
+	costs->logs =
+		writes || (!costs->is_frozen && realtime / interval != costs->realtime / interval);
 	costs->realtime = realtime;
 	costs->now = start;
 }
@@ -126,7 +127,7 @@ static int bill_agents_time(struct pts_costs *costs, struct pts_processes *all)
 		int64_t own = process->rank ? process->drain_cpu_ns - bill->drains_ns : 0;
 
 		common -= own;
-		bill->agent_ns += own;
+		bill->agent_ns += costs->is_frozen ? 0 : own;
 		bill->drains_ns = process->drain_cpu_ns;
 		bill->was_sampled = bill->sampled_ns != bill->sampled_before_ns;
 		bill->sampled_before_ns = bill->sampled_ns;
@@ -134,7 +135,7 @@ static int bill_agents_time(struct pts_costs *costs, struct pts_processes *all)
 		sampled += bill->was_sampled;
 	}
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
-		if (pays(process, ranks))
+		if (!costs->is_frozen && pays(process, ranks))
 			process->bill.agent_ns += MAX(common, 0) / MAX(ranks ?: sampled, 1);
 	return ranks;
 }
@@ -177,6 +178,14 @@ void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all)
 			grant_events(costs, process, event_bytes);
 }
 
+void pts_costs_postpone(struct pts_costs *costs, struct pts_processes *all, int64_t ns)
+{
+	costs->governor.settings.pace.start += ns;
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
+		if (process->rank)
+			process->bill.joined += ns;
+}
+
 static bool needs_attention(const struct pts_costs *costs, const struct pts_process *process)
 {
 	const struct pts_settings *settings = &costs->governor.settings;
@@ -202,7 +211,8 @@ bool pts_costs_flush_is_due(const struct pts_costs *costs, const struct pts_proc
 {
 	return costs->rank_has_ended ||
 	       all->last_number - costs->flushed_number > MOST_UNFLUSHED_PROCESSES ||
-	       pts_governor_flush_is_due(&costs->governor, pts_clock_ns(CLOCK_REALTIME));
+	       (!costs->is_frozen &&
+		pts_governor_flush_is_due(&costs->governor, pts_clock_ns(CLOCK_REALTIME)));
 }
 
 void pts_costs_note_flush(struct pts_costs *costs, const struct pts_processes *all)

@@ -9,7 +9,8 @@
 struct pts_costs {
 	struct pts_governor governor;
 	int64_t interrupt_ns;
-	pid_t loader; /* Its CPU time counts as the agent's. 0 if there is none. */
+	pid_t loader;	/* Its CPU time counts as the agent's. 0 if there is none. */
+	bool is_frozen; /* Nothing is billed then, and no flush is due. */
 	/* What follows is private. */
 	int64_t agent_ns, loader_ns; /* After the latest round. */
 	int64_t now, logged_at;	     /* The start of this round, and of the latest that logged. */
@@ -30,6 +31,9 @@ void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes);
 /* On the process's worker, after its samples and before its rank is closed. */
 void pts_costs_log(const struct pts_costs *costs, struct pts_process *process);
 void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all);
+
+/* Leaves so much time out of the ages of the job and its ranks. */
+void pts_costs_postpone(struct pts_costs *costs, struct pts_processes *all, int64_t ns);
 
 /* False while a rank is new, or may soon need a grant of events. */
 bool pts_costs_can_wait(const struct pts_costs *costs, const struct pts_processes *all);

@@ -68,6 +68,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 {
 	if (!recorder)
 		return;
+	pts_freeze_abandon(recorder, "an agent failed");
 	pts_steering_stop(&recorder->steering);
 	pts_workers_free(recorder->workers);
 	free(recorder->chores.items);

@@ -304,8 +304,10 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		for (int i = 0; i < count && !rc; i++)
 			rc = handle(server, events[i].data.ptr, err);
 
-		pts_stats_tick(server->recorder->stats, false);
+		if (!pts_is_frozen(&server->recorder->freeze))
+			pts_stats_tick(server->recorder->stats, false);
 		pts_steering_tick(server->recorder);
+		pts_freeze_tick(server->recorder);
 
 		int64_t drain = current_drain(&timeout_ms);
 
@@ -324,6 +326,7 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		server->relief_wanted = server->drain_wanted = false;
 		previous = drain;
 	}
+	pts_freeze_abandon(server->recorder, "the job was killed");
 	pts_stats_tick(server->recorder->stats, true);
 	/* Before the end marker, as whoever waits for that may then move the folder. */
 	pts_steering_stop(&server->recorder->steering);

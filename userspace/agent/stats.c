@@ -266,16 +266,30 @@ static void take_turns(struct pts_stats *stats, bool all)
 			take_turn(stats, i, now);
 }
 
-void pts_stats_tick(struct pts_stats *stats, bool last)
+static void clear_timer(const struct pts_stats *stats)
 {
 	uint64_t expirations;
 
-	if (!stats)
-		return;
 	while (stats->timer >= 0 && read(stats->timer, &expirations, sizeof(expirations)) > 0)
 		continue;
+}
+
+void pts_stats_tick(struct pts_stats *stats, bool last)
+{
+	if (!stats)
+		return;
+	clear_timer(stats);
 	pts_topology_log(stats->topology, last);
 	take_turns(stats, last);
+}
+
+void pts_stats_postpone(struct pts_stats *stats, int64_t ns)
+{
+	if (!stats)
+		return;
+	clear_timer(stats);
+	stats->pace.start += ns;
+	stats->started += ns;
 }
 
 static void start_timer(struct pts_stats *stats, int wake_epoll)

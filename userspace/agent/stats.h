@@ -20,6 +20,8 @@ void pts_stats_free(struct pts_stats *stats);
 
 /* Takes the readings that are due; with last, all of them. */
 void pts_stats_tick(struct pts_stats *stats, bool last);
+/* In place of a tick: takes no readings, and leaves so much time out of the job's age. */
+void pts_stats_postpone(struct pts_stats *stats, int64_t ns);
 /* Reads a process out of turn: as it enters MPI_Init, and before it is gone. May be NULL. */
 void pts_stats_look_at(struct pts_stats *stats, const struct pts_process *process);
 

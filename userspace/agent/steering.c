@@ -18,6 +18,8 @@ static const struct {
 	pts_action *carry_out;
 } actions[] = {
 	{ "flush", flush },
+	{ "freeze", pts_freeze_action },
+	{ "thaw", pts_thaw_action },
 };
 
 void pts_steering_start(struct pts_steering *steering, const char *dir, struct pts_node_log *log)

@@ -145,6 +145,18 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	return keep(reading, PTS_FEED_SAMPLES, what, err);
 }
 
+/* Of what ended at time, without any freeze in it. */
+static double live_ns(const struct reading *reading, int64_t time, int64_t duration_ns)
+{
+	const struct pts_node *node = reading->sightings->rank->node;
+
+	if (!node->map.cuts)
+		return (double)pts_duration(duration_ns);
+	const struct pts_span span = pts_node_span_until(node, time, duration_ns);
+
+	return (double)(span.to - span.from);
+}
+
 static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 {
 	struct reading *reading = context;
@@ -155,7 +167,7 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 		reading, PTS_FEED_DELAYS,
 		(struct pts_ingredient){ row->preempted ? PTS_CAUSE_PREEMPTED : PTS_CAUSE_ASLEEP,
 					 reading->spotter->unknown, NULL,
-					 (double)pts_duration(row->duration_ns) },
+					 live_ns(reading, row->time, row->duration_ns) },
 		err);
 }
 
@@ -175,7 +187,7 @@ static int on_delay(void *context, const void *data, struct pts_err *err)
 	const struct pts_ingredient what = { PTS_CAUSE_PREEMPTED, reading->spotter->unknown,
 					     pts_namer_intern(reading->spotter->examination->namer,
 							      name),
-					     (double)pts_duration(row->duration_ns) };
+					     live_ns(reading, row->time, row->duration_ns) };
 
 	return what.culprit ? keep(reading, PTS_FEED_DELAYS, what, err) : pts_fail_memory(err);
 }
@@ -184,7 +196,7 @@ static int on_charge(void *context, const void *data, struct pts_err *err)
 {
 	struct reading *reading = context;
 	const struct pts_charge_row *row = data;
-	struct pts_ingredient what = { .share = (double)pts_duration(row->blocked_ns) };
+	struct pts_ingredient what = { .share = live_ns(reading, row->time, row->blocked_ns) };
 
 	if (what.share <= 0)
 		return 0;

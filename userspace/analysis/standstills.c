@@ -1,5 +1,6 @@
 #include "analysis/standstills.h"
 
+#include "merge/frozen.h"
 #include "merge/reduce_kernel.h"
 
 #define MAX_STANDSTILLS (1 << 20)
@@ -17,6 +18,7 @@ static int on_tally(void *context, const void *data, struct pts_err *err)
 	const struct pts_tally_row *row = data;
 
 	if (row->what != PTS_TALLY_RETRANSMIT || row->sum_ns <= 0 ||
+	    pts_frozen_covers(loading->rank->node, row->time, row->duration_ns) ||
 	    loading->out->list.count == MAX_STANDSTILLS)
 		return 0;
 	const char *interface = pts_namer_intern(loading->examination->namer, row->name.data);

@@ -13,6 +13,8 @@ static const struct pts_ctl_action flush = { "flush", NULL, "Bring the logs up t
 
 static const struct pts_ctl_action *const actions[] = {
 	&flush,
+	&pts_ctl_freeze,
+	&pts_ctl_thaw,
 };
 
 static int take(void *context, int key, const char *value, struct pts_err *err)
@@ -55,7 +57,7 @@ static int check_argument(const struct pts_ctl_action *action, const char *argum
 	if (!action->argument && argument)
 		return pts_fail(err, -EINVAL, "unexpected \"%s\"; %s takes no argument", argument,
 				action->name);
-	if (!action->argument)
+	if (!action->argument || (!argument && *action->argument == '['))
 		return 0;
 	if (!argument || !*argument)
 		return pts_fail(err, -EINVAL, "%s needs an argument: ptsample ctl DIR %s %s",

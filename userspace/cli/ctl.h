@@ -11,7 +11,7 @@ struct pts_ctl_request {
 
 struct pts_ctl_action {
 	const char *name;
-	const char *argument; /* As the help names it; NULL if it takes none. */
+	const char *argument; /* As the help names it; NULL for none, "[NAME]" if it is optional. */
 	const char *help;
 	int patience_s; /* For the nodes' answers; 0 for the usual. */
 	/* Fails for an argument that is wrong whatever the job. May be NULL. */
@@ -20,5 +20,7 @@ struct pts_ctl_action {
 	int (*conclude)(const struct pts_ctl_request *request, struct pts_roll_call *call,
 			struct pts_err *err);
 };
+
+extern const struct pts_ctl_action pts_ctl_freeze, pts_ctl_thaw;
 
 #endif

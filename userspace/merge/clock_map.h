@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/array.h"
+#include "merge/excisions.h"
 #include "merge/numbers.h"
 
 /* From the best to the worst. profile.db keeps these numbers. */
@@ -27,6 +28,8 @@ struct pts_clock_map {
 	PTS_ARRAY(struct pts_clock_knot) knots;
 	enum pts_clock_method method;
 	int64_t error_ns; /* A bound, against the reference; 0 if there is none. */
+	const struct pts_excisions
+		*cuts; /* Of aligned time: the model's freezes. NULL without any. */
 };
 
 /* Appends a knot, unless it would make time run backwards. False without memory. */
@@ -35,12 +38,19 @@ bool pts_clock_map_extend(struct pts_clock_map *map, struct pts_clock_knot knot)
 int64_t pts_clock_map_shift(const struct pts_clock_map *map, int64_t time);
 
 /* Never falls as time rises, and stays within +-PTS_TIME_LIMIT. */
-static inline int64_t pts_clock_map_apply(const struct pts_clock_map *map, int64_t time)
+static inline int64_t pts_clock_map_align(const struct pts_clock_map *map, int64_t time)
 {
 	time = pts_add(time, map->offset);
 	if (map->knots.count)
 		time = pts_add(time, pts_clock_map_shift(map, time));
 	return pts_clamp(time, -PTS_TIME_LIMIT, PTS_TIME_LIMIT);
+}
+
+/* The same, and without the cuts. */
+static inline int64_t pts_clock_map_apply(const struct pts_clock_map *map, int64_t time)
+{
+	time = pts_clock_map_align(map, time);
+	return map->cuts ? pts_excisions_apply(map->cuts, time) : time;
 }
 
 #endif

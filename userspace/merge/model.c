@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "merge/clocks.h"
+#include "merge/frozen.h"
 #include "merge/model_parts.h"
 
 int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err)
@@ -63,6 +64,7 @@ int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, st
 	int rc = pts_model_read_logs(model, dir, err);
 
 	rc = rc ?: pts_clocks_align(model, saved, err);
+	rc = rc ?: pts_frozen_cut_out(model, err);
 	rc = rc ?: pts_model_find_ranks(model, err);
 	rc = rc ?: pts_model_number_ranks(model, err);
 	rc = rc ?: index_processes(model, err);
@@ -97,11 +99,13 @@ void pts_model_free(struct pts_model *model)
 		free(node->host);
 		free(node->sampler);
 		free(node->map.knots.items);
+		free(node->freezes.list.items);
 	}
 	pts_log_free(model->job_log);
 	pts_table_clear(&model->notes);
 	free(model->ranks.items);
 	free(model->nodes.items);
+	free(model->frozen.list.items);
 	free(model->command);
 	free(model);
 }

@@ -17,6 +17,7 @@ struct pts_node {
 	struct pts_clock_map map;      /* Use pts_node_time(). */
 	int64_t first_tick, last_tick; /* On its own clock. */
 	int64_t last_ns;	       /* Its last record, since the job started. */
+	struct pts_excisions freezes;  /* Its own, on its own clock. */
 	int64_t lost_samples, lost_events;
 	bool ended;			   /* The log has its end marker. */
 	bool sampled;			   /* A sampler ran. */
@@ -67,6 +68,7 @@ struct pts_model {
 	bool has_exit_status;
 	int exit_status;
 	int64_t elapsed_ns;
+	struct pts_excisions frozen; /* What job time leaves out; see merge/frozen.h. */
 	PTS_ARRAY(struct pts_node) nodes;
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
 	struct pts_log *job_log;

@@ -1,5 +1,6 @@
 #include "merge/readings.h"
 
+#include "merge/frozen.h"
 #include "merge/visit.h"
 
 /* Past it a log's further series are left out. */
@@ -119,6 +120,9 @@ int pts_readings_next(struct pts_readings *readings, struct pts_err *err)
 		const struct pts_logged_series *series = series_of(readings, row->series);
 
 		if (!series || series->metric == PTS_METRIC_LIMIT || row->value < 0)
+			continue;
+		/* A frozen rank adds nothing, but its node goes on. */
+		if (!series->rank && pts_frozen_covers(node, row->time, row->interval_ns))
 			continue;
 		int64_t to = job_time(node, row->time);
 		int64_t from = job_time(node, pts_add(row->time, -pts_duration(row->interval_ns)));

@@ -1,5 +1,6 @@
 /* Counted events by function, rank and node, and what the recording's formulas make of them. */
 #include "base/formula.h"
+#include "merge/frozen.h"
 #include "merge/reduce_kernel.h"
 
 /* A long run gives one stack ever new ids. */
@@ -244,7 +245,7 @@ static int on_node_counted(void *context, const void *data, struct pts_err *err)
 	int64_t inside = pts_span_overlap(span, scan->reduction->window);
 
 	(void)err;
-	if (inside)
+	if (inside && !pts_frozen_covers(scan->node, row->time, row->duration_ns))
 		add(&scan->sum, &sum, (double)inside / (double)(span.to - span.from));
 	return 0;
 }

@@ -1,5 +1,6 @@
 /* A rank's totals of what eBPF saw. */
 #include "merge/reduce_kernel.h"
+#include "merge/frozen.h"
 
 struct losses {
 	const struct pts_rank_totals *totals;
@@ -78,6 +79,8 @@ static int add_retransmits(void *context, const void *data, struct pts_err *err)
 	const struct pts_node *node = losses->totals->rank->node;
 
 	(void)err;
+	if (pts_frozen_covers(node, row->time, row->duration_ns))
+		return 0;
 	pts_accumulate(&losses->retransmits, pts_part_in_window(reduction, node, row->time,
 								row->duration_ns, row->count));
 	pts_accumulate(&losses->stalled_ns, pts_part_in_window(reduction, node, row->time,

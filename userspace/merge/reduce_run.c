@@ -35,7 +35,7 @@ static void write_run(struct pts_reduction *reduction)
 
 	PTS_DB_RUN(&reduction->db,
 		   "INSERT INTO run VALUES (?, ?, ?, ?, ?, ?,"
-		   " (SELECT max(overhead_pct) FROM costs), ?, ?, ?, ?, NULL, NULL, ?)",
+		   " (SELECT max(overhead_pct) FROM costs), ?, ?, ?, ?, NULL, NULL, ?, ?)",
 		   pts_db_text(sampler ?: "none"),
 		   pts_db_if(model->has_exit_status, pts_db_int(model->exit_status)),
 		   pts_db_int(model->complete), pts_db_if(sampled, pts_db_int(lost_samples)),
@@ -45,7 +45,8 @@ static void write_run(struct pts_reduction *reduction)
 		   pts_db_text(model->command),
 		   pts_db_text(model->ranks.count ? model->ranks.items[0].library : NULL),
 		   pts_db_seconds(model->elapsed_ns), pts_db_if(rate_hz, pts_db_int(rate_hz)),
-		   pts_db_text(model->trace_off ? "off" : trace));
+		   pts_db_text(model->trace_off ? "off" : trace),
+		   pts_db_seconds(model->frozen.total_ns));
 }
 
 int pts_reduce_run(struct pts_reduction *reduction, struct pts_err *err)

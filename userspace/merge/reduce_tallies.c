@@ -1,4 +1,5 @@
 /* What eBPF summed for a node: who else had its CPUs, its kernel's functions, its lost packets. */
+#include "merge/frozen.h"
 #include "merge/reduce_kernel.h"
 
 struct key {
@@ -22,6 +23,8 @@ static int add_tally(void *context, const void *data, struct pts_err *err)
 	const struct pts_tally_row *row = data;
 	struct key key = { row->what, row->id, row->detail };
 
+	if (pts_frozen_covers(tallies->node, row->time, row->duration_ns))
+		return 0;
 	snprintf(key.name, sizeof(key.name), "%s", row->name.data);
 	snprintf(key.reason, sizeof(key.reason), "%s", row->reason.data);
 

@@ -7,7 +7,7 @@ CREATE TABLE run (
 	lost_events INTEGER, traced_fraction REAL, overhead_pct REAL,
 	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER,
 	clock_method TEXT, clock_error_s REAL,
-	trace TEXT
+	trace TEXT, frozen_s REAL
 );
 CREATE TABLE ranks (
 	rank INTEGER PRIMARY KEY, world INTEGER, world_rank INTEGER, host TEXT,
