@@ -79,6 +79,12 @@ uint32_t pts_counting_per_thread(const struct pts_counting *counting)
 	return counting ? counting->per_thread : 0;
 }
 
+const char *pts_counting_name(const struct pts_counting *counting, size_t index)
+{
+	return counting && index < counting->plan.event_count ? counting->plan.events[index].name
+							      : NULL;
+}
+
 int64_t pts_counting_switch_ns(const struct pts_counting *counting)
 {
 	return counting ? counting->plan.switch_ns : 0;
@@ -275,6 +281,7 @@ void pts_counting_charge(struct pts_counting *counting, struct pts_process *proc
 	if (row.scaled) /* Each turn is an interrupt, in which the events are changed over. */
 		process->bill.sampler_ns += (counting->interrupt_ns + counting->plan.switch_ns) *
 					    row.duration_ns / counting->turn_ns;
+	pts_glimpse_counts(&process->glimpses, &row);
 	if (row.duration_ns || row.known)
 		pts_writer_append(process->writer, pts_stream_of(PTS_KIND_COUNTED, process->number),
 				  &row);

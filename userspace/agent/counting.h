@@ -22,6 +22,8 @@ struct pts_counting_reader {
 /* Before the sampler starts. NULL without memory. */
 struct pts_counting *pts_counting_plan(const struct pts_settings *settings, int64_t interrupt_ns);
 uint32_t pts_counting_per_thread(const struct pts_counting *counting);
+/* By its index in a pts_counted_row. NULL past the last. */
+const char *pts_counting_name(const struct pts_counting *counting, size_t index);
 /* What the events add to each context switch of a thread. */
 int64_t pts_counting_switch_ns(const struct pts_counting *counting);
 /* False while threads are starting: one is not counted until a drain has opened its events. */

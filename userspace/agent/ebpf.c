@@ -148,7 +148,7 @@ static void take_sample(struct pts_ebpf *ebpf, struct pts_process *process,
 		want_more_stack(ebpf, &sample, missing);
 }
 
-static void take_off_cpu(const struct pts_process *process, const struct pts_delivery *delivery)
+static void take_off_cpu(struct pts_process *process, const struct pts_delivery *delivery)
 {
 	const struct pts_bpf_off_cpu *record = delivery->record;
 

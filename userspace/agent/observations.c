@@ -28,6 +28,7 @@ static void log_delay(const struct pts_observation *observation)
 	};
 
 	append(PTS_KIND_DELAY, observation, &row);
+	pts_glimpse_delay(&observation->process->glimpses, &row);
 }
 
 static int64_t lacks_of(uint32_t gaps)

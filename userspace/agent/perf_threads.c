@@ -164,7 +164,7 @@ static struct thread *run_to(struct pts_perf_threads *all, const struct pts_perf
 
 static void log_absence(struct pts_perf_threads *all, struct thread *thread, int64_t end)
 {
-	const struct pts_process *process = all->process;
+	struct pts_process *process = all->process;
 	int64_t duration = end - thread->last.time;
 
 	if (duration <= 0)

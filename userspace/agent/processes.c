@@ -84,6 +84,7 @@ static void drop(struct pts_process *process)
 		all->release_account(account);
 	pts_table_clear(&process->accounts);
 	free(process->inbox.items);
+	free(process->glimpses.samples.items);
 	pts_writer_retire(process->writer);
 	pts_table_remove(&all->by_number, process);
 }
@@ -199,12 +200,18 @@ void pts_process_end(struct pts_process *process, int64_t time)
 		pts_process_end_thread(process, thread->tid, time);
 }
 
-void pts_process_log_off_cpu(const struct pts_process *process, pid_t tid, int64_t end,
+void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,
 			     int64_t duration_ns, uint32_t state, bool preempted)
 {
-	log_row(process, PTS_KIND_OFF_CPU,
-		&(struct pts_off_cpu_row){ end, tid, duration_ns, state & PTS_STATE_SITE_MASK,
-					   !!(state & PTS_STATE_TIMED), preempted });
+	const struct pts_off_cpu_row row = { end,
+					     tid,
+					     duration_ns,
+					     state & PTS_STATE_SITE_MASK,
+					     !!(state & PTS_STATE_TIMED),
+					     preempted };
+
+	log_row(process, PTS_KIND_OFF_CPU, &row);
+	pts_glimpse_off_cpu(&process->glimpses, &row);
 }
 
 bool pts_process_locate(const struct pts_process *process, uint64_t address, int64_t time,

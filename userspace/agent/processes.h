@@ -13,6 +13,7 @@
 #include "agent/accesses.h"
 #include "agent/address_space.h"
 #include "agent/bill.h"
+#include "agent/glimpses.h"
 #include "agent/marker_reader.h"
 #include "agent/node_log.h"
 #include "agent/objects.h"
@@ -73,6 +74,7 @@ struct pts_process {
 	bool asks_for_drain;
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
 	struct pts_bill bill;
+	struct pts_glimpses glimpses;
 	struct pts_table counted; /* The threads of counting.c, by tid. */
 };
 
@@ -109,7 +111,7 @@ void pts_process_end_thread(struct pts_process *process, pid_t tid, int64_t time
 void pts_process_end(struct pts_process *process, int64_t time);
 
 /* state is the low half of the thread's MPI state word. */
-void pts_process_log_off_cpu(const struct pts_process *process, pid_t tid, int64_t end,
+void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,
 			     int64_t duration_ns, uint32_t state, bool preempted);
 
 /* out->owner is the struct pts_object, or NULL for code in no file. */

@@ -35,6 +35,7 @@ void pts_rank_reader_free(struct pts_rank_reader *reader)
 	munmap(reader->header, reader->size);
 	pts_table_clear(&reader->site_by_pc);
 	free(reader->site_pcs.items);
+	free(reader->sites.items);
 	free(reader->counters.items);
 	free(reader->pairs.items);
 	free(reader->rings.items);
@@ -92,10 +93,14 @@ static struct pts_bytes printable(char *text, size_t size)
 static bool add_site(struct pts_rank_reader *reader, const struct pts_shared_site *shared)
 {
 	struct pts_shared_site site = *shared;
-	uint64_t *pc = PTS_PUSH(&reader->site_pcs);
+	const struct pts_shared_site **kept = PTS_PUSH(&reader->sites);
+	uint64_t *pc = kept ? PTS_PUSH(&reader->site_pcs) : NULL;
 
-	if (!pc)
+	if (!pc) {
+		reader->sites.count = reader->site_pcs.count;
 		return false;
+	}
+	*kept = shared;
 	*pc = site.return_address - 1;
 
 	/* Calls before MPI_Init have no stamp; they are placed at the present. */

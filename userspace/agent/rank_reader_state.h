@@ -18,6 +18,9 @@ struct pts_rank_pairs {
 	const struct pts_shared_pairs *shared;
 	uint32_t first_peer;
 	struct pts_shared_pair logged[PTS_PEERS_PER_BLOCK];
+	struct {
+		uint32_t messages, kib;
+	} glanced[PTS_PEERS_PER_BLOCK];
 };
 
 struct pts_rank_ring {
@@ -36,7 +39,8 @@ struct pts_rank_reader {
 	struct pts_stretch stretch; /* Of the last stamp that was looked up. */
 	bool initialized, finalizing, told_exhausted, told_damaged;
 	int32_t world_rank, world_size;
-	PTS_ARRAY(uint64_t) site_pcs; /* By id less 1. */
+	PTS_ARRAY(uint64_t) site_pcs;			 /* By id less 1. */
+	PTS_ARRAY(const struct pts_shared_site *) sites; /* Likewise. */
 	struct pts_table site_by_pc;
 	PTS_ARRAY(struct pts_rank_counter) counters;
 	PTS_ARRAY(struct pts_rank_pairs) pairs;

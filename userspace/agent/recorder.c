@@ -60,6 +60,7 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 		pts_stats_start(settings, &recorder->series, &recorder->processes,
 				!recorder->sampler.kind->sees_other_processes, wake_epoll);
 	pts_steering_start(&recorder->steering, settings->folder, &recorder->log);
+	pts_status_update(recorder);
 	*out = PTS_MOVE(recorder);
 	return 0;
 }
@@ -70,6 +71,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 		return;
 	pts_freeze_abandon(recorder, "an agent failed");
 	pts_steering_stop(&recorder->steering);
+	pts_status_writer_release(&recorder->status);
 	pts_workers_free(recorder->workers);
 	free(recorder->chores.items);
 	pts_counting_free(recorder->stacks.counting, &recorder->processes);

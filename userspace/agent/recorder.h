@@ -9,6 +9,7 @@
 #include "agent/freeze.h"
 #include "agent/sampler.h"
 #include "agent/stats.h"
+#include "agent/status.h"
 #include "agent/steering.h"
 #include "agent/workers.h"
 
@@ -24,6 +25,7 @@ struct pts_recorder {
 	struct pts_costs costs;
 	struct pts_steering steering;
 	struct pts_freeze freeze;
+	struct pts_status_writer status;
 	struct pts_workers *workers;
 	PTS_ARRAY(struct pts_chore) chores;
 	cpu_set_t own_cpus;

@@ -14,6 +14,10 @@ struct pts_series {
 	int64_t id; /* 0 until it is in the log. */
 	int64_t time, value, capacity;
 	bool has_value;
+	int64_t glanced_time, glanced_value;
+	int64_t rate_expires; /* Only for one without a running total, which is silent at 0. */
+	double rate;	      /* In steps a second. */
+	bool has_rate;
 };
 
 void pts_series_release(struct pts_series_set *set)
@@ -90,6 +94,10 @@ void pts_series_put(struct pts_series *series, int64_t time, int64_t value)
 	} else if (series->has_value && value > series->value) {
 		log_reading(series, time, time - series->time, value - series->value);
 	}
+	if (!series->has_value) {
+		series->glanced_time = time;
+		series->glanced_value = value;
+	}
 	series->has_value = true;
 	series->time = time;
 	series->value = value;
@@ -99,8 +107,12 @@ void pts_series_add(struct pts_series *series, int64_t from, int64_t to, int64_t
 {
 	if (series && !series->id)
 		define(series, from);
-	if (series && amount > 0)
-		log_reading(series, to, to - from, amount);
+	if (!series || amount <= 0)
+		return;
+	log_reading(series, to, to - from, amount);
+	series->has_rate = to > from;
+	series->rate = (double)amount / pts_seconds(to - from);
+	series->rate_expires = to + (to - from) * 3 / 2;
 }
 
 void pts_series_limit(struct pts_series *series, int64_t time, int64_t capacity)
@@ -109,6 +121,39 @@ void pts_series_limit(struct pts_series *series, int64_t time, int64_t capacity)
 		return;
 	series->capacity = capacity;
 	define(series, time);
+}
+
+static void update_rate(struct pts_series *series, int64_t now)
+{
+	if (series->rate_expires && now > series->rate_expires)
+		series->rate = 0;
+	if (!series->has_value || series->time <= series->glanced_time)
+		return;
+	int64_t growth = series->value - series->glanced_value;
+
+	series->has_rate = true;
+	series->rate =
+		growth > 0 ? (double)growth / pts_seconds(series->time - series->glanced_time) : 0;
+	series->glanced_time = series->time;
+	series->glanced_value = series->value;
+}
+
+void pts_series_glance(struct pts_series_set *set, int64_t now,
+		       void (*see)(void *context, const struct pts_series_glance *series),
+		       void *context)
+{
+	PTS_TABLE_EACH(struct pts_series, series, &set->series) {
+		const struct key *key = pts_table_key(series);
+		double steps = (double)metric_of(series)->steps;
+
+		update_rate(series, now);
+		if (series->has_rate || (series->has_value && metric_of(series)->is_level))
+			see(context,
+			    &(struct pts_series_glance){ key->metric, key->process, key->instance,
+							 (double)series->value / steps,
+							 (double)series->capacity / steps,
+							 series->rate / steps });
+	}
 }
 
 void pts_series_lack(struct pts_series_set *set, const char *subject, const char *format, ...)

@@ -41,6 +41,21 @@ void pts_series_add(struct pts_series *series, int64_t from, int64_t to, int64_t
 /* The most that a level can be, or that a counter can grow in a second. The last one holds. */
 void pts_series_limit(struct pts_series *series, int64_t time, int64_t capacity);
 
+/* In the metric's unit. */
+struct pts_series_glance {
+	enum pts_metric metric;
+	uint32_t process;
+	const char *instance;
+	double level, capacity;
+	double rate; /* Its growth in a second, over the readings since the last glance that had
+			any. */
+};
+
+/* Shows each series that has been read twice, or is a level. */
+void pts_series_glance(struct pts_series_set *set, int64_t now,
+		       void (*see)(void *context, const struct pts_series_glance *series),
+		       void *context);
+
 /* Says once, for the table unmeasured, why a subject such as "InfiniBand" has no figures. */
 PTS_PRINTF(3, 4)
 void pts_series_lack(struct pts_series_set *set, const char *subject, const char *format, ...);

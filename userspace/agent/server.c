@@ -323,6 +323,8 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 			return rc;
 		if (server->flush_wanted && server->living)
 			release_leavers(server);
+		if (drain / DRAINS_PER_S != previous / DRAINS_PER_S)
+			pts_status_update(server->recorder);
 		server->relief_wanted = server->drain_wanted = false;
 		previous = drain;
 	}

@@ -137,6 +137,8 @@ uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sampl
 		if (sample->process->rank)
 			innermost = find_call_site(&unwound, sample, &site);
 		row.stack = intern_user_stack(stacks, sample, &unwound, innermost);
+		if (row.stack)
+			sample->innermost = unwound.frames[innermost].code;
 	}
 	row.site = sample->site = site;
 	*out = row;
@@ -154,12 +156,31 @@ static void describe_instruction(const struct pts_sample *sample, struct pts_sam
 		pts_accesses_describe(&thread->accesses, &code, &sample->registers, row);
 }
 
+static void glimpse(const struct pts_sample *sample, const struct pts_sample_row *row)
+{
+	struct pts_process *process = sample->process;
+
+	pts_glimpse_sample(
+		&process->glimpses,
+		&(struct pts_glimpse){
+			.time = row->time,
+			.weight_ns = row->weight_ns,
+			.address = sample->innermost.address,
+			.object = pts_objects_id(&process->all->objects, sample->innermost.owner),
+			.site = sample->site,
+			.tid = sample->tid,
+			.has_stack = row->stack,
+			.in_kernel = row->kernel_stack || !row->stack,
+		});
+}
+
 uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 {
 	struct pts_sample_row row;
 	uint64_t missing = pts_stacks_describe(stacks, sample, &row);
 
 	describe_instruction(sample, &row);
+	glimpse(sample, &row);
 	sample->process->bill.sampled_ns += sample->weight_ns;
 	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);

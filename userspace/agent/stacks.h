@@ -25,6 +25,7 @@ struct pts_sample {
 	const uint32_t *kernel_symbols; /* Innermost first. */
 	size_t kernel_depth;
 	uint32_t site; /* Set when it is recorded: from the state, or else from the stack. */
+	struct pts_code innermost; /* Likewise. */
 };
 
 /*

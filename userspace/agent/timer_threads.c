@@ -64,7 +64,7 @@ static struct thread *obtain(struct pts_process *process, pid_t tid, const struc
 }
 
 /* What was not outside is shared among timed calls and runs of polls by their wall times. */
-static void log_absence(const struct pts_process *process, const struct thread *thread,
+static void log_absence(struct pts_process *process, const struct thread *thread,
 			const struct reading *reading, const struct pts_call_moment *call,
 			int64_t outside_ns)
 {
@@ -93,7 +93,7 @@ static void log_absence(const struct pts_process *process, const struct thread *
  * nothing by the state at the reading, it is the time off the CPU there. That is right on average,
  * so what does not fit is carried over.
  */
-static void account(const struct pts_timer_threads *all, const struct pts_process *process,
+static void account(const struct pts_timer_threads *all, struct pts_process *process,
 		    struct thread *thread, const struct reading *reading)
 {
 	const int64_t noise = 4 * all->period_ns + LATENESS_NS;
