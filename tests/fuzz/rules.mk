@@ -6,7 +6,7 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SOURCES := $(filter-out userspace/agent/% userspace/launch/% userspace/loader/% \
 	userspace/cli/%,$(CORE_SOURCES)) tests/fuzz/folder.c \
-	$(addprefix userspace/cli/,export.c options.c page_file.c query.c report.c selection.c)
+	$(addprefix userspace/cli/,catch_up.c export.c options.c page_file.c query.c report.c selection.c)
 
 $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)

@@ -91,6 +91,8 @@ static bool add_ranks(struct pts_status_turn *turn)
 		if (process)
 			pts_status_of_process(turn, process, watched);
 		*row = process ? watched->row : ended(&watched->row);
+		if (process && pts_is_frozen(&turn->recorder->freeze))
+			row->state = PTS_STATE_FROZEN;
 		row->name = pts_status_add_text(turn->draft, watched->name);
 	}
 	return true;

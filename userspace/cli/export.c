@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/system.h"
+#include "cli/catch_up.h"
 #include "cli/report_status.h"
 #include "cli/selection.h"
 #include "reports/export/folder.h"
@@ -140,6 +141,7 @@ static int export_recording(struct settings *settings, struct pts_err *err)
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	PTS_AUTO(export) struct pts_export export = { .err = err, .stop = &caught };
 
+	pts_catch_up(request->dir, stderr);
 	if (pts_profile_open(request->dir, NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;

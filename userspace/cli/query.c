@@ -1,5 +1,6 @@
 #include "reports/query.h"
 #include "base/progress.h"
+#include "cli/catch_up.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
@@ -56,6 +57,7 @@ int pts_command_query(int argc, char **argv, struct pts_err *err)
 			      "\"SELECT * FROM ranks\"");
 	if (rc)
 		return pts_status_of_parsing(rc);
+	pts_catch_up(settings.dir, stderr);
 	if (pts_profile_open(settings.dir, NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	PTS_TASK("running the query", 0);

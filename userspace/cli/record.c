@@ -117,6 +117,7 @@ static const struct pts_syntax syntax = {
 	"Profile an MPI job, or any command, without recompiling it:\n"
 	"  ptsample -- mpirun -n 4 ./solver\v"
 	"While it runs (each command has its own --help):\n"
+	"  ptsample top DIR             watch a running job\n"
 	"  ptsample ctl DIR ACTION      stacks, probes, freeze, pause and more\n"
 	"Then, or afterwards:\n"
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"

@@ -3,6 +3,7 @@
 
 #include "analysis/machine.h"
 #include "base/progress.h"
+#include "cli/catch_up.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/page_file.h"
@@ -204,6 +205,7 @@ static int report(struct settings *settings, struct pts_err *err)
 
 	if (request->machine && pts_machine_load(settings->machine_path, &settings->machine, err))
 		return PTS_EXIT_FAILURE;
+	pts_catch_up(request->dir, stderr);
 	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;
