@@ -114,14 +114,22 @@ int pts_prose_samples(const struct pts_scope *scope, struct pts_err *err)
 	return describe_samples(scope, true, err);
 }
 
+/* The logs cannot tell a running job from a killed one, so their notes allow for both. */
+#define NOTES_BUT_FOR_THE_END                                                                      \
+	"SELECT text FROM notes WHERE text NOT LIKE '%the job is still running, or%' AND text "    \
+	"NOT LIKE '%did not reach MPI_Finalize;%'"
+
 int pts_prose_notes(const struct pts_request *request, const char *label, int limit,
 		    struct pts_err *err)
 {
 	PTS_AUTO(rows) sqlite3_stmt *rows = NULL;
 	int count = 0;
-	int rc = pts_rows_open(pts_profile_db(request->profile), "SELECT text FROM notes", &rows,
-			       err);
+	int rc = pts_rows_open(pts_profile_db(request->profile),
+			       request->running ? NOTES_BUT_FOR_THE_END : "SELECT text FROM notes",
+			       &rows, err);
 
+	if (request->running && count++ < limit)
+		pts_prose(request, label, "%s", request->running);
 	while (rc >= 0 && (rc = pts_rows_next(rows, err)) > 0)
 		if (count++ < limit)
 			pts_prose(request, label, "%s", pts_rows_text(rows, 0) ?: "");

@@ -19,6 +19,7 @@ struct pts_request {
 	long limit; /* Rows of text: 0 for all, negative for the view's own choice. */
 	const struct pts_machine *machine;     /* Of --machine, or NULL. */
 	const struct pts_own_metrics *metrics; /* Of --metric, or NULL. */
+	const char *running; /* If the job still runs, a sentence that says so; else NULL. */
 };
 
 /*

@@ -106,6 +106,8 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 	PTS_AUTO(memory) char *shown = pts_escape_terminal(command, strlen(command));
 	char job[256] = "", frozen[48] = "", end[32] = "not finished";
 
+	if (request->running)
+		strcpy(end, "still running");
 	if (shown)
 		pts_escape_shorten(shown, request->width - strlen("ptsample: "));
 	fprintf(request->out, "ptsample: %s\n", shown ?: "");
@@ -250,7 +252,8 @@ static int show_last_calls(const struct pts_scope *scope, struct pts_err *err)
 				 &row, err);
 
 	if (rc > 0 && pts_rows_text(row, 0))
-		pts_prose(scope->request, "Ended     ", "%s", pts_rows_text(row, 0));
+		pts_prose(scope->request, scope->request->running ? "Now       " : "Ended     ",
+			  "%s", pts_rows_text(row, 0));
 	return rc < 0 ? rc : 0;
 }
 

@@ -67,13 +67,13 @@ static int order_flush(const char *dir)
 	return 0;
 }
 
-void pts_catch_up(const char *dir, FILE *remarks)
+const char *pts_catch_up(const char *dir, char note[PTS_RUNNING_NOTE_SIZE])
 {
 	PTS_AUTO(fd) int control = -1;
 	struct pts_err ignored; /* The reader will say what is wrong with the folder. */
 
 	if (pts_control_open(dir, &control, &ignored))
-		return;
+		return NULL;
 	const struct ages ages = ages_of(control);
 	bool is_behind = ages.lag_s > TOLERATED_LAG_S;
 	int rc = is_behind ? order_flush(dir) : 0;
@@ -82,15 +82,16 @@ void pts_catch_up(const char *dir, FILE *remarks)
 	/* A job that was killed leaves its statuses behind. The recording's own notes cover that.
 	 */
 	if (rc == -ESRCH || (!has_answered && ages.status_s > LIVING_STATUS_S))
-		return;
+		return NULL;
 	if (!rc)
-		fputs("Note: The job is still running; these are its figures so far.\n", remarks);
+		snprintf(note, PTS_RUNNING_NOTE_SIZE,
+			 "The job is still running; these are its figures so far.");
 	else
-		fprintf(remarks,
-			"Note: The job is still running; its figures are up to %.0f s old, as "
-			"%s.\n",
-			ages.lag_s + 1,
-			rc == -EAGAIN || rc == -ETIMEDOUT
-				? "not all nodes answered"
-				: "you cannot write to its control folder");
+		snprintf(note, PTS_RUNNING_NOTE_SIZE,
+			 "The job is still running; its figures are up to %.0f s old, as %s.",
+			 ages.lag_s + 1,
+			 rc == -EAGAIN || rc == -ETIMEDOUT
+				 ? "not all nodes answered"
+				 : "you cannot write to its control folder");
+	return note;
 }

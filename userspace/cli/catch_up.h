@@ -2,12 +2,12 @@
 #ifndef PTS_CLI_CATCH_UP_H
 #define PTS_CLI_CATCH_UP_H
 
-#include <stdio.h>
+#define PTS_RUNNING_NOTE_SIZE 160
 
 /*
- * Has the agents write their logs, if those are old and the user may steer. Says on remarks that
- * the job is running, and how old the figures are. For any other folder it does nothing.
+ * Has the agents write their logs, if those are old and the user may steer. Returns note, which
+ * then says that the job is running and how old the figures are; or NULL if it is not running.
  */
-void pts_catch_up(const char *dir, FILE *remarks);
+const char *pts_catch_up(const char *dir, char note[PTS_RUNNING_NOTE_SIZE]);
 
 #endif

@@ -33,6 +33,7 @@ static const struct argp_option options[] = {
 
 struct settings {
 	struct pts_request request;
+	char running[PTS_RUNNING_NOTE_SIZE];
 	const char *path;
 	int format;
 	pts_export_writer *write_otf2;
@@ -141,7 +142,7 @@ static int export_recording(struct settings *settings, struct pts_err *err)
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	PTS_AUTO(export) struct pts_export export = { .err = err, .stop = &caught };
 
-	pts_catch_up(request->dir, stderr);
+	request->running = pts_catch_up(request->dir, settings->running);
 	if (pts_profile_open(request->dir, NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;

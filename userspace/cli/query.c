@@ -49,6 +49,7 @@ int pts_command_query(int argc, char **argv, struct pts_err *err)
 {
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	struct settings settings = { 0 };
+	char running[PTS_RUNNING_NOTE_SIZE];
 	int rc = pts_options_parse(&syntax, argc, argv, &settings, err);
 
 	if (!rc && !settings.sql)
@@ -57,7 +58,8 @@ int pts_command_query(int argc, char **argv, struct pts_err *err)
 			      "\"SELECT * FROM ranks\"");
 	if (rc)
 		return pts_status_of_parsing(rc);
-	pts_catch_up(settings.dir, stderr);
+	if (pts_catch_up(settings.dir, running))
+		fprintf(stderr, "Note: %s\n", running);
 	if (pts_profile_open(settings.dir, NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	PTS_TASK("running the query", 0);

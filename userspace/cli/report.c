@@ -57,6 +57,7 @@ static const struct argp_option options[] = {
 
 struct settings {
 	struct pts_request request;
+	char running[PTS_RUNNING_NOTE_SIZE];
 	const struct view *view;
 	const char *path;
 	struct pts_machine machine;
@@ -186,6 +187,8 @@ static int write_report(struct settings *settings, struct pts_output *output, st
 
 	request->out = output->stream;
 	request->width = pts_output_width(request->out);
+	if (settings->as_page && request->running)
+		fprintf(request->remarks, "Note: %s\n", request->running);
 	if (settings->as_page)
 		return pts_html_write(request, settings->view->name, err)
 			       ?: pts_output_commit(output, err);
@@ -205,7 +208,7 @@ static int report(struct settings *settings, struct pts_err *err)
 
 	if (request->machine && pts_machine_load(settings->machine_path, &settings->machine, err))
 		return PTS_EXIT_FAILURE;
-	pts_catch_up(request->dir, stderr);
+	request->running = pts_catch_up(request->dir, settings->running);
 	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
 		return PTS_EXIT_FAILURE;
 	request->profile = profile;

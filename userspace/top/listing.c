@@ -1,5 +1,7 @@
 #include "top/listing.h"
 
+#define ROOMY_WIDTH 100
+
 struct entry {
 	struct pts_cell key;
 	size_t index;
@@ -92,6 +94,19 @@ static void sort(const struct pts_top_picture *picture, const struct pts_top_lis
 		&(int){ rises != listing->is_reversed ? 1 : -1 });
 }
 
+/* Leaves room for the function's name. */
+static void narrow(struct pts_top_layout *layout)
+{
+	static const char *const spare[] = { "off_cpu_pct", "bytes_per_s", "function_pct" };
+
+	for (size_t i = 0; i < PTS_COUNT(spare); i++) {
+		int column = find_column(layout, spare[i]);
+
+		if (column >= 0)
+			layout->fields[column].title = NULL;
+	}
+}
+
 int pts_top_list(const struct pts_top_picture *picture, const struct pts_top_listing *listing,
 		 FILE *out, enum pts_format format, int width, struct pts_err *err)
 {
@@ -106,6 +121,8 @@ int pts_top_list(const struct pts_top_picture *picture, const struct pts_top_lis
 	if (!entries)
 		return pts_fail_memory(err);
 	sort(picture, listing, &layout, entries);
+	if (width && width < ROOMY_WIDTH && picture->is_mpi)
+		narrow(&layout);
 	int rc = pts_sheet_open(out, format, width, layout.fields, layout.count, &sheet, err);
 
 	for (size_t i = listing->first;

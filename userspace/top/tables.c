@@ -9,8 +9,10 @@ const char *const pts_top_state_names[] = { "computing", "mpi",	  "off-cpu", "pa
 #define FIELD(key, title, style, cell) { key, title, PTS_STYLE_##style },
 #define CELL(key, title, style, cell) cell,
 #define TEXT(text) pts_cell_text(text)
-#define REAL(number) pts_cell_real(number)
-#define PERCENT(share) pts_cell_real(100 * (share))
+/* Statuses have single precision, so further digits would be noise. */
+#define REAL(number) pts_cell_real(round(100.0 * (number)) / 100)
+#define SECONDS(number) pts_cell_real(round(1e6 * (number)) / 1e6)
+#define PERCENT(share) REAL(100 * (share))
 #define WHOLE_IF(is_known, number) ((is_known) ? pts_cell_integer(number) : pts_cell_null())
 #define OF_RANK(figure) pts_top_figure(rank, PTS_RANK_##figure)
 #define OF_NODE(figure) node->figures[PTS_NODE_##figure]
@@ -28,7 +30,7 @@ const char *const pts_top_state_names[] = { "computing", "mpi",	  "off-cpu", "pa
 	X("line", NULL, PLAIN, WHOLE_IF(rank->site && rank->site->line, rank->site->line)) \
 	X(NULL, "state", PLAIN, TEXT(doing))
 #define RANK_FIGURES(X) \
-	X("call_s", NULL, SECONDS, REAL(is_in_call ? row->call_s : NAN)) \
+	X("call_s", NULL, SECONDS, SECONDS(is_in_call ? row->call_s : NAN)) \
 	X("call_timed", NULL, PLAIN, WHOLE_IF(is_in_call, row->call_is_timed != 0)) \
 	X("peer", NULL, PLAIN, WHOLE_IF(is_in_call && row->peer >= 0, row->peer)) \
 	X("compute_pct", "comp%", PERCENT, PERCENT(OF_RANK(COMPUTE))) \
@@ -43,7 +45,7 @@ const char *const pts_top_state_names[] = { "computing", "mpi",	  "off-cpu", "pa
 	X("faults_per_s", NULL, COUNT, REAL(OF_RANK(FAULTS))) \
 	X("disk_bytes_per_s", NULL, BYTES, REAL(OF_RANK(DISK_BYTES))) \
 	X("resident_bytes", NULL, BYTES, REAL(OF_RANK(RESIDENT))) \
-	X("seconds", NULL, SECONDS, REAL(interval_of(rank)))
+	X("seconds", NULL, SECONDS, SECONDS(interval_of(rank)))
 #define RANK_HEAT(X) \
 	X("function_pct", "hot%", PERCENT, PERCENT(rank->hottest_share)) \
 	X("function", "hottest function", NAME, TEXT(rank->hottest ? rank->hottest->name : NULL))
@@ -205,7 +207,7 @@ static void fill_rank(const struct pts_top_picture *picture, const struct pts_to
 	for (size_t i = 0; i < picture->metrics->count; i++) {
 		out->figures[i] = pts_own_metric_figure(rank->metrics[i]);
 		*next++ = TEXT(out->figures[i].text);
-		*next++ = REAL(rank->metrics[i].value);
+		*next++ = pts_cell_real(rank->metrics[i].value);
 	}
 	memcpy(next, heat, sizeof(heat));
 }
