@@ -57,11 +57,36 @@ void pts_prose_heading(const struct pts_scope *scope, const char *title)
 		fprintf(out, "%s of rank %" PRId64, title, scope->ranks.numbers.items[0]);
 	else
 		fprintf(out, "%s of %zu ranks", title, scope->ranks.numbers.count);
+	if (window->region) {
+		PTS_AUTO(memory)
+		char *name = pts_escape_terminal(window->region, strlen(window->region));
+
+		fprintf(out, " in region \"%s\"", name ?: "");
+	}
 	if (isfinite(window->from_s))
 		fprintf(out, " from %g s", window->from_s);
 	if (isfinite(window->to_s))
 		fprintf(out, " to %g s", window->to_s);
 	fputs("\n\n", out);
+}
+
+void pts_prose_region(const struct pts_request *request)
+{
+	if (!request->window.region || request->format != PTS_FORMAT_TEXT)
+		return;
+	pts_prose(request, "", "Region \"%s\"", request->window.region);
+	pts_prose_gap(request);
+}
+
+void pts_prose_region_notes(const struct pts_profile *profile, FILE *remarks)
+{
+	const struct pts_model *model = pts_profile_model(profile);
+	const struct pts_request request = { .remarks = remarks, .format = PTS_FORMAT_CSV };
+	size_t index = 0;
+
+	PTS_TABLE_EACH(char, note, &model->notes)
+		if (index++ >= model->notes_of_run)
+			pts_prose(&request, "Note: ", "%s", (const char *)pts_table_key(note));
 }
 
 void pts_prose_omitted(const struct pts_request *request, long limit, long count, const char *noun)

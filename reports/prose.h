@@ -13,6 +13,10 @@ void pts_prose(const struct pts_request *request, const char *label, const char 
 void pts_prose_gap(const struct pts_request *request);
 /* Text only: "Flat profile of rank 3, from 1 s to 2 s", and an empty line. */
 void pts_prose_heading(const struct pts_scope *scope, const char *title);
+/* Text only: names the request's region, if it has one, above a report without a heading. */
+void pts_prose_region(const struct pts_request *request);
+/* The notes on what a profile's region lacks, for a command that shows no others. */
+void pts_prose_region_notes(const struct pts_profile *profile, FILE *remarks);
 /* Says how to see all, if count is past the limit. */
 void pts_prose_omitted(const struct pts_request *request, long limit, long count, const char *noun);
 /* Says so if the chosen ranks have no samples. */

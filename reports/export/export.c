@@ -20,7 +20,7 @@ int pts_export_prepare(struct pts_export *export, const struct pts_request *requ
 
 		export->places[i] = -1;
 		last_ns = pts_max(last_ns, rank->end_ns);
-		if (!pts_rank_list_has(&request->ranks, rank->rank))
+		if (!pts_rank_list_has(&request->ranks, rank->rank) || pts_rank_is_left_out(rank))
 			continue;
 		if (!PTS_PUSH(&export->ranks))
 			return pts_fail_memory(export->err);
@@ -96,6 +96,10 @@ bool pts_export_cut(const struct pts_export *export, const struct pts_event *eve
 	*span = pts_span_within(export->span, (struct pts_span){ event->start_ns, event->end_ns });
 	if (event->row->op == PTS_OP_GAP && (event->is_end || pts_gap_is_of_others(event->row)))
 		return false;
+	if (event->row->op != PTS_OP_GAP &&
+	    !pts_mask_has_call(event->rank->region,
+			       (struct pts_span){ event->start_ns, event->end_ns }))
+		return false;
 	return event->start_ns < export->span.to && event->end_ns >= export->span.from;
 }
 
@@ -137,7 +141,7 @@ static void on_sample(void *context, const void *data)
 	struct pts_export_sample sample = { rank, row->tid, pts_node_time(rank->node, row->time),
 					    pts_duration(row->weight_ns) };
 
-	if (!pts_span_has(pts_rank_span(rank, export->span), sample.ns))
+	if (!pts_rank_has(rank, pts_rank_span(rank, export->span), sample.ns))
 		return;
 	export->rc = pts_stacks_resolve(pts_profile_stacks(export->profile), rank, row->stack,
 					row->site, &sample.stack, export->err);
@@ -189,11 +193,15 @@ void pts_export_events(struct pts_export *export, const struct pts_rank *rank,
 static bool is_whole(struct pts_export *export, const struct pts_message *message)
 {
 	if (pts_export_place(export, message->src) < 0 ||
-	    !pts_span_has(export->span, message->send.start_ns))
+	    !pts_span_has(export->span, message->send.start_ns) ||
+	    !pts_message_is_in_region(export->model, message))
 		return false;
 
 	const bool whole = message->matched && pts_export_place(export, message->dst) >= 0 &&
-			   pts_span_has(export->span, message->receive.end_ns);
+			   pts_span_has(export->span, message->receive.end_ns) &&
+			   pts_mask_has_call(pts_model_rank(export->model, message->dst)->region,
+					     (struct pts_span){ message->receive.start_ns,
+								message->receive.end_ns });
 
 	++*(whole ? &export->messages : &export->left_out);
 	return whole;

@@ -7,8 +7,7 @@
 
 #include <signal.h>
 
-#include "merge/matching.h"
-#include "merge/span.h"
+#include "merge/message_mask.h"
 #include "merge/stacks.h"
 #include "reports/view.h"
 
@@ -30,7 +29,8 @@ struct pts_export {
 typedef void pts_export_writer(struct pts_export *export);
 pts_export_writer pts_export_folded, pts_export_perfetto, pts_export_otf2;
 
-/* export starts as zeros but for err and stop. request->profile has no window. */
+/* export starts as zeros but for err and stop. Of a window, request->profile has only the region.
+ */
 PTS_MUST_CHECK int pts_export_prepare(struct pts_export *export, const struct pts_request *request);
 void pts_drop_export(struct pts_export *export);
 

@@ -186,7 +186,11 @@ static void on_event(void *context, const struct pts_event *event, int64_t token
 	if (!(row->flags & PTS_EVENT_SAME_CALL))
 		finish_call(trace, track);
 	if (row->op == PTS_OP_GAP) {
-		fputs("}}", begin_slice(trace, "gap", "[not traced]", track, span));
+		const bool is_pause = !row->bytes && pts_mask_ns(event->rank->recorded, span) <
+							     span.to - span.from;
+
+		fputs("}}", begin_slice(trace, "gap", is_pause ? "[not recorded]" : "[not traced]",
+					track, span));
 	} else if (pts_event_starts_call(row)) {
 		const struct pts_site *site = pts_rank_site(event->rank, row->site);
 
@@ -201,7 +205,7 @@ static void write_delay(struct trace *trace, int64_t tid, struct pts_span span, 
 			const char *culprit)
 {
 	span = pts_span_within(span, pts_rank_span(trace->rank, trace->export->span));
-	if (span.from == span.to)
+	if (!pts_mask_ns(trace->rank->mask, span))
 		return;
 	struct track *track = track_of(trace, trace->rank, tid, DELAYS);
 

@@ -24,6 +24,7 @@ struct walk {
 struct counting {
 	struct walk *walk;
 	struct pts_span bounds, step;
+	const struct pts_mask *mask;
 	struct pts_export_series series[PTS_MAX_COUNTERS];
 	int64_t sums[PTS_MAX_COUNTERS], known;
 };
@@ -127,7 +128,7 @@ static void on_counted(void *context, const void *data)
 	const struct pts_counted_row *row = data;
 	const int64_t ns = pts_node_time(counting->walk->node, row->time);
 
-	if (!pts_span_has(counting->bounds, ns) ||
+	if (!pts_span_has(counting->bounds, ns) || !pts_mask_has(counting->mask, ns) ||
 	    (!row->stack && pts_frozen_covers(counting->walk->node, row->time, row->duration_ns)))
 		return;
 	counting->step.to = pts_max(counting->step.to, ns);
@@ -153,7 +154,8 @@ static void node_rows(struct walk *walk, enum pts_kind kind,
 static void walk_counts(struct walk *walk, const struct pts_rank *rank)
 {
 	const struct pts_span span = walk->export->span;
-	struct counting counting = { walk, rank ? pts_rank_span(rank, span) : span };
+	struct counting counting = { walk, rank ? pts_rank_span(rank, span) : span,
+				     .mask = rank ? rank->mask : walk->node->mask };
 
 	counting.step = (struct pts_span){ counting.bounds.from, counting.bounds.from };
 	for (int i = 0; i < PTS_MAX_COUNTERS; i++) {

@@ -8,9 +8,12 @@ static int write_page(struct pts_page *page, struct pts_err *err)
 	const struct pts_request *request = page->scope->request;
 	const struct pts_time_axis *axis = &page->pass.axis;
 	PTS_AUTO(memory) char *dir = pts_escape_shell(request->dir);
+	const char *region = request->window.region;
+	PTS_AUTO(memory) char *word = region ? pts_escape_shell(region) : NULL;
 	PTS_AUTO(block)
 	struct pts_block *block = pts_block_create(
-		"page", 20 * PTS_KB, "version dir from_s to_s bin_s bins is_window all_ranks");
+		"page", 20 * PTS_KB,
+		"version dir from_s to_s bin_s bins is_window all_ranks region region_word");
 
 	PTS_BLOCK_ADD(block, pts_cell_text(PTS_VERSION), pts_cell_text(dir),
 		      pts_cell_real(pts_seconds(axis->span.from)),
@@ -18,7 +21,8 @@ static int write_page(struct pts_page *page, struct pts_err *err)
 		      pts_cell_real(pts_seconds(axis->bin_ns)), pts_cell_integer(axis->bins),
 		      pts_cell_integer(isfinite(request->window.from_s) ||
 				       isfinite(request->window.to_s)),
-		      pts_cell_integer(pts_profile_model(request->profile)->ranks.count));
+		      pts_cell_integer(pts_profile_model(request->profile)->ranks.count),
+		      pts_cell_text(region), pts_cell_text(word));
 	return pts_block_write(block, &page->document, err);
 }
 
@@ -56,7 +60,8 @@ int pts_page_write_run(struct pts_page *page, struct pts_err *err)
 		  " (SELECT total(seconds) FROM waits w WHERE w.rank = r.rank) AS waiting_s,"
 		  " (SELECT total(seconds) FROM wait_sites w WHERE w.rank = r.rank"
 		  "  AND kind = 'unknown') AS unknown_s,"
-		  " samples, complete_stacks, last_call FROM ranks r WHERE chosen(rank)"
+		  " samples, complete_stacks, last_call, paused_s, factor AS pause_factor"
+		  " FROM ranks r JOIN _pause_factors USING (rank) WHERE chosen(rank)"
 		  " ORDER BY rank" },
 	};
 

@@ -1,6 +1,7 @@
 #include "reports/html/detail.h"
 
 #include "analysis/examine.h"
+#include "analysis/slice_mask.h"
 #include "merge/events.h"
 #include "merge/reduce_kernel.h"
 
@@ -93,6 +94,7 @@ static bool add_message(struct reader *reader, const struct pts_slice *slice,
 	const struct pts_span span = { transfer->send.enter, receive->exit };
 
 	if (!is_shown(reader, span) ||
+	    !pts_call_is_in_region(&slice->lanes.items[transfer->receive.lane], receive) ||
 	    !(is_chosen(reader, transfer->src) || is_chosen(reader, transfer->dst)) ||
 	    is_cut(slice, &slice->lanes.items[transfer->receive.lane], receive))
 		return true;
@@ -142,7 +144,8 @@ static int add_interval(const struct reader *reader, pts_detail_intervals *inter
 			struct pts_span span, const char *culprit, struct pts_err *err)
 {
 	span = pts_rank_span(reader->rank, span);
-	if (span.from == span.to || !is_shown(reader, span))
+	if (span.from == span.to || !is_shown(reader, span) ||
+	    (intervals != &reader->detail->gaps && !pts_mask_ns(reader->rank->mask, span)))
 		return 0;
 	struct pts_detail_interval *interval = PTS_PUSH(intervals);
 
@@ -161,7 +164,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	struct pts_stack stack;
 
 	if (row->tid != rank->main_tid ||
-	    !pts_span_has(pts_rank_span(rank, reader->detail->plan.shown), span.to))
+	    !pts_rank_has(rank, pts_rank_span(rank, reader->detail->plan.shown), span.to))
 		return 0;
 	int rc = pts_stacks_resolve(pts_profile_stacks(reader->profile), rank, row->stack,
 				    row->site, &stack, err);
@@ -217,7 +220,7 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 	return add_interval(reader, &reader->detail->preemptions, span, NULL, err);
 }
 
-static int read_gaps(struct reader *reader, struct pts_err *err)
+static int find_gaps(struct reader *reader, struct pts_mask *gaps, struct pts_err *err)
 {
 	PTS_AUTO(events) struct pts_events *events = NULL;
 	const struct pts_event *event;
@@ -231,8 +234,22 @@ static int read_gaps(struct reader *reader, struct pts_err *err)
 			continue;
 		if (span.from > reader->detail->plan.shown.to)
 			return 0;
-		rc = add_interval(reader, &reader->detail->gaps, span, NULL, err);
+		rc = pts_mask_add(gaps, span) ? 0 : pts_fail_memory(err);
 	}
+	return rc;
+}
+
+/* What the rank's mask lacks is drawn as a gap too. */
+static int read_gaps(struct reader *reader, bool of_calls, struct pts_err *err)
+{
+	PTS_AUTO(mask) struct pts_mask gaps = { 0 };
+	int rc = of_calls ? find_gaps(reader, &gaps, err) : 0;
+
+	if (!rc && !pts_mask_add_rest(&gaps, reader->rank->mask, reader->detail->plan.shown))
+		return pts_fail_memory(err);
+	pts_mask_settle(&gaps);
+	PTS_EACH(gap, &gaps.pieces)
+		rc = rc ?: add_interval(reader, &reader->detail->gaps, gap->span, NULL, err);
 	return rc;
 }
 
@@ -246,7 +263,7 @@ static int read_rank(struct reader *reader, bool has_gaps, struct pts_err *err)
 
 	rc = rc ?: pts_visit_rank(rank, PTS_KIND_DELAY, on_delay, reader, err);
 	rc = rc ?: pts_visit_rank(rank, PTS_KIND_OFF_CPU, on_off_cpu, reader, err);
-	return rc || !has_gaps || !rank->is_mpi ? rc : read_gaps(reader, err);
+	return rc ?: read_gaps(reader, has_gaps && rank->is_mpi, err);
 }
 
 static int read_ranks(struct reader *reader, struct pts_err *err)

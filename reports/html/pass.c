@@ -53,7 +53,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	const int64_t ns = pts_node_time(reader->rank->node, row->time);
 	struct pts_stack stack;
 
-	if (!pts_span_has(reader->span, ns))
+	if (!pts_rank_has(reader->rank, reader->span, ns))
 		return 0;
 	int rc = pts_stacks_resolve(reader->stacks, reader->rank, row->stack, row->site, &stack,
 				    err);

@@ -78,7 +78,8 @@ static int on_counted(void *context, const void *data, struct pts_err *err)
 
 	(void)err;
 	if (counting->rank &&
-	    !pts_span_has((struct pts_span){ counting->rank->start_ns, counting->rank->end_ns },
+	    !pts_rank_has(counting->rank,
+			  (struct pts_span){ counting->rank->start_ns, counting->rank->end_ns },
 			  reading.span.to))
 		return 0;
 	for (size_t i = 0; i < PTS_MAX_COUNTERS; i++) {

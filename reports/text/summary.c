@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "reports/coverage.h"
 #include "reports/escape.h"
 #include "reports/examined.h"
 #include "reports/html/report.h"
@@ -29,7 +30,7 @@
 	X(compute_pct, "100 * compute / wall")                                                     \
 	X(mpi_pct, "100 * mpi / wall")                                                             \
 	X(off_cpu_pct, "100 * off_cpu / wall")                                                     \
-	X(parallel_efficiency_pct, "iif(is_mpi, 100 * useful / longest, NULL)")                    \
+	X(parallel_efficiency_pct, "iif(is_mpi, 100 * useful / scaled_longest, NULL)")             \
 	X(load_balance_pct, "iif(is_mpi, 100 * useful / most_useful, NULL)")                       \
 	X(cpu_s, "(SELECT total(self_s) FROM functions WHERE chosen(rank))")                       \
 	X(outside_mean_s, "outside")                                                               \
@@ -54,7 +55,8 @@
 	X(mpi_unknown_pct,                                                                         \
 	  "100 * (mpi - coalesce(waiting + transfer, 0)) / iif(is_mpi, wall, NULL)")               \
 	X(finding_list, PTS_FINDINGS_AS_JSON)                                                      \
-	X(frozen_s, "frozen_s")
+	X(frozen_s, "frozen_s")                                                                    \
+	X(paused_mean_s, "paused")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql)                                                                         \
@@ -72,10 +74,12 @@ static const char figures_sql[] = "SELECT " FIGURES(
 		"  sum(iif(coalesce(mpi_s, compute_s) IS NULL, NULL, wall_s)) AS wall,"
 		"  sum(compute_s) AS compute, sum(mpi_s) AS mpi,"
 		"  sum(iif(coalesce(mpi_s, compute_s) IS NULL, NULL, off_cpu_s)) AS off_cpu,"
-		"  avg(wall_s - mpi_s) AS useful,"
-		"  max(wall_s - mpi_s) AS most_useful, avg(outside_s) AS outside,"
-		"  sum(samples) AS samples, sum(complete_stacks) AS whole FROM ranks WHERE "
-		"chosen(rank)),"
+		"  avg(factor * (wall_s - mpi_s)) AS useful, max(factor * wall_s) AS "
+		"scaled_longest,"
+		"  max(factor * (wall_s - mpi_s)) AS most_useful, avg(paused_s) AS paused, "
+		"avg(outside_s) AS outside,"
+		"  sum(samples) AS samples, sum(complete_stacks) AS whole"
+		"  FROM ranks JOIN _pause_factors USING (rank) WHERE chosen(rank)),"
 		" (SELECT sum(waiting_s) AS waiting, sum(transfer_s) AS transfer FROM rank_waits"
 		"  WHERE chosen(rank) AND transfer_s NOT NULL),"
 		" (SELECT coalesce(sum(calls), 0) AS calls FROM mpi_calls WHERE chosen(rank)),"
@@ -123,11 +127,6 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 		snprintf(frozen, sizeof(frozen), ", and %.20s frozen", SHOWN(DURATION, frozen_s));
 	pts_prose(request, "          ", "%s%s%s | %s", job, SHOWN(DURATION, elapsed_s), frozen,
 		  end);
-	if (isfinite(request->window.from_s) || isfinite(request->window.to_s))
-		pts_prose(request, "          ", "The figures below cover %g s to %g s.",
-			  fmax(request->window.from_s, 0),
-			  fmin(request->window.to_s, NUMBER(elapsed_s)));
-	pts_prose_gap(request);
 }
 
 static void describe_mpi(const struct pts_scope *scope, sqlite3_stmt *figures, char *text,
@@ -162,7 +161,10 @@ static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
 		return;
 	}
 	describe_mpi(scope, figures, mpi, sizeof(mpi));
-	snprintf(span, sizeof(span), "   of %s after MPI_Init", SHOWN(DURATION, wall_max_s));
+	snprintf(span, sizeof(span), "   of %s %s", SHOWN(DURATION, wall_max_s),
+		 scope->request->window.region ? "in the region"
+		 : NUMBER(paused_mean_s) > 0   ? "recorded"
+					       : "after MPI_Init");
 
 	bool span_goes_below = scope->several && !isnan(NUMBER(mpi_waiting_pct));
 
@@ -302,9 +304,12 @@ static int show_next_step(const struct pts_request *request, sqlite3_stmt *figur
 static int show_opening(const struct pts_scope *scope, sqlite3_stmt *figures, struct pts_err *err)
 {
 	show_header(scope->request, figures);
-	show_shares(scope, figures);
 
-	int rc = pts_prose_if_unsampled(scope, err);
+	int rc = pts_coverage_show(scope, "          ", err);
+
+	pts_prose_gap(scope->request);
+	show_shares(scope, figures);
+	rc = rc ?: pts_prose_if_unsampled(scope, err);
 
 	if (!(NUMBER(samples) > 0))
 		pts_prose_gap(scope->request);

@@ -25,6 +25,7 @@ static const struct pts_field fields[] = {
 	{ "bytes_received" },
 	{ "traced_fraction" },
 	{ "estimated_messages" },
+	{ "paused_s" },
 };
 
 static struct pts_cell seconds_if(bool known, int64_t ns)
@@ -67,6 +68,7 @@ static int write_rank(struct pts_sheet *sheet, int64_t rank, const struct pts_ti
 						    fmax(bin->untraced_calls + bin->traced_calls,
 							 DBL_MIN)),
 			scaled(bin, round(bin->estimated_messages)),
+			pts_cell_real(pts_seconds(bin->paused_ns)),
 		};
 
 		rc = pts_sheet_add(sheet, cells, err);

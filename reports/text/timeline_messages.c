@@ -1,6 +1,6 @@
 /* The messages under the picture: all of them if they are few, else the slowest. */
 #include "base/progress.h"
-#include "merge/matching.h"
+#include "merge/message_mask.h"
 #include "merge/partners.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
@@ -57,6 +57,8 @@ static void keep_slowest(struct selection *selection, size_t count)
 static bool is_shown(const struct pts_request *request, struct pts_span span,
 		     const struct pts_message *message)
 {
+	if (!pts_message_is_in_region(pts_profile_model(request->profile), message))
+		return false;
 	return (pts_rank_list_has(&request->ranks, message->src) &&
 		pts_span_has(span, message->send.start_ns)) ||
 	       (pts_rank_list_has(&request->ranks, message->dst) &&

@@ -17,13 +17,14 @@ enum {
 	COMPUTE = '=',
 	OFF_CPU = '.',
 	UNKNOWN = '?',
+	PAUSED = '_',
 	TRACED = '#',
 	PARTLY_TRACED = '+',
 	SAMPLED = '~',
 };
 
 struct cell {
-	double wall, mpi, off_cpu, sent, received;
+	double wall, paused, mpi, off_cpu, sent, received;
 	double messages, traced_calls, untraced_calls; /* messages is scaled from the windows. */
 	const char *function;
 	double lead; /* Of function over the others, in a majority vote among the band's ranks. */
@@ -60,6 +61,7 @@ static void add_bin(struct cell *cell, const struct pts_time_bin *bin)
 	bool agrees = cell->function && bin->function && !strcmp(cell->function, bin->function);
 
 	cell->wall += bin->wall_ns;
+	cell->paused += bin->paused_ns;
 	cell->mpi += bin->mpi_ns;
 	cell->off_cpu += bin->off_cpu_ns;
 	cell->sent += bin->sent.messages;
@@ -162,6 +164,8 @@ static char letter_of(struct picture *picture, const char *function)
 
 static char state_of(struct picture *picture, const struct band *band, const struct cell *cell)
 {
+	if (cell->paused > cell->wall)
+		return PAUSED;
 	if (!cell->wall)
 		return ' ';
 	if (band->lacks_mpi)
@@ -273,6 +277,11 @@ static void explain_states(const struct picture *picture)
 	    picture->drawn[tolower(OTHER_CALL)])
 		explain(picture, "",
 			"(capital: MPI takes 3/4 of the column or more; small: 1/4 or more)");
+	if (picture->drawn[PAUSED])
+		explain(picture, "_", "not recorded: paused");
+	if (picture->drawn[' '] && picture->scope->request->window.region)
+		explain(picture, "",
+			"(blank: outside the region; a column shows only its time within)");
 	if (picture->drawn[UNKNOWN] || picture->drew_unknown_messages)
 		explain(picture, "?", "not measured, or not traced");
 }

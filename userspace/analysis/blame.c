@@ -275,7 +275,10 @@ void pts_blame_close(struct pts_blame *blame, const struct pts_examination *exam
 		     struct pts_db *db, double *sums)
 {
 	const struct pts_span run = pts_rank_span(blame->rank, examination->window);
-	const bool has_gaps = blame->span_ns < LEAST_COVERAGE * (double)(run.to - run.from);
+	/* A region's totals say nothing of the time around it, which the slices have too. */
+	const bool has_gaps =
+		!blame->rank->region &&
+		blame->span_ns < LEAST_COVERAGE * (double)pts_mask_ns(blame->rank->recorded, run);
 
 	blame->is_patchy = place_the_rest(blame) || has_gaps;
 	if (has_gaps)

@@ -5,7 +5,9 @@
  */
 #include "analysis/critical_segments.h"
 #include "analysis/critical_walk.h"
+#include "analysis/examine_plan.h"
 #include "analysis/regions.h"
+#include "analysis/slice_mask.h"
 #include "analysis/waits.h"
 
 #define MAX_HELD_LEGS 64
@@ -26,6 +28,7 @@ struct part {
 };
 
 struct path {
+	const struct pts_model *model;
 	struct pts_span bounds; /* What is left of the run: before it, the path is settled. */
 	double run_ns;
 	struct pts_path_leg legs[MAX_HELD_LEGS]; /* The oldest first. None is empty. */
@@ -34,34 +37,18 @@ struct path {
 	struct pts_segments segments;
 };
 
-static int compare_spans(const void *left, const void *right)
-{
-	return pts_compare(((const struct pts_span *)left)->from,
-			   ((const struct pts_span *)right)->from);
-}
-
-/* The run is the time in which any rank is between MPI_Init and MPI_Finalize. */
+/* The run is the time in which any rank is recorded between MPI_Init and MPI_Finalize. */
 static int open_path(const struct pts_examination *examination, void **state, struct pts_err *err)
 {
 	const struct pts_model *model = examination->model;
-	PTS_AUTO(memory) struct pts_span *spans = calloc(model->ranks.count + 1, sizeof(*spans));
+	PTS_AUTO(mask) struct pts_mask run = { 0 };
 	struct path *path = *state = calloc(1, sizeof(*path));
-	size_t count = 0;
 
-	if (!path || !spans)
+	if (!path || !pts_recorded_time(&run, model, examination->window))
 		return pts_fail_memory(err);
-	PTS_EACH(rank, &model->ranks) {
-		spans[count] = pts_rank_span(rank, examination->window);
-		count += rank->is_mpi && spans[count].from < spans[count].to;
-	}
-	qsort(spans, count, sizeof(*spans), compare_spans);
-	path->bounds = (struct pts_span){ spans->from, spans->from };
-	for (size_t i = 0; i < count; i++) {
-		if (spans[i].to <= path->bounds.to)
-			continue;
-		path->run_ns += (double)(spans[i].to - pts_max(spans[i].from, path->bounds.to));
-		path->bounds.to = spans[i].to;
-	}
+	path->model = model;
+	path->bounds = pts_mask_hull(&run);
+	path->run_ns = (double)pts_mask_ns(&run, path->bounds);
 	return 0;
 }
 
@@ -80,13 +67,15 @@ static void free_path(void *state)
 static int add_mix(struct path *path, const struct pts_path_leg *leg,
 		   const struct pts_path_mix *mix, struct pts_err *err)
 {
+	const double outside = pts_outside_share(&leg->ingredients.items[mix->first], mix->count);
+
 	for (int32_t i = 0; mix->ns && i < mix->count; i++) {
 		const struct pts_ingredient *ingredient = &leg->ingredients.items[mix->first + i];
 		const struct part_key key = { ingredient->function, ingredient->culprit, mix->rank,
 					      (int16_t)ingredient->cause, (int16_t)mix->role };
 		struct part *part =
 			pts_table_obtain(&path->parts, &key, sizeof(key), sizeof(*part), NULL);
-		double ns = (double)mix->ns * ingredient->share;
+		double ns = (double)mix->ns * pts_inside_share(ingredient, outside);
 
 		if (!part)
 			return pts_fail_memory(err);
@@ -105,9 +94,14 @@ static int settle_oldest(struct path *path, struct pts_err *err)
 	for (size_t i = leg.pieces.count; i--;) {
 		const struct pts_path_piece *piece = &leg.pieces.items[i];
 		struct pts_path_mix *mix = &leg.mixes.items[piece->mix];
+		const struct pts_rank *rank =
+			path->model->region ? pts_model_rank(path->model, mix->rank) : NULL;
 
-		mix->ns += piece->span.to - piece->span.from;
-		pts_segments_add(&path->segments, piece->span, mix->rank, piece->arrival);
+		PTS_MASK_EACH(part, rank ? rank->region : NULL, piece->span) {
+			mix->ns += part.to - part.from;
+			pts_segments_add(&path->segments, part, mix->rank,
+					 part.from == piece->span.from ? piece->arrival : NULL);
+		}
 		path->bounds.from = piece->span.to;
 	}
 	PTS_EACH(mix, &leg.mixes)
@@ -237,7 +231,8 @@ static int write_path(void *state, struct pts_db *db, struct pts_err *err)
 	static const struct part_key untraced = { "[untraced]", NULL, -1,
 						  .role = PTS_PATH_UNRESOLVED };
 	struct path *path = state;
-	double left = path->run_ns;
+	/* How long the path stays in a region, only the slices can tell. */
+	double left = path->model->region ? 0 : path->run_ns;
 	int rc = 0;
 
 	while (!rc && path->leg_count)
@@ -245,7 +240,7 @@ static int write_path(void *state, struct pts_db *db, struct pts_err *err)
 	if (rc || !pts_table_count(&path->parts))
 		return rc;
 	PTS_TABLE_EACH(struct part, part, &path->parts)
-		left -= part->ns;
+		left += path->model->region ? part->claim : -part->ns;
 	find_limits(path, db->handle);
 	for (int round = 0; round < SPREADING_ROUNDS && left >= 1; round++)
 		left = spread(path, left);

@@ -57,8 +57,11 @@ static void join_gaps(struct search *search)
 			*++last = *gap;
 			continue;
 		}
+		const bool is_pause = last->is_pause && gap->is_pause;
+
 		if (is_busier(gap, last))
 			*last = *gap;
+		last->is_pause = is_pause;
 		last->span = both;
 	}
 	search->joined = search->gaps->all.count = last + 1 - all;
@@ -113,8 +116,25 @@ static bool take_event(struct search *search, struct thread *thread, const struc
 	thread->last_end_ns = event->end_ns;
 	if (pts_event_starts_call(row))
 		pts_accumulate(&thread->calls, row->op == PTS_OP_POLLS ? row->bytes : 1);
-	return row->op != PTS_OP_GAP ||
-	       start_gap(search, thread, pts_rank_span(event->rank, span), row->bytes);
+	if (row->op != PTS_OP_GAP)
+		return true;
+	if (!start_gap(search, thread, pts_rank_span(event->rank, span), row->bytes))
+		return false;
+	thread->gap.is_pause |=
+		!row->bytes && pts_mask_ns(event->rank->recorded, span) < span.to - span.from;
+	return true;
+}
+
+static bool add_pauses(struct search *search, const struct pts_rank *rank)
+{
+	PTS_AUTO(mask) struct pts_mask pauses = { 0 };
+
+	if (!pts_mask_add_rest(&pauses, rank->recorded, pts_rank_span(rank, search->run)))
+		return false;
+	PTS_EACH(pause, &pauses.pieces)
+		if (!add_gap(search, &(struct thread){ .gap = { pause->span, .is_pause = true } }))
+			return false;
+	return true;
 }
 
 /* Only the main thread and the busiest count: an idle thread's gap lasts until its next call. */
@@ -126,6 +146,8 @@ static int search_rank(void *context, const struct pts_rank *rank, struct pts_er
 	PTS_AUTO(events) struct pts_events *events = NULL;
 	const struct pts_event *event;
 
+	if (!add_pauses(search, rank))
+		return pts_fail_memory(err);
 	pts_rank_event_rows(rank, &busiest.tid);
 	if (coverage == COVERAGE_WHOLE && busiest.tid == main.tid)
 		return 0;

@@ -1,4 +1,4 @@
-/* The times at which some rank's calls are missing. */
+/* The times at which some rank's calls are missing, or it is paused. */
 #ifndef PTS_ANALYSIS_EXAMINE_GAPS_H
 #define PTS_ANALYSIS_EXAMINE_GAPS_H
 
@@ -15,6 +15,7 @@ struct pts_common_gap {
 	struct pts_span span;
 	int64_t calls;
 	struct pts_gap_side before, after;
+	bool is_pause; /* It lacks no call that was to be recorded. */
 };
 
 struct pts_common_gaps {

@@ -9,6 +9,10 @@
 /* A window opens just after a long wait more often than it should. Trimming it ends that. */
 #define MOST_TRIMMED 0.125
 #define LEAST_CALLS_TO_TRIM 1024
+/* Ranks do not pause at one instant. Up to this part of the run, that is not worth a remark. */
+#define RAGGED_SHARE 0.002
+/* Of the run. Where only pieces can be examined, a longer absence from the region gets none. */
+#define LONG_ABSENCES 256
 
 /* Empty if no call was traced. */
 static struct pts_span span_of_run(const struct pts_model *model)
@@ -24,6 +28,66 @@ static struct pts_span span_of_run(const struct pts_model *model)
 		has_events |= pts_traced_threads(rank) > 0;
 	}
 	return has_events && !model->trace_off ? run : (struct pts_span){ 0 };
+}
+
+bool pts_recorded_time(struct pts_mask *mask, const struct pts_model *model, struct pts_span window)
+{
+	size_t settled = 0;
+
+	PTS_EACH(rank, &model->ranks) {
+		if (rank->is_mpi &&
+		    !pts_mask_add_part(mask, rank->recorded, pts_rank_span(rank, window)))
+			return false;
+		if (mask->pieces.count > 2 * settled) {
+			pts_mask_settle(mask);
+			settled = mask->pieces.count;
+		}
+	}
+	pts_mask_settle(mask);
+	return true;
+}
+
+/* The time in run at which some rank is in the region, with the short absences between. */
+static bool find_visits(struct pts_mask *visits, const struct pts_model *model, struct pts_span run)
+{
+	const int64_t short_ns = (run.to - run.from) / LONG_ABSENCES;
+
+	PTS_EACH(rank, &model->ranks) {
+		const struct pts_span life = pts_rank_span(rank, run);
+		struct pts_span stay = pts_mask_first(rank->region, life);
+
+		PTS_MASK_EACH(visit, rank->region, life) {
+			if (visit.from - stay.to > short_ns) {
+				if (!pts_mask_add(visits, stay))
+					return false;
+				stay.from = visit.from;
+			}
+			stay.to = visit.to;
+		}
+		if (!pts_mask_add(visits, stay))
+			return false;
+	}
+	pts_mask_settle(visits);
+	return true;
+}
+
+/* Leaves of the stretches what the mask has. */
+static bool narrow_to(struct pts_itinerary *itinerary, const struct pts_mask *mask)
+{
+	const struct pts_itinerary whole = *itinerary;
+	bool done = true;
+
+	memset(&itinerary->stretches, 0, sizeof(itinerary->stretches));
+	PTS_EACH(stretch, &whole.stretches)
+		PTS_MASK_EACH(span, mask, stretch->span) {
+			struct pts_stretch *part = PTS_PUSH(&itinerary->stretches);
+
+			if (part)
+				*part = (struct pts_stretch){ span, stretch->weight };
+			done &= part != NULL;
+		}
+	free(whole.stretches.items);
+	return done;
 }
 
 /* Time in which all ranks were traced. Its head and tail are the parts that resemble a gap. */
@@ -58,8 +122,10 @@ static struct window window_at(const struct pts_common_gaps *gaps, struct pts_sp
 				   after ? after->span.from : run.to } };
 	const int64_t whole_ns = length_of(window.span);
 
-	window.span.from += before ? trimming(&before->after, whole_ns, 2 * index) : 0;
-	window.span.to -= after ? trimming(&after->before, whole_ns, 2 * index + 1) : 0;
+	window.span.from +=
+		before && !before->is_pause ? trimming(&before->after, whole_ns, 2 * index) : 0;
+	window.span.to -=
+		after && !after->is_pause ? trimming(&after->before, whole_ns, 2 * index + 1) : 0;
 
 	const int64_t ns = length_of(window.span);
 
@@ -94,6 +160,24 @@ static bool add_window(struct pts_itinerary *itinerary, struct window window, do
 	       add_stretch(itinerary, (struct pts_span){ middle.to, span.to }, after_ns);
 }
 
+/* No slice stands for the time in which all ranks were paused. */
+static int64_t missing_ns(const struct pts_itinerary *itinerary, struct pts_span gap)
+{
+	return itinerary->has_pauses ? pts_mask_ns(&itinerary->recorded, gap) : length_of(gap);
+}
+
+static bool has_gaps(const struct pts_itinerary *itinerary, const struct pts_common_gaps *gaps)
+{
+	int64_t ns = 0;
+
+	PTS_EACH(gap, &gaps->all) {
+		if (!gap->is_pause)
+			return true;
+		ns += missing_ns(itinerary, gap->span);
+	}
+	return (double)ns > RAGGED_SHARE * (double)itinerary->extent.run_ns;
+}
+
 /* The tail before a gap and the head after it share it, by their lengths. */
 static bool add_windows(struct pts_itinerary *itinerary, const struct pts_common_gaps *gaps)
 {
@@ -102,7 +186,11 @@ static bool add_windows(struct pts_itinerary *itinerary, const struct pts_common
 
 	for (size_t i = 1; i <= gaps->all.count; i++) {
 		const struct window next = window_at(gaps, itinerary->run, i);
-		const double gap_ns = (double)(next.span.from - window.span.to);
+		const double gap_ns =
+			itinerary->extent.has_gaps
+				? (double)missing_ns(itinerary, (struct pts_span){ window.span.to,
+										   next.span.from })
+				: 0;
 		const double share =
 			(double)window.tail_ns / (double)pts_max(window.tail_ns + next.head_ns, 1);
 
@@ -122,7 +210,7 @@ static int plan_windows(struct pts_itinerary *itinerary, const struct pts_examin
 			 ? 0
 			 : pts_common_gaps_find(&gaps, examination, itinerary->run, err);
 
-	itinerary->extent.has_gaps = gaps.all.count;
+	itinerary->extent.has_gaps = has_gaps(itinerary, &gaps);
 	if (!rc && !add_windows(itinerary, &gaps))
 		rc = pts_fail_memory(err);
 	free(gaps.all.items);
@@ -135,21 +223,33 @@ int pts_itinerary_plan(struct pts_itinerary *itinerary, const struct pts_examina
 	const struct pts_model *model = examination->model;
 	const struct pts_span whole = span_of_run(model);
 	const int64_t most = examination->most_events ?: MOST_EVENTS;
+	const bool has_region = model->region && !examination->is_plain;
+	PTS_AUTO(mask) struct pts_mask visits = { 0 };
 
 	if (whole.from >= whole.to || !pts_span_overlap(whole, examination->window))
 		return 0;
 	itinerary->run = pts_span_within(whole, examination->window);
-	itinerary->extent.run_ns = length_of(itinerary->run);
-	PTS_EACH(rank, &model->ranks)
+	if (!pts_recorded_time(&itinerary->recorded, model, itinerary->run) ||
+	    (has_region && !find_visits(&visits, model, itinerary->run)))
+		return pts_fail_memory(err);
+	PTS_EACH(rank, &model->ranks) {
 		itinerary->events += pts_rank_event_rows(rank, NULL);
+		itinerary->has_pauses |= rank->recorded != NULL;
+	}
+	itinerary->extent.run_ns = missing_ns(itinerary, itinerary->run);
 
 	int rc = plan_windows(itinerary, examination, err);
 
 	if (rc || !itinerary->stretches.count || itinerary->events <= most)
 		return rc;
+	if (has_region && !narrow_to(itinerary, &visits))
+		return pts_fail_memory(err);
+	const struct pts_span wanted = has_region ? pts_mask_hull(&visits) : itinerary->run;
+
+	if (has_region)
+		itinerary->extent.run_ns = pts_mask_ns(&visits, wanted);
 	return pts_itinerary_thin(itinerary, model, most,
-				  (double)length_of(itinerary->run) / (double)length_of(whole),
-				  err);
+				  (double)length_of(wanted) / (double)length_of(whole), err);
 }
 
 void pts_itinerary_clear(struct pts_itinerary *itinerary)
@@ -158,4 +258,5 @@ void pts_itinerary_clear(struct pts_itinerary *itinerary)
 		free(excerpt->bytes.items);
 	free(itinerary->excerpts.items);
 	free(itinerary->stretches.items);
+	pts_mask_release(&itinerary->recorded);
 }

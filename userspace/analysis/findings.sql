@@ -26,7 +26,8 @@ FROM ranks;
 -- A rank's slack is the time for which it could lose the CPU or stall, and still hold nobody up: its
 -- time in MPI beyond that of the rank with the least.
 CREATE TEMP TABLE slack (rank INTEGER PRIMARY KEY, seconds REAL);
-INSERT INTO slack SELECT rank, coalesce(mpi_s - (SELECT min(mpi_s) FROM ranks), 0) FROM ranks;
+INSERT INTO slack SELECT rank, coalesce(mpi_s * factor - min(mpi_s * factor) OVER (), 0)
+FROM ranks JOIN _pause_factors USING (rank);
 
 -- busy_s is a rank's time outside MPI; threads counts those that did a fair part of its work.
 CREATE TEMP TABLE loads (

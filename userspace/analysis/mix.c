@@ -4,7 +4,8 @@
 
 static bool is_same(const struct pts_ingredient *a, const struct pts_ingredient *b)
 {
-	return a->function == b->function && a->cause == b->cause && a->culprit == b->culprit;
+	return a->function == b->function && a->cause == b->cause && a->culprit == b->culprit &&
+	       a->is_outside == b->is_outside;
 }
 
 /* The first of the smallest. The mix has parts. */

@@ -1,6 +1,7 @@
 /*
  * A world's progress is that of its foremost rank. The replay's progress over the recorded one,
- * each summed over the slices by their weights, scales the measured run time.
+ * each summed over the slices by their weights, scales the measured run time. For a region, it is
+ * the time in it of the rank that has most.
  */
 #include "analysis/replay.h"
 
@@ -9,6 +10,7 @@
 #include "analysis/replay_network.h"
 #include "analysis/replay_simulator.h"
 #include "analysis/replay_work.h"
+#include "analysis/slice_mask.h"
 
 struct progress {
 	double front; /* Where the foremost main lane stands. */
@@ -22,6 +24,11 @@ struct tally {
 	double compute_ns, kept_ns, cost_ns; /* Summed over main lanes. */
 };
 
+/* A lane's time in the chosen region. */
+struct stay {
+	double replayed_ns, recorded_ns;
+};
+
 /* One scenario's replay. */
 struct take {
 	const struct pts_scenario *scenario;
@@ -30,6 +37,7 @@ struct take {
 	size_t given_up;
 	struct tally *tallies; /* By world. */
 	double *shifts, *owed; /* By lane: its clock less the recorded one; see pts_work_time(). */
+	struct stay *stays;    /* By lane. */
 	struct pts_cutter *cutter;
 	bool has_network;
 	struct pts_network network;
@@ -112,6 +120,7 @@ void pts_replay_free(struct pts_replay *replay)
 		free(take->tallies);
 		free(take->shifts);
 		free(take->owed);
+		free(take->stays);
 		pts_cutter_free(take->cutter);
 		pts_network_release(&take->network);
 	}
@@ -195,6 +204,41 @@ static void advance(struct progress *progress, const struct pts_slice *slice)
 	*progress = (struct progress){ to, progress->ns + slice->weight * (to - from) };
 }
 
+/* Returns the share of the lane's recorded time that lies in the region. */
+static double add_stay(struct take *take, const struct pts_slice *slice, int32_t index)
+{
+	const struct pts_lane *lane = &slice->lanes.items[index];
+	const struct pts_span span = { lane->from, lane->steps.items[lane->steps.count - 1].exit };
+	struct stay *stay = &take->stays[index];
+	double exit = (double)replayed_time(take, slice, index, PTS_NOWHERE).exit;
+
+	for (int32_t i = 0; i < (int32_t)lane->steps.count; i++) {
+		const struct pts_step_time time = replayed_time(take, slice, index, i);
+
+		stay->replayed_ns += slice->weight * pts_step_region_ns(lane, &lane->steps.items[i],
+									(double)time.exit - exit,
+									(double)time.compute_ns);
+		exit = (double)time.exit;
+	}
+	stay->recorded_ns += slice->weight * (double)pts_mask_ns(lane->rank->region, span);
+	return pts_mask_share(lane->rank->region, span, PTS_ALL_TIME);
+}
+
+static void advance_by_stays(const struct pts_replay *replay, struct take *take)
+{
+	const struct pts_slice *slice = replay->stage.slice;
+
+	for (size_t i = 0; i < replay->cast.worlds.count; i++)
+		take->tallies[i].replayed.ns = take->tallies[i].recorded.ns = 0;
+	for (size_t i = 0; i < slice->lanes.count; i++) {
+		struct tally *tally =
+			&take->tallies[pts_cast_of(&replay->cast, &slice->lanes.items[i])->world];
+
+		tally->replayed.ns = fmax(tally->replayed.ns, take->stays[i].replayed_ns);
+		tally->recorded.ns = fmax(tally->recorded.ns, take->stays[i].recorded_ns);
+	}
+}
+
 static void tally_lane(struct pts_replay *replay, struct take *take, int32_t index)
 {
 	const struct pts_slice *slice = replay->stage.slice;
@@ -213,14 +257,19 @@ static void tally_lane(struct pts_replay *replay, struct take *take, int32_t ind
 	see_lane(&tally->recorded, (double)lane->from, recorded_end);
 	for (int32_t mark = first; take->cutter && mark < end; mark++) {
 		const struct pts_leg *leg = &replay->stage.own.legs.items[mark];
+		const struct pts_step *step = &lane->steps.items[mark - first];
 
-		compute_ns += replay->work.timings.items[mark].lead + leg->work;
-		kept_ns += leg->measured;
+		compute_ns += (replay->work.timings.items[mark].lead + leg->work) *
+			      pts_work_share(lane, step);
+		kept_ns += leg->measured * pts_call_share(lane, step);
 	}
+	const double share = lane->rank->region ? add_stay(take, slice, index) : 1;
+
 	tally->compute_ns += slice->weight * compute_ns;
 	tally->kept_ns += slice->weight * kept_ns;
-	tally->cost_ns += slice->weight * (rank->call_ns * (double)lane->steps.count +
-					   rank->share * (recorded_end - (double)lane->from));
+	tally->cost_ns += share * slice->weight *
+			  (rank->call_ns * (double)lane->steps.count +
+			   rank->share * (recorded_end - (double)lane->from));
 }
 
 /* After a gap, the clocks are the recorded ones again, and the links have drained. */
@@ -258,6 +307,8 @@ static int run_take(struct pts_replay *replay, struct take *take, struct pts_err
 		advance(&take->tallies[i].replayed, slice);
 		advance(&take->tallies[i].recorded, slice);
 	}
+	if (slice->model->region)
+		advance_by_stays(replay, take);
 	return take->cutter ? pts_cutter_take(take->cutter, slice, err) : 0;
 }
 
@@ -266,6 +317,7 @@ static void copy_first(const struct pts_replay *replay, struct take *take)
 	const struct take *first = replay->takes.items;
 
 	memcpy(take->shifts, first->shifts, replay->starts.count * sizeof(*take->shifts));
+	memcpy(take->stays, first->stays, replay->starts.count * sizeof(*take->stays));
 	memcpy(take->tallies, first->tallies, replay->cast.worlds.count * sizeof(*take->tallies));
 }
 
@@ -274,7 +326,8 @@ static bool meet_lanes(struct pts_replay *replay, size_t lanes)
 	PTS_EACH(take, &replay->takes) {
 		take->shifts = calloc(lanes + 1, sizeof(*take->shifts));
 		take->owed = calloc(lanes + 1, sizeof(*take->owed));
-		if (!take->shifts || !take->owed)
+		take->stays = calloc(lanes + 1, sizeof(*take->stays));
+		if (!take->shifts || !take->owed || !take->stays)
 			return false;
 		for (size_t i = 0; i < replay->cast.worlds.count; i++)
 			take->tallies[i].replayed.front = take->tallies[i].recorded.front = NAN;

@@ -55,7 +55,6 @@ int pts_cast_read(struct pts_cast *cast, const struct pts_examination *examinati
 
 	for (size_t i = 0; !rc && i < model->ranks.count; i++) {
 		const struct pts_rank *rank = &model->ranks.items[i];
-		struct pts_span span = pts_rank_span(rank, examination->window);
 
 		if ((!i || rank->world != rank[-1].world) && !PTS_PUSH(&cast->worlds))
 			return pts_fail_memory(err);
@@ -65,7 +64,8 @@ int pts_cast_read(struct pts_cast *cast, const struct pts_examination *examinati
 		cast->has_nodes |= rank->node != model->ranks.items->node;
 		world->number = rank->world;
 		world->ranks++;
-		world->wall_ns = fmax(world->wall_ns, (double)(span.to - span.from));
+		world->wall_ns =
+			fmax(world->wall_ns, (double)pts_rank_wall_ns(rank, examination->window));
 		world->run_share +=
 			(cast->ranks.items[i].run_share - world->run_share) / world->ranks;
 	}

@@ -5,6 +5,8 @@
  */
 #include "analysis/replay_work.h"
 
+#include "analysis/slice_mask.h"
+
 #include <sys/param.h>
 
 /* A small message that takes this many latencies has queued behind large ones. */
@@ -87,13 +89,15 @@ static struct pts_work_region weigh_region(const struct pts_stage *stage,
 	bool is_shared = (scenario->balances || scenario->spreads_serial) &&
 			 stage->slice->lanes.items[region->lane].is_main;
 	double kept = 0, evened = 0, spread = 0, blurred = 0, held = 0, all_held = 0;
+	const double outside = pts_outside_share(region->ingredients, region->count);
 
 	for (int32_t i = 0; i < region->count; i++) {
 		const struct pts_ingredient *part = &region->ingredients[i];
-		double share = scenario->removed >> part->cause & 1 ? 0 : part->share;
+		const double recorded = pts_inside_share(part, outside);
+		double share = scenario->removed >> part->cause & 1 ? 0 : recorded;
 
 		if (pts_cause_holds_up(part->cause)) {
-			all_held += part->share;
+			all_held += recorded;
 			held += share;
 		} else if (scenario->stretch) {
 			share *= scenario->stretch(scenario->context, part);

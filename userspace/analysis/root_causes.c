@@ -2,6 +2,7 @@
 
 #include "analysis/lateness.h"
 #include "analysis/serial.h"
+#include "analysis/slice_mask.h"
 
 /* How many waits of a slice are followed. The first gets most, since it may be the only one. */
 #define FIRST_WAITS 8192
@@ -278,8 +279,10 @@ static void survey(struct root_causes *causes)
 			const struct pts_span lead = pts_step_lead(lane, step);
 
 			outside_ns += (double)(lead.to - lead.from + step->work_ns);
-			waited_ns += (double)pts_step_wait_ns(step);
-			waits += step->wait != PTS_WAIT_NONE;
+			if (step->wait && pts_call_is_in_region(lane, step)) {
+				waited_ns += (double)pts_step_wait_ns(step);
+				waits++;
+			}
 		}
 		steps += (int64_t)lane->steps.count;
 		blame->rank = lane->rank;
@@ -305,7 +308,8 @@ static bool follow_all(struct root_causes *causes)
 		PTS_EACH(step, &slice->lanes.items[i].steps) {
 			double ns = (double)pts_step_wait_ns(step) * slice->weight;
 
-			if (ns > 0 && !burden(causes, i, step, (struct pts_charge){ ns }))
+			if (ns > 0 && pts_call_is_in_region(&slice->lanes.items[i], step) &&
+			    !burden(causes, i, step, (struct pts_charge){ ns }))
 				return false;
 		}
 	while (causes->heap.count)

@@ -36,6 +36,9 @@ static int keep(struct reading *reading, enum pts_feed_kind kind, struct pts_ing
 
 	if (!kept)
 		return pts_fail_memory(err);
+	if (kind == PTS_FEED_DELAYS || kind == PTS_FEED_SLEEPS)
+		what.is_outside = !pts_mask_has(reading->sightings->rank->region,
+						reading->at - (int64_t)(what.share / 2));
 	*kept = (struct pts_sighting){ reading->at, what, reading->is_outside_mpi };
 	return 0;
 }
@@ -135,6 +138,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 
 	if (rc || what.share <= 0 || (row->site && what.cause == PTS_CAUSE_COMPUTE))
 		return rc;
+	what.is_outside = !pts_mask_has(sightings->rank->region, reading->at);
 	rc = find_function(reading, row->stack, row->site, &what, err);
 	if (rc || row->site)
 		return rc ?: keep(reading, PTS_FEED_KERNEL, what, err);

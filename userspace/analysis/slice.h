@@ -142,6 +142,7 @@ struct pts_ingredient {
 	double share;	      /* Those of a region add up to 1. */
 	/* function with its callers, or NULL. A region may list a function once for each path. */
 	const struct pts_path *path;
+	bool is_outside; /* Of what --region has chosen. */
 };
 
 /*

@@ -27,6 +27,7 @@ static struct pts_superstep_row *obtain(struct pts_superstep_rows *rows,
 		return NULL;
 	rows->list.items[rows->list.count - 1] = row;
 	*row = fresh;
+	row->is_outside = rank->region;
 	row->step = (int)rows->list.count;
 	row->world = rank->world;
 	row->world_base = rank->world_base;
@@ -95,6 +96,15 @@ static int by_first_occurrence(const void *a, const void *b)
 
 void pts_superstep_rows_number(struct pts_superstep_rows *rows)
 {
+	size_t kept = 0;
+
+	PTS_EACH(row, &rows->list) {
+		if ((*row)->is_outside)
+			free(PTS_MOVE((*row)->by_rank));
+		else
+			rows->list.items[kept++] = *row;
+	}
+	rows->list.count = kept;
 	if (rows->list.count)
 		qsort(rows->list.items, rows->list.count, sizeof(void *), by_first_occurrence);
 	for (size_t i = 0; i < rows->list.count; i++) {

@@ -14,11 +14,10 @@ struct tables {
 static bool see(void *context, const struct pts_superstep *superstep)
 {
 	struct tables *tables = context;
-	double ns = (double)superstep->span.to - (double)superstep->span.from;
 
 	if (superstep->is_whole && superstep->row->is_synchronized)
 		pts_superstep_fit_add(&tables->fit, superstep->most.h,
-				      (ns - superstep->most.compute_ns) / PTS_NS_PER_S);
+				      (superstep->ns - superstep->most.compute_ns) / PTS_NS_PER_S);
 	pts_superstep_bars_add(&tables->bars, superstep);
 	return true;
 }
@@ -75,8 +74,9 @@ static void write_ranks(struct pts_db *db, const struct pts_model *model,
 	for (int i = 0; i < row->world_size; i++) {
 		const struct pts_load *load = &row->by_rank[i];
 		int64_t rank = (int64_t)row->world_base + i;
+		const struct pts_rank *known = pts_model_rank(model, rank);
 
-		if (pts_model_rank(model, rank))
+		if (known && !pts_rank_is_left_out(known))
 			PTS_DB_RUN(db, "INSERT INTO superstep_ranks VALUES (?, ?, ?, ?, ?)",
 				   pts_db_int(row->step), pts_db_int(rank),
 				   seconds(load->compute_ns), whole(load->bytes_in),

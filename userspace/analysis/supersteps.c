@@ -1,7 +1,12 @@
 #include "analysis/supersteps.h"
 
+#include "analysis/slice_mask.h"
 #include "analysis/superstep_rows.h"
 #include "analysis/superstep_strays.h"
+
+/* A region that ends just after a synchronization has a little of the next superstep. */
+#define LEAST_REGION_NS 10000
+#define LEAST_REGION_SHARE 0.01
 
 /* A lane's part of the superstep that it is in. */
 struct leg {
@@ -10,6 +15,9 @@ struct leg {
 	struct pts_load load;
 	struct pts_span span;
 	double ns, scaled_ns;
+	/* With --region: all of it and the part inside, as recorded; and that by the options'
+	 * times. */
+	double recorded_ns, region_ns, timed_region_ns;
 	int64_t met_ns; /* Of the draft that it began with. */
 	bool has_steps;
 	bool is_whole; /* It began with a synchronization, or with the rank. */
@@ -23,6 +31,7 @@ struct draft {
 	int64_t met_ns; /* The last entry: the same in every slice, so it names the meeting. */
 	double ns, scaled_ns, repeats;
 	int32_t missing_legs;
+	bool is_in_region;
 };
 
 struct world {
@@ -40,6 +49,7 @@ struct pts_cutter {
 	PTS_ARRAY(struct leg) legs; /* By lane. */
 	PTS_ARRAY(struct draft) drafts;
 	PTS_ARRAY(size_t) drafts_by_meeting; /* 1 + an index, or 0. */
+	bool has_region;
 };
 
 static void add_load(struct pts_load *sum, const struct pts_load *load, double weight)
@@ -86,6 +96,10 @@ static void hand_in(struct leg *leg, struct draft *draft)
 	if (leg->span.to > superstep->span.to)
 		superstep->span.to = leg->span.to;
 	superstep->is_whole &= leg->is_whole;
+	superstep->ns = larger(superstep->ns, leg->timed_region_ns);
+	draft->is_in_region |=
+		load->h > 0 ||
+		leg->region_ns > fmin(LEAST_REGION_NS, LEAST_REGION_SHARE * leg->recorded_ns);
 	draft->ns += leg->ns;
 	draft->scaled_ns += leg->scaled_ns;
 	draft->missing_legs--;
@@ -126,8 +140,14 @@ static bool fold(struct pts_cutter *cutter, struct draft *draft)
 	world->last_row = row;
 	world->last_ns = superstep->span.to;
 
-	double ns = (double)superstep->span.to - (double)superstep->span.from;
+	if (!cutter->has_region)
+		superstep->ns = (double)superstep->span.to - (double)superstep->span.from;
+	else if (!draft->is_in_region)
+		return true;
 
+	const double ns = superstep->ns;
+
+	row->is_outside = false;
 	row->repeats += draft->repeats;
 	row->ns += weight * ns;
 	row->is_scaled |= weight > 1;
@@ -285,6 +305,26 @@ static bool start_leg(struct pts_cutter *cutter, const struct pts_slice *slice, 
 	return world;
 }
 
+/* Adds a step that took ns, with compute_ns in it. Returns the meeting at which it cuts. */
+static int32_t add_step(struct leg *leg, const struct pts_slice *slice, const struct pts_lane *lane,
+			const struct pts_step *step, double ns, double compute_ns)
+{
+	struct pts_load outside = { 0 };
+
+	leg->load.compute_ns += compute_ns * pts_work_share(lane, step);
+	leg->ns += ns;
+	leg->scaled_ns += slice->weight * ns;
+	if (lane->rank->region) {
+		const struct pts_span span = { pts_step_lead(lane, step).from, step->exit };
+
+		leg->recorded_ns += (double)(span.to - span.from);
+		leg->region_ns += (double)pts_mask_ns(lane->rank->region, span);
+		leg->timed_region_ns += pts_step_region_ns(lane, step, ns, compute_ns);
+	}
+	return pts_step_add_bytes(slice, lane, step,
+				  pts_call_is_in_region(lane, step) ? &leg->load : &outside);
+}
+
 static bool walk(struct pts_cutter *cutter, const struct pts_slice *slice, int32_t index)
 {
 	const struct pts_lane *lane = &slice->lanes.items[index];
@@ -296,12 +336,10 @@ static bool walk(struct pts_cutter *cutter, const struct pts_slice *slice, int32
 	for (int32_t number = 0; number < (int32_t)lane->steps.count; number++) {
 		const struct pts_step *step = &lane->steps.items[number];
 		struct pts_step_time time = time_of(cutter, slice, index, number);
-		int32_t cut = pts_step_add_bytes(slice, lane, step, &leg->load);
-		double ns = (double)time.exit - (double)leg->span.to;
+		int32_t cut =
+			add_step(leg, slice, lane, step, (double)time.exit - (double)leg->span.to,
+				 (double)time.compute_ns);
 
-		leg->load.compute_ns += (double)time.compute_ns;
-		leg->ns += ns;
-		leg->scaled_ns += slice->weight * ns;
 		leg->span.to = time.exit;
 		leg->has_steps = true;
 		leg->ends_rank = step->exit >= lane->rank->end_ns;
@@ -347,6 +385,7 @@ int pts_cutter_take(struct pts_cutter *cutter, const struct pts_slice *slice, st
 	size_t lanes = slice->lanes.count, meetings = slice->meetings.count;
 
 	cutter->drafts_by_meeting.count = 0;
+	cutter->has_region = slice->model && slice->model->region;
 	if ((!slice->continues && !cut_off(cutter)) || !pts_strays_gather(&cutter->strays, slice) ||
 	    (meetings && !PTS_EXTEND(&cutter->drafts_by_meeting, meetings)) ||
 	    (lanes > cutter->legs.count && !PTS_EXTEND(&cutter->legs, lanes - cutter->legs.count)))

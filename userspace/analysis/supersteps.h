@@ -25,6 +25,7 @@ struct pts_superstep_row {
 	bool is_synchronized; /* A global synchronization ends them. */
 	bool is_scaled;
 	bool is_every_call; /* No call at the site, on the first rank, was seen to end none. */
+	bool is_outside;    /* With --region: none of them has time in it. */
 	double repeats, ns;
 	struct pts_load most; /* Summed over the repeats. */
 	/* Unscaled sums over those that were seen from start to end. */
@@ -44,6 +45,7 @@ struct pts_superstep_row {
 struct pts_superstep {
 	struct pts_superstep_row *row;
 	struct pts_span span;
+	double ns; /* Its length; or with --region, the most that a rank spent there. */
 	struct pts_load most;
 	bool is_whole; /* Else a tracing window holds only this part of it. */
 	/* Sums over bands of consecutive ranks: see pts_band_size(). */

@@ -11,7 +11,7 @@ FROM rank_waits;
 -- kernel's work. The timer knows only that of the rank's CPUs, which counts as far as the rank's
 -- faults and files can explain it.
 CREATE TEMP TABLE crew (
-	rank INTEGER PRIMARY KEY, own_s REAL, unseen_s REAL, off_cpu_s REAL, mpi_s REAL
+	rank INTEGER PRIMARY KEY, own_s REAL, unseen_s REAL, off_cpu_s REAL, mpi_s REAL, factor REAL
 );
 WITH of_cpus AS MATERIALIZED (
 	SELECT rank, total(share * kernel_s) AS cpus_kernel_s, total(share * steal_s /
@@ -22,16 +22,16 @@ WITH of_cpus AS MATERIALIZED (
 	WHERE function NOT GLOB 'MPI_*' AND function != '[system]' GROUP BY rank
 )
 INSERT INTO crew
-SELECT rank, max(0, compute_s - coalesce(kernel_s, 0) - (SELECT total(self_s) FROM functions f
+SELECT rank, factor * max(0, compute_s - coalesce(kernel_s, 0) - (SELECT total(self_s) FROM functions f
 		WHERE f.rank = ranks.rank AND function = '[system]')),
 	coalesce(stolen, 0) * wall_s + coalesce(CASE sampler
 		WHEN 'perf' THEN kernel_s * (SELECT is_traced FROM tracing)
 		WHEN 'timer' THEN min(cpus_kernel_s, 5e-6 * coalesce(faults, 0)
 			+ 5e-9 * coalesce(read_bytes + written_bytes, 0)) END, 0),
-	off_cpu_s, mpi_s
-FROM ranks LEFT JOIN nodes USING (host) LEFT JOIN of_cpus USING (rank)
-	LEFT JOIN in_kernel USING (rank) LEFT JOIN usage USING (rank)
-WHERE compute_s NOT NULL AND EXISTS (SELECT 1 FROM mpi_calls c WHERE c.rank = ranks.rank)
+	factor * off_cpu_s, factor * mpi_s, factor
+FROM ranks JOIN _pause_factors USING (rank) LEFT JOIN nodes USING (host)
+	LEFT JOIN of_cpus USING (rank) LEFT JOIN in_kernel USING (rank) LEFT JOIN usage USING (rank)
+WHERE compute_s * factor NOT NULL AND EXISTS (SELECT 1 FROM mpi_calls c WHERE c.rank = ranks.rank)
 	AND world = (SELECT world FROM ranks GROUP BY world ORDER BY count(*) DESC, world);
 
 -- spread_s is what an even spread would gain if the same rank were always the last.
@@ -71,12 +71,12 @@ GROUP BY kind, rank, function HAVING max(part_s) > 0;
 -- Without a trace: what the busiest rank's profile has more of than the others' mean, as far as its
 -- lead goes and they were in MPI for so long.
 WITH busiest AS MATERIALIZED (
-	SELECT rank, threads, size, min(spread_s, mean_mpi_s) * size AS lead_s,
+	SELECT rank, 1.0 * threads / factor AS threads, size, min(spread_s, mean_mpi_s) * size AS lead_s,
 		(SELECT rank FROM crew o WHERE o.rank != crew.rank ORDER BY mpi_s DESC) AS waiter
 	FROM crew JOIN loads USING (rank), crew_totals
 	WHERE NOT is_traced AND size > 1 ORDER BY own_s DESC, rank LIMIT 1
 ), peers AS MATERIALIZED ( -- Some hundreds, in an order that keeps step with no layout.
-	SELECT rank, l.threads FROM crew JOIN loads l USING (rank)
+	SELECT rank, 1.0 * l.threads / factor AS threads FROM crew JOIN loads l USING (rank)
 	WHERE rank != (SELECT rank FROM busiest) ORDER BY rank * 40503 % 65536 LIMIT 512
 ), own AS MATERIALIZED (
 	SELECT function, total(self_s) / threads AS self_s FROM busiest CROSS JOIN functions USING (rank)
@@ -131,8 +131,8 @@ WITH real_work AS MATERIALIZED (
 ), named AS MATERIALIZED (
 	SELECT rank FROM worst UNION SELECT waiter FROM worst
 ), spent AS MATERIALIZED ( -- Only eBPF tells in which function a rank sleeps.
-	SELECT rank, function, 0 AS is_sleep, self_s / threads AS seconds
-	FROM functions JOIN loads USING (rank) WHERE rank IN named
+	SELECT rank, function, 0 AS is_sleep, factor * self_s / threads AS seconds
+	FROM functions JOIN loads USING (rank) JOIN _pause_factors USING (rank) WHERE rank IN named
 	UNION ALL SELECT rank, function, 1, main_s FROM blocking WHERE rank IN named AND site = ''
 	UNION ALL SELECT rank, '[unknown]', 1, asleep_s FROM queues WHERE NOT is_traced
 ), replayed AS MATERIALIZED ( -- Windows that close early in a flood hold too little of a long delay.

@@ -1,6 +1,7 @@
 /* Tallies the waiting and transfer of each call site, and writes the tables of waits. */
 #include "analysis/waits.h"
 
+#include "analysis/slice_mask.h"
 #include "analysis/waits_mark.h"
 #include "analysis/waits_tally.h"
 #include "merge/batch.h"
@@ -64,11 +65,13 @@ static struct pts_wait_tally *tally_of(struct rank_tallies *rank, const struct p
 	return &rank->tallies.items[at];
 }
 
-/* The call's time in MPI from its entry until then, as far as it lies in the window. */
-static double ns_until(const struct pts_step *step, int64_t until, struct pts_span window)
+/* The call's time in MPI from its entry until then, as far as it lies in the window and mask. */
+static double ns_until(const struct pts_lane *lane, const struct pts_step *step, int64_t until,
+		       struct pts_span window)
 {
 	return (double)pts_step_mpi_ns(
-		step, pts_span_overlap((struct pts_span){ step->enter, until }, window));
+		step, pts_mask_overlap(lane->rank->region, (struct pts_span){ step->enter, until },
+				       window));
 }
 
 /* A whole trace would resolve any call but a scan or the like. */
@@ -91,8 +94,8 @@ static bool lacks_partners_trace(const struct pts_slice *slice, const struct pts
 static void add_step(struct pts_wait_tally *tally, const struct pts_lane *lane,
 		     const struct pts_step *step, struct pts_span window, double weight)
 {
-	double all = ns_until(step, step->exit, window);
-	double waited = step->wait ? ns_until(step, step->waited_until, window) : 0;
+	double all = ns_until(lane, step, step->exit, window);
+	double waited = step->wait ? ns_until(lane, step, step->waited_until, window) : 0;
 	int rest = step->is_unresolved ? PTS_SHARE_UNKNOWN : PTS_WAIT_NONE;
 
 	tally->seen[step->wait] += waited;
@@ -131,7 +134,7 @@ static int take_slice(void *state, const struct pts_slice *slice, struct pts_err
 			&waits->ranks[lane->rank - examination->model->ranks.items];
 
 		PTS_EACH(step, &lane->steps) {
-			if (!step->site)
+			if (!step->site || !pts_call_is_in_region(lane, step))
 				continue;
 			struct pts_wait_tally *tally = tally_of(rank, step->site);
 

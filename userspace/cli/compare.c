@@ -2,14 +2,17 @@
 #include "reports/text/compare.h"
 #include "cli/page_file.h"
 #include "cli/report_status.h"
+#include "cli/selection.h"
 #include "reports/html/scaling.h"
 #include "reports/output.h"
+#include "reports/prose.h"
 
 enum {
 	OPTION_FORMAT = 256,
 	OPTION_LIMIT,
 	OPTION_STRONG,
 	OPTION_WEAK,
+	OPTION_REGION,
 };
 
 struct settings {
@@ -37,6 +40,10 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 	if (key == 'o') {
 		settings->path = value;
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a file's name");
+	}
+	if (key == OPTION_REGION) {
+		settings->request.window.region = value;
+		return 0;
 	}
 	if (key == OPTION_LIMIT)
 		return pts_options_integer("--limit", value, 0, INT_MAX, &settings->request.limit,
@@ -76,6 +83,7 @@ static int take_for_diff(void *context, int key, const char *value, struct pts_e
 static const struct argp_option diff_options[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
 	{ "limit", OPTION_LIMIT, "N", 0, LIMIT_HELP },
+	PTS_REGION_OPTION(OPTION_REGION),
 	{ 0 },
 };
 
@@ -84,6 +92,7 @@ static const struct argp_option scale_options[] = {
 	{ "weak", OPTION_WEAK, NULL, 0, "The problem grows with the ranks" },
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv, json or html" },
 	{ "limit", OPTION_LIMIT, "N", 0, LIMIT_HELP },
+	PTS_REGION_OPTION(OPTION_REGION),
 	{ "output", 'o', "FILE", 0, "Write to FILE" },
 	{ 0 },
 };
@@ -108,20 +117,25 @@ static const struct pts_syntax scale_syntax = {
 	take,
 };
 
-/* One at a time, so that many large profiles are never open together. */
+/* One at a time, so that many large profiles are never open together. Returns 0 or the exit status.
+ */
 static int read_runs(struct settings *settings, struct pts_err *err)
 {
+	const char *region = settings->request.window.region;
+
 	settings->request.out = stdout;
 	settings->request.remarks = stderr;
 	settings->request.width = pts_output_width(stdout);
 	PTS_EACH(run, &settings->runs) {
 		PTS_AUTO(profile) struct pts_profile *profile = NULL;
-		const int rc =
-			pts_profile_open(run->name, NULL, &profile, err)
-				?: pts_digest_read(pts_profile_db(profile), run->name, run, err);
+		const int status = pts_selection_open_region(run->name, region, &profile, err);
 
-		if (rc)
-			return rc;
+		if (status == PTS_EXIT_USAGE)
+			return pts_wrap(err, status, "%s", run->name);
+		if (status || pts_digest_read(pts_profile_db(profile), run->name, run, err))
+			return PTS_EXIT_FAILURE;
+		if (region)
+			pts_prose_region_notes(profile, stderr);
 	}
 	return 0;
 }
@@ -138,8 +152,12 @@ int pts_command_diff(int argc, char **argv, struct pts_err *err)
 		return pts_status_of_parsing(rc);
 
 	const struct pts_digest *runs = settings.runs.items;
+	const int status = read_runs(&settings, err);
 
-	rc = read_runs(&settings, err) ?: pts_changes_find(&runs[0], &runs[1], &changes, err);
+	if (status)
+		return status;
+	pts_prose_region(&settings.request);
+	rc = pts_changes_find(&runs[0], &runs[1], &changes, err);
 	rc = rc ?: pts_view_diff(&settings.request, runs, &changes, err);
 	free(changes.list.items);
 	return pts_status_of_writing(rc ?: pts_stream_flush(stdout, err), err);
@@ -161,6 +179,8 @@ static int write_scaling(struct settings *settings, const struct pts_scaling *sc
 		return rc;
 	request->out = output.stream;
 	request->width = pts_output_width(request->out);
+	if (!settings->as_page)
+		pts_prose_region(request);
 	rc = (settings->as_page ? pts_html_write_scaling : pts_view_scale)(
 		request, runs, count, scaling, settings->kind, err);
 	return rc ?: pts_output_commit(&output, err);
@@ -180,8 +200,10 @@ int pts_command_scale(int argc, char **argv, struct pts_err *err)
 	rc = rc ?: pts_page_check_output(settings.as_page, settings.path, err);
 	if (rc)
 		return pts_status_of_parsing(rc);
-	if (read_runs(&settings, err))
-		return PTS_EXIT_FAILURE;
+	const int status = read_runs(&settings, err);
+
+	if (status)
+		return status;
 
 	rc = pts_scaling_find(settings.runs.items, settings.runs.count, settings.kind, &scaling,
 			      err)

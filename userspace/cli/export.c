@@ -143,8 +143,11 @@ static int export_recording(struct settings *settings, struct pts_err *err)
 	PTS_AUTO(export) struct pts_export export = { .err = err, .stop = &caught };
 
 	request->running = pts_catch_up(request->dir, settings->running);
-	if (pts_profile_open(request->dir, NULL, &profile, err))
-		return PTS_EXIT_FAILURE;
+
+	int status = pts_selection_open_region(request->dir, request->window.region, &profile, err);
+
+	if (status)
+		return status;
 	request->profile = profile;
 	defer_signals();
 

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "cli/report_status.h"
+#include "cli/selection.h"
 #include "reports/output.h"
 #include "reports/prose.h"
 #include "reports/text/prediction.h"
@@ -15,6 +16,7 @@ enum {
 	OPTION_BANDWIDTH,
 	OPTION_BALANCE,
 	OPTION_FASTER,
+	OPTION_REGION,
 	OPTION_FORMAT
 };
 
@@ -24,12 +26,14 @@ static const struct argp_option options[] = {
 	  "Place so many on each of its nodes; by default, as it was calibrated" },
 	{ "recorded-on", OPTION_RECORDED_ON, "FILE", 0,
 	  "The recording's own machine, so that compute speed is scaled too" },
+	{ "re", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
 	{ "ideal-network", OPTION_IDEAL_NETWORK, NULL, 0, "What if messages took no time" },
 	{ "latency", OPTION_LATENCY, "TIME", 0, "What if the latency were TIME, like 1.5us" },
 	{ "bandwidth", OPTION_BANDWIDTH, "RATE", 0, "What if links carried RATE, like 10Gbit/s" },
 	{ "balance", OPTION_BALANCE, NULL, 0, "What if all ranks computed equally long" },
 	{ "faster", OPTION_FASTER, "FUNCTION=N", 0,
 	  "What if FUNCTION, with its callees, ran N times as fast; may be repeated" },
+	PTS_REGION_OPTION(OPTION_REGION),
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json" },
 	{ 0 },
 };
@@ -108,6 +112,9 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 		return 0;
 	case OPTION_FASTER:
 		return take_speedup(question, value, err);
+	case OPTION_REGION:
+		settings->request.window.region = value;
+		return 0;
 	case OPTION_FORMAT:
 		return take_format(&settings->request, value, err);
 	default:
@@ -158,9 +165,10 @@ static int predict(struct settings *settings, struct pts_err *err)
 	struct pts_request *request = &settings->request;
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	PTS_AUTO(prediction) struct pts_prediction prediction = { 0 };
+	int status = pts_selection_open_region(request->dir, request->window.region, &profile, err);
 
-	if (pts_profile_open(request->dir, NULL, &profile, err))
-		return PTS_EXIT_FAILURE;
+	if (status)
+		return status;
 	request->profile = profile;
 	request->width = pts_output_width(request->out);
 
@@ -168,6 +176,7 @@ static int predict(struct settings *settings, struct pts_err *err)
 
 	if (rc)
 		return rc == -EINVAL ? PTS_EXIT_USAGE : PTS_EXIT_FAILURE;
+	pts_prose_region(request);
 	rc = pts_prediction_show(request, &prediction, err);
 	rc = rc ?: pts_prose_notes(request, "Note: ", PTS_USUAL_NOTES, err);
 	return pts_status_of_writing(rc ?: pts_stream_flush(request->out, err), err);

@@ -4,14 +4,16 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/report_status.h"
-#include "merge/profile.h"
+#include "cli/selection.h"
+#include "reports/prose.h"
 
 enum {
-	OPTION_FORMAT = 256
+	OPTION_FORMAT = 256,
+	OPTION_REGION
 };
 
 struct settings {
-	const char *dir, *sql;
+	const char *dir, *sql, *region;
 	enum pts_format format;
 };
 
@@ -21,6 +23,10 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 
 	if (key == OPTION_FORMAT)
 		return pts_format_parse(value, &settings->format, err);
+	if (key == OPTION_REGION) {
+		settings->region = value;
+		return 0;
+	}
 	if (settings->sql)
 		return pts_fail(err, -EINVAL,
 				"unexpected \"%s\"; put the SQL in quotes, as one word", value);
@@ -30,6 +36,7 @@ static int take(void *context, int key, const char *value, struct pts_err *err)
 
 static const struct argp_option options[] = {
 	{ "format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json" },
+	PTS_REGION_OPTION(OPTION_REGION),
 	{ 0 },
 };
 
@@ -60,8 +67,13 @@ int pts_command_query(int argc, char **argv, struct pts_err *err)
 		return pts_status_of_parsing(rc);
 	if (pts_catch_up(settings.dir, running))
 		fprintf(stderr, "Note: %s\n", running);
-	if (pts_profile_open(settings.dir, NULL, &profile, err))
-		return PTS_EXIT_FAILURE;
+
+	int status = pts_selection_open_region(settings.dir, settings.region, &profile, err);
+
+	if (status)
+		return status;
+	if (settings.region)
+		pts_prose_region_notes(profile, stderr);
 	PTS_TASK("running the query", 0);
 	rc = pts_query_run(pts_profile_db(profile), settings.sql, settings.format, stdout, stderr,
 			   err);

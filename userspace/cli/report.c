@@ -202,15 +202,17 @@ static int write_report(struct settings *settings, struct pts_output *output, st
 static int report(struct settings *settings, struct pts_err *err)
 {
 	struct pts_request *request = &settings->request;
-	bool has_window = isfinite(request->window.from_s) || isfinite(request->window.to_s);
 	PTS_AUTO(profile) struct pts_profile *profile = NULL;
 	PTS_AUTO(output) struct pts_output output = { 0 };
 
 	if (request->machine && pts_machine_load(settings->machine_path, &settings->machine, err))
 		return PTS_EXIT_FAILURE;
 	request->running = pts_catch_up(request->dir, settings->running);
-	if (pts_profile_open(request->dir, has_window ? &request->window : NULL, &profile, err))
-		return PTS_EXIT_FAILURE;
+
+	int status = pts_selection_open(request->dir, &request->window, &profile, err);
+
+	if (status)
+		return status;
 	request->profile = profile;
 	int rc = pts_selection_check(request, err)
 			 ?: pts_output_open(&output, settings->path, request->dir, err);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "cli/commands.h"
+#include "merge/mask.h"
 #include "reports/scope.h"
 
 static int take_time(const char *option, const char *value, double *seconds, struct pts_err *err)
@@ -21,6 +23,10 @@ int pts_selection_take(struct pts_request *request, int key, const char *value, 
 {
 	if (key == PTS_SELECTION_RANK)
 		return pts_rank_list_parse(&request->ranks, value, err);
+	if (key == PTS_SELECTION_REGION) {
+		request->window.region = value;
+		return 0;
+	}
 	if (key == PTS_SELECTION_FROM)
 		return take_time("--from", value, &request->window.from_s, err);
 	return take_time("--to", value, &request->window.to_s, err);
@@ -32,6 +38,34 @@ int pts_selection_check_window(const struct pts_request *request, struct pts_err
 		return pts_fail(err, -EINVAL,
 				"there is no time from %g s to %g s; give a later --to",
 				fmax(request->window.from_s, 0), request->window.to_s);
+	return 0;
+}
+
+int pts_selection_open(const char *dir, const struct pts_window *window, struct pts_profile **out,
+		       struct pts_err *err)
+{
+	int rc = pts_profile_open(dir, window, out, err);
+
+	if (rc)
+		return rc == -ESRCH ? PTS_EXIT_USAGE : PTS_EXIT_FAILURE;
+	return 0;
+}
+
+int pts_selection_open_region(const char *dir, const char *region, struct pts_profile **out,
+			      struct pts_err *err)
+{
+	return pts_selection_open(dir, &(struct pts_window){ -INFINITY, INFINITY, region }, out,
+				  err);
+}
+
+static int check_visitors(const struct pts_request *request, struct pts_err *err)
+{
+	PTS_EACH(rank, &pts_profile_model(request->profile)->ranks)
+		if (request->ranks.ranges.count && pts_rank_is_left_out(rank) &&
+		    pts_rank_list_has(&request->ranks, rank->rank))
+			return pts_fail(err, -EINVAL,
+					"rank %d has no visit of \"%s\"; leave it out of --rank",
+					rank->rank, request->window.region);
 	return 0;
 }
 
@@ -74,5 +108,5 @@ static int check_against_recording(const struct pts_scope *scope, struct pts_err
 
 int pts_selection_check(const struct pts_request *request, struct pts_err *err)
 {
-	return pts_scope_run(request, check_against_recording, err);
+	return check_visitors(request, err) ?: pts_scope_run(request, check_against_recording, err);
 }

@@ -1,6 +1,7 @@
 /* The tables of calls and of windows. A window is read as one long call of its thread. */
 #include "merge/event_tables.h"
 #include "merge/events.h"
+#include "merge/mask.h"
 #include "merge/virtual_table.h"
 
 enum column {
@@ -132,9 +133,14 @@ static bool is_wanted(const struct scan *scan)
 {
 	const struct call *call = &scan->call;
 	const struct pts_span span = scan->source->window;
+	const struct pts_span own = { call->start_ns, call->end_ns };
 
-	return call->rank && call->start_ns < span.to &&
-	       (scan->of_windows ? call->end_ns : call->start_ns) >= span.from;
+	if (!call->rank || own.from >= span.to)
+		return false;
+	if (scan->of_windows)
+		return own.to >= span.from &&
+		       pts_mask_share(call->rank->region, own, PTS_ALL_TIME) > 0;
+	return own.from >= span.from && pts_mask_has_call(call->rank->region, own);
 }
 
 static int next_call(void *data, struct pts_err *err)

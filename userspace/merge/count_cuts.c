@@ -62,9 +62,7 @@ static struct pts_span calling_span(const struct pts_cut *cut, enum pts_cut_part
 
 static int64_t calling_ns(const struct pts_cut *cut, enum pts_cut_part part)
 {
-	struct pts_span span = calling_span(cut, part);
-
-	return span.to - span.from;
+	return pts_rank_wall_ns(cut->rank, cut->parts[part]);
 }
 
 void pts_cut_add(struct pts_cut *cut, const struct pts_event_row *row)

@@ -1,5 +1,5 @@
 #include "merge/event_tables.h"
-#include "merge/matching.h"
+#include "merge/message_mask.h"
 #include "merge/virtual_table.h"
 
 enum column {
@@ -12,6 +12,7 @@ enum column {
 };
 
 struct scan {
+	const struct pts_model *model;
 	struct pts_span window;
 	struct pts_matching *matching;
 	const struct pts_message *message;
@@ -26,6 +27,7 @@ static int open_scan(void *context, int64_t src, void **out, struct pts_err *err
 	(void)src;
 	if (!scan)
 		return pts_fail_memory(err);
+	scan->model = source->model;
 	scan->window = source->window;
 
 	int rc = pts_matching_open(source->model, &scan->matching, err);
@@ -50,7 +52,8 @@ static int next_message(void *data, struct pts_err *err)
 
 	do
 		rc = pts_matching_next(scan->matching, &scan->message, err);
-	while (rc > 0 && !pts_span_has(scan->window, scan->message->send.start_ns));
+	while (rc > 0 && !(pts_span_has(scan->window, scan->message->send.start_ns) &&
+			   pts_message_is_in_region(scan->model, scan->message)));
 	return rc;
 }
 

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "merge/clocks.h"
 #include "merge/frozen.h"
+#include "merge/model_masks.h"
 #include "merge/model_parts.h"
 
 int pts_model_load(const char *dir, struct pts_model **out, struct pts_err *err)
@@ -69,6 +70,7 @@ int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, st
 	rc = rc ?: pts_model_number_ranks(model, err);
 	rc = rc ?: index_processes(model, err);
 	rc = rc ?: link_hosts(model, err);
+	rc = rc ?: pts_model_read_pauses(model, err);
 	rc = rc ?: pts_clocks_note(model, err);
 	if (!rc)
 		*out = PTS_MOVE(model);
@@ -101,6 +103,7 @@ void pts_model_free(struct pts_model *model)
 		free(node->map.knots.items);
 		free(node->freezes.list.items);
 	}
+	pts_model_free_masks(model);
 	pts_log_free(model->job_log);
 	pts_table_clear(&model->notes);
 	free(model->ranks.items);

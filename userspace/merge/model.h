@@ -8,6 +8,8 @@
 #include "merge/numbers.h"
 #include "recording/reader.h"
 
+struct pts_mask;
+
 struct pts_node {
 	char *file; /* The log's name in the folder. */
 	struct pts_log *log;
@@ -24,6 +26,7 @@ struct pts_node {
 	bool has_off_cpu;		   /* It also measured time off the CPU. */
 	struct pts_table ranks_by_process; /* From int64_t to int64_t. */
 	const struct pts_node *first_of_host, *next_of_host; /* A host may have several logs. */
+	const struct pts_mask *mask; /* The time that any of its ranks has; see mask.h. */
 };
 
 struct pts_site {
@@ -58,6 +61,8 @@ struct pts_rank {
 	int64_t main_tid;
 	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
 	int64_t silent_ns;	  /* See pts_rank_silence(). */
+	/* When it was not paused; when it was in the chosen region; both, which figures cover. */
+	const struct pts_mask *recorded, *region, *mask;
 	char *library, *library_file;
 	struct pts_table sites;	  /* int64_t id to struct pts_site. */
 	struct pts_table threads; /* int64_t tid to struct pts_listed_thread. */
@@ -76,6 +81,9 @@ struct pts_model {
 	bool clocks_aligned;	/* There are several, and their maps are final. */
 	bool complete;		/* But for damage, which shows only as the logs are read. */
 	struct pts_table notes; /* The keys are sentences for the user. */
+	const char *region;	/* The name of the chosen one, or NULL. */
+	size_t notes_of_run;	/* With a region: the later notes are about that. */
+	PTS_ARRAY(struct pts_mask *) masks; /* Those of its nodes and ranks. */
 };
 
 struct sqlite3;

@@ -6,6 +6,7 @@
 #include "merge/columns_table.h"
 #include "merge/event_tables.h"
 #include "merge/mark_tables.h"
+#include "merge/model_masks.h"
 #include "merge/node_tables.h"
 #include "merge/reducers.h"
 #include "merge/samples_table.h"
@@ -175,7 +176,11 @@ int pts_profile_open(const char *dir, const struct pts_window *window, struct pt
 
 	int rc = load(profile, dir, false, err) ?: bring_up_to_date(profile, dir, err);
 
-	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY)
+	if (!rc && profile->window.region)
+		rc = pts_model_choose_region(profile->model, profile->window.region,
+					     pts_window_span(&profile->window), err);
+	if (profile->window.from_s > -INFINITY || profile->window.to_s < INFINITY ||
+	    profile->window.region)
 		rc = rc ?: reduce_to_scratch(profile, &profile->window, &profile->windowed, err);
 	return rc ?: hand_out(&profile, out, err);
 }

@@ -11,11 +11,13 @@ struct pts_profile;
 /* Seconds since the job started. -INFINITY and INFINITY leave an end open. */
 struct pts_window {
 	double from_s, to_s;
+	const char *region; /* Only its visits, or all time if NULL. Outlives the profile. */
 };
 
 /*
  * Merges first if profile.db is missing or stale. With a window, which may be NULL, the reduced
- * tables cover only that span; profile.db is not changed by it.
+ * tables cover only that span; profile.db is not changed by it. -ESRCH if the window's region
+ * has no visit there.
  */
 PTS_MUST_CHECK int pts_profile_open(const char *dir, const struct pts_window *window,
 				    struct pts_profile **out, struct pts_err *err);

@@ -3,9 +3,12 @@
 #define PTS_MERGE_REDUCE_H
 
 #include "base/errand.h"
-#include "merge/span.h"
+#include "merge/mask.h"
 #include "merge/stacks.h"
 #include "merge/windows.h"
+
+/* SQL over rows of ranks: from the first start to the last end, less what all their masks lack. */
+#define PTS_TIME_OF_RANKS "max(end_s) - min(start_s) - min(round(end_s - start_s - wall_s, 9))"
 
 /* One thread's run of the reducers over its share of a recording. */
 struct pts_reduction {
@@ -48,7 +51,7 @@ struct pts_cpu_totals {
 struct pts_rank_totals {
 	struct pts_reduction *reduction;
 	const struct pts_rank *rank;
-	struct pts_span span;		       /* Of wall_s, within the window. */
+	struct pts_span span;		       /* Of wall_s, within the window, before the mask. */
 	struct pts_table threads;	       /* By int64_t tid. */
 	struct pts_table sites;		       /* By int64_t id. */
 	struct pts_table samples;	       /* Since the last pts_profiles_fold(). */
@@ -60,6 +63,23 @@ struct pts_rank_totals {
 	struct pts_windows windows; /* Of the main thread, within span. */
 	const char *last_call;
 };
+
+static inline int64_t pts_totals_wall_ns(const struct pts_rank_totals *totals)
+{
+	return pts_mask_ns(totals->rank->mask, totals->span);
+}
+
+/* Whether wall_s covers a time in the rank's log. */
+static inline bool pts_totals_cover(const struct pts_rank_totals *totals, int64_t time)
+{
+	return pts_rank_has(totals->rank, totals->span, pts_node_time(totals->rank->node, time));
+}
+
+/* How much of span wall_s covers. */
+static inline int64_t pts_totals_overlap(const struct pts_rank_totals *totals, struct pts_span span)
+{
+	return pts_mask_overlap(totals->rank->mask, span, totals->span);
+}
 
 /* Both find or add; NULL without memory. */
 static inline struct pts_thread_totals *pts_totals_thread(struct pts_rank_totals *totals,

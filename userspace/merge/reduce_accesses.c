@@ -57,7 +57,7 @@ static int add_sample(void *context, const void *data, struct pts_err *err)
 	struct remembered *known = &scan->remembered[(uint64_t)row->stack % REMEMBERED_STACKS];
 
 	if (!row->stack || row->site || row->kernel_stack ||
-	    !pts_span_has(scan->totals->span, pts_node_time(rank->node, row->time)))
+	    !pts_totals_cover(scan->totals, row->time))
 		return 0;
 	int rc = known->stack == row->stack ? 0 : remember(scan, row->stack, known, err);
 
@@ -104,8 +104,7 @@ static void write_function(struct scan *scan, struct function *function)
 		   pts_db_int(totals->rank->rank),
 		   pts_db_text(*(const char *const *)pts_table_key(function)),
 		   pts_db_int(function->samples), pts_db_seconds(function->time.all_ns),
-		   pts_db_seconds(
-			   pts_min(function->time.main_ns, totals->span.to - totals->span.from)),
+		   pts_db_seconds(pts_min(function->time.main_ns, pts_totals_wall_ns(totals))),
 		   share(function, count[PTS_INSTRUCTION_SCALAR]),
 		   share(function, count[PTS_INSTRUCTION_VECTOR]),
 		   share(function, count[PTS_INSTRUCTION_ACCESS] + far), share(function, far),

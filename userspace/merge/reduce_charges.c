@@ -170,7 +170,8 @@ static int add_charge(void *context, const void *data, struct pts_err *err)
 	if (!sum)
 		return pts_fail_memory(err);
 	pts_thread_time_add(&sum->blocked, totals, row->tid, row->time, row->blocked_ns);
-	if (!pts_span_has(totals->reduction->window, pts_node_time(totals->rank->node, row->time)))
+	if (!pts_rank_has(totals->rank, totals->reduction->window,
+			  pts_node_time(totals->rank->node, row->time)))
 		return write_places_if_many(charges, err);
 	pts_accumulate(&sum->minor_faults, row->minor_faults);
 	pts_accumulate(&sum->major_faults, row->major_faults);
@@ -186,8 +187,7 @@ static int add_sample(void *context, const void *data, struct pts_err *err)
 	const struct pts_sample_row *row = data;
 	const struct place place = { { row->stack, row->site, row->kernel_stack } };
 
-	if (!row->kernel_stack ||
-	    !pts_span_has(totals->span, pts_node_time(totals->rank->node, row->time)))
+	if (!row->kernel_stack || !pts_totals_cover(totals, row->time))
 		return 0;
 	struct amounts *sum =
 		pts_table_obtain(&charges->places, &place, sizeof(place), sizeof(*sum), NULL);

@@ -9,11 +9,12 @@ struct costs {
 	bool is_known, hooks_shed;
 };
 
-static double share_within(struct pts_span part, struct pts_span bounds)
+/* Of a cost that arose in part. A pause has none of it. */
+static double share_within(struct pts_span part, const struct pts_rank_totals *totals)
 {
-	int64_t length = part.to - part.from;
+	int64_t length = pts_mask_ns(totals->rank->recorded, part);
 
-	return length > 0 ? (double)pts_span_overlap(part, bounds) / (double)length : 0;
+	return length > 0 ? (double)pts_totals_overlap(totals, part) / (double)length : 0;
 }
 
 static int add_row(void *context, const void *data, struct pts_err *err)
@@ -22,14 +23,13 @@ static int add_row(void *context, const void *data, struct pts_err *err)
 	const struct pts_cost_row *row = data;
 	const struct pts_rank *rank = costs->totals->rank;
 	struct pts_span interval = pts_node_span_until(rank->node, row->time, row->interval_ns);
-	double share = share_within(interval, costs->totals->span);
+	double share = share_within(interval, costs->totals);
 	/* The program makes its MPI calls between MPI_Init and MPI_Finalize. */
 	struct pts_span calling =
 		pts_span_within(interval, (struct pts_span){ rank->start_ns, rank->end_ns });
 
 	(void)err;
-	costs->shim_ns +=
-		share_within(calling, costs->totals->span) * (double)pts_duration(row->shim_ns);
+	costs->shim_ns += share_within(calling, costs->totals) * (double)pts_duration(row->shim_ns);
 	costs->sampler_ns += share * (double)pts_duration(row->sampler_ns);
 	costs->agent_ns += share * (double)pts_duration(row->agent_ns);
 	costs->hooks_ns += share * (double)pts_duration(row->hooks_ns);
@@ -65,7 +65,7 @@ int pts_reduce_costs(struct pts_rank_totals *totals, struct pts_err *err)
 					  add_row, &costs, err);
 	if (rc || !costs.is_known)
 		return rc;
-	double wall_ns = (double)(totals->span.to - totals->span.from);
+	double wall_ns = (double)pts_totals_wall_ns(totals);
 	double threads = busy_threads(totals, wall_ns), sampler_ns = costs.sampler_ns / threads;
 	double all_ns = costs.shim_ns + sampler_ns + costs.agent_ns;
 

@@ -129,7 +129,7 @@ static int on_counted(void *context, const void *data, struct pts_err *err)
 	const struct pts_counted_row *row = data;
 	const struct pts_sample_key key = { row->stack, row->site };
 
-	if (!pts_span_has(scan->totals->span, pts_node_time(scan->totals->rank->node, row->time)))
+	if (!pts_totals_cover(scan->totals, row->time))
 		return 0;
 	const struct sum sum = sum_of(row);
 	int rc = add_at(&scan->places, &key, sizeof(key), &sum, err);
@@ -223,8 +223,7 @@ int pts_reduce_counters(struct pts_rank_totals *totals, struct pts_err *err)
 	}
 	make_up_for_missed(&all);
 	if (!rc)
-		write_sum(totals, &legend, NULL, &all,
-			  pts_seconds(totals->span.to - totals->span.from));
+		write_sum(totals, &legend, NULL, &all, pts_seconds(pts_totals_wall_ns(totals)));
 	pts_table_clear(&scan.places);
 	pts_table_clear(&scan.functions);
 	return rc;
@@ -242,7 +241,7 @@ static int on_node_counted(void *context, const void *data, struct pts_err *err)
 	const struct pts_counted_row *row = data;
 	const struct pts_span span = pts_node_span_until(scan->node, row->time, row->duration_ns);
 	const struct sum sum = sum_of(row);
-	int64_t inside = pts_span_overlap(span, scan->reduction->window);
+	int64_t inside = pts_mask_overlap(scan->node->mask, span, scan->reduction->window);
 
 	(void)err;
 	if (inside && !pts_frozen_covers(scan->node, row->time, row->duration_ns))
@@ -314,7 +313,7 @@ int pts_reduce_node_metrics(struct pts_reduction *reduction, struct pts_err *err
 	if (!formula || !events)
 		return pts_fail_memory(err);
 	pts_db_script(db, "INSERT OR IGNORE INTO node_counters SELECT host, event, sum(value),"
-			  " max(scaled), max(end_s) - min(start_s)"
+			  " max(scaled), " PTS_TIME_OF_RANKS
 			  " FROM rank_counters JOIN ranks USING (rank) GROUP BY 1, 2");
 	while (sqlite3_step(formula) == SQLITE_ROW)
 		write_node_metric(db, formula, events);

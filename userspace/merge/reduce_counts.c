@@ -1,10 +1,12 @@
 /*
  * A rank's calls, bytes, sizes and pairs. The counters are exact, but are logged only at each
  * flush. So a window takes a figure from the events if, over the whole run, they add up to its
- * counter; and otherwise from the increments, of which those at its edges are cut.
+ * counter; and otherwise from the increments, of which those at its edges are cut. So does a
+ * region, which takes its share of the increments.
  */
 #include "merge/batch.h"
 #include "merge/count_cuts.h"
+#include "merge/count_shares.h"
 #include "merge/events.h"
 #include "merge/reduce.h"
 #include "merge/visit.h"
@@ -17,7 +19,11 @@ enum {
 	IN_RUN,
 	IN_WINDOW,
 	IN_CUTS, /* The parts of each edge's cut follow. */
-	SPANS = IN_CUTS + EDGES * PTS_CUT_PARTS
+	SPANS = IN_CUTS + EDGES * PTS_CUT_PARTS,
+	/* For a region, in place of the cuts: the intervals of count_shares.h. */
+	IN_WHOLE = IN_CUTS,
+	IN_SHARED,
+	IN_SHARED_REGION
 };
 
 enum figure_kind {
@@ -54,6 +60,7 @@ struct counting {
 	struct pts_rank_totals *totals;
 	struct pts_span spans[SPANS];
 	struct pts_cut cuts[EDGES];
+	struct pts_count_shares shares;
 	struct pts_table figures;
 	bool is_approximate;
 	struct call current;
@@ -76,16 +83,33 @@ static void release_counting(struct counting *counting)
 {
 	pts_table_clear(&counting->figures);
 	pts_table_clear(&counting->posts);
+	pts_count_shares_release(&counting->shares);
 }
 
-static unsigned spans_at(const struct counting *counting, int64_t time)
+static unsigned region_spans(const struct counting *counting, struct pts_span call)
+{
+	const unsigned is_inside = pts_span_has(counting->spans[IN_WINDOW], call.from) &&
+				   pts_mask_has_call(counting->totals->rank->region, call);
+	const unsigned is_shared = pts_mask_has(&counting->shares.shared, call.to);
+
+	return 1U << IN_RUN | is_inside << IN_WINDOW |
+	       (unsigned)pts_mask_has(&counting->shares.whole, call.to) << IN_WHOLE |
+	       is_shared << IN_SHARED | (is_shared & is_inside) << IN_SHARED_REGION;
+}
+
+static unsigned spans_at(const struct counting *counting, int64_t time, int64_t duration_ns)
 {
 	unsigned spans = 1U << IN_RUN;
 
 	if (!counting->totals->reduction->is_window)
 		return spans;
-	int64_t ns = pts_node_time(counting->totals->rank->node, time);
+	const struct pts_rank *rank = counting->totals->rank;
+	int64_t ns = pts_node_time(rank->node, time);
 
+	if (rank->region)
+		return region_spans(
+			counting,
+			(struct pts_span){ ns, pts_node_end_time(rank->node, time, duration_ns) });
 	for (int i = IN_WINDOW; i < SPANS; i++)
 		spans |= (unsigned)pts_span_has(counting->spans[i], ns) << i;
 	return spans;
@@ -116,7 +140,7 @@ static int add_increment(struct counting *counting, struct figure_key key, int64
 
 	if (!figure)
 		return pts_fail_memory(err);
-	add_to(&figure->counters, amount, spans_at(counting, time));
+	add_to(&figure->counters, amount, spans_at(counting, time, 0));
 	return 0;
 }
 
@@ -193,6 +217,20 @@ static void end_call(struct counting *counting)
 	counting->current = (struct call){ 0 };
 }
 
+static void add_region_polls(struct counting *counting, struct source *events, struct pts_span run,
+			     int64_t polls)
+{
+	const double share =
+		pts_mask_share(counting->totals->rank->region, run, counting->spans[IN_WINDOW]);
+	const int64_t inside = llround((double)pts_duration(polls) * share);
+	const bool is_shared = pts_mask_has(&counting->shares.shared, run.to);
+
+	pts_accumulate(&events->in[IN_WINDOW].count, inside);
+	pts_accumulate(&events->in[IN_SHARED].count, is_shared ? polls : 0);
+	pts_accumulate(&events->in[IN_SHARED_REGION].count, is_shared ? inside : 0);
+	counting->is_approximate |= inside > 0 && inside < polls;
+}
+
 /* The polls of a run have no times of their own: a window that cuts it gets its share. */
 static void add_polls(struct counting *counting, const struct pts_event_row *row)
 {
@@ -206,6 +244,10 @@ static void add_polls(struct counting *counting, const struct pts_event_row *row
 	if (!events)
 		return;
 	pts_accumulate(&events->in[IN_RUN].count, polls);
+	if (totals->rank->region) {
+		add_region_polls(counting, events, (struct pts_span){ start, end }, polls);
+		return;
+	}
 	for (int i = IN_WINDOW; i < SPANS; i++) {
 		struct pts_span part = pts_span_within((struct pts_span){ start, start + length },
 						       counting->spans[i]);
@@ -252,7 +294,7 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 	struct counting *counting = context;
 	const struct pts_event_row *row = data;
 
-	for (int edge = 0; edge < EDGES; edge++)
+	for (int edge = 0; edge < EDGES && counting->cuts[edge].rank; edge++)
 		pts_cut_add(&counting->cuts[edge], row);
 	if (row->op == PTS_OP_POLLS)
 		add_polls(counting, row);
@@ -260,7 +302,8 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 		return 0;
 	if (!(row->flags & PTS_EVENT_SAME_CALL)) {
 		end_call(counting);
-		counting->current = (struct call){ row->site, spans_at(counting, row->time) };
+		counting->current =
+			(struct call){ row->site, spans_at(counting, row->time, row->duration_ns) };
 		add_event(counting, &counting->current,
 			  (struct figure_key){ SITE_CALLS, row->site }, (struct amount){ 1 });
 	}
@@ -302,6 +345,35 @@ static struct amount estimate(const struct counting *counting, const struct figu
 	return amount;
 }
 
+/* Rounds down, so that a call which is made once, as MPI_Init is, belongs to no region by chance.
+ */
+static int64_t part_in_region(int64_t counted, int64_t traced, int64_t traced_inside, double share)
+{
+	const int64_t untraced =
+		pts_duration(counted) - pts_clamp(traced, 0, pts_duration(counted));
+
+	if (traced > 0)
+		share = fmin(fmax((double)traced_inside / (double)traced, 0), 1);
+	return pts_add(traced_inside, (int64_t)((double)untraced * share));
+}
+
+static struct amount estimate_region(const struct counting *counting, const struct figure *figure)
+{
+	const struct figure_key *key = pts_table_key(figure);
+	const struct amount counted = figure->counters.in[IN_SHARED];
+	const struct amount traced = figure->events.in[IN_SHARED];
+	const struct amount inside = figure->events.in[IN_SHARED_REGION];
+	const double share = pts_count_share_of(
+		&counting->shares, key->kind == PAIR_MESSAGES ? PTS_SENDING_SITES : key->subject);
+	struct amount amount = { part_in_region(counted.count, traced.count, inside.count, share),
+				 part_in_region(counted.bytes, traced.bytes, inside.bytes, share) };
+
+	if (!amount.count)
+		amount.bytes = 0;
+	add_amount(&amount, figure->counters.in[IN_WHOLE]);
+	return amount;
+}
+
 static struct amount settle(struct counting *counting, const struct figure *figure)
 {
 	const struct amount *counters = figure->counters.in, *events = figure->events.in;
@@ -310,9 +382,11 @@ static struct amount settle(struct counting *counting, const struct figure *figu
 
 	if (!counting->totals->reduction->is_window)
 		return counters[IN_RUN];
-	const struct amount exact = events[IN_WINDOW], estimated = estimate(counting, figure);
+	const bool is_region = counting->totals->rank->region;
+	const struct amount exact = events[IN_WINDOW];
+	const struct amount estimated = (is_region ? estimate_region : estimate)(counting, figure);
 
-	counting->is_approximate |= !has_bytes;
+	counting->is_approximate |= !has_bytes && (!is_region || estimated.count);
 	return (struct amount){ pts_max((has_all ? exact : estimated).count, 0),
 				pts_max((has_bytes ? exact : estimated).bytes, 0) };
 }
@@ -391,6 +465,9 @@ static int find_spans(struct counting *counting, struct pts_err *err)
 	int rc = 0;
 
 	counting->spans[IN_WINDOW] = window;
+	if (counting->totals->rank->region)
+		return pts_count_shares_find(&counting->shares, counting->totals->rank, window,
+					     err);
 	for (int edge = 0; !rc && edge < EDGES; edge++) {
 		struct pts_cut *cut = &counting->cuts[edge];
 
@@ -414,7 +491,7 @@ static int read_figures(struct counting *counting, uint32_t process, struct pts_
 	for (size_t i = 0; !rc && counting->totals->reduction->is_window && i < count; i++) {
 		rc = pts_visit(log, streams[i], on_event, counting, err);
 		end_call(counting);
-		for (int edge = 0; edge < EDGES; edge++)
+		for (int edge = 0; edge < EDGES && counting->cuts[edge].rank; edge++)
 			pts_cut_end_thread(&counting->cuts[edge],
 					   counting->totals->reduction->model,
 					   counting->totals->calls);
@@ -441,6 +518,10 @@ int pts_reduce_counts(struct pts_rank_totals *totals, struct pts_err *err)
 	write_figures(&counting);
 	if (!counting.is_approximate)
 		return 0;
+	if (totals->rank->region)
+		return pts_model_note(totals->reduction->model, err,
+				      "In a region, the numbers of polls, local calls and untraced "
+				      "calls are estimates; those of traced calls are exact.");
 	return pts_model_note(totals->reduction->model, err,
 			      "In a time window, the numbers of polls, local calls and untraced "
 			      "calls are approximate: they are spread evenly between two flushes "

@@ -24,8 +24,7 @@ int64_t pts_thread_time_add(struct pts_thread_time *sum, const struct pts_rank_t
 {
 	const struct pts_rank *rank = totals->rank;
 	const struct pts_listed_thread *thread = pts_table_find(&rank->threads, &tid, sizeof(tid));
-	int64_t ns =
-		pts_span_overlap(pts_node_span_until(rank->node, time, duration_ns), totals->span);
+	int64_t ns = pts_totals_overlap(totals, pts_node_span_until(rank->node, time, duration_ns));
 
 	pts_accumulate(&sum->all_ns, ns);
 	if (rank->is_mpi ? tid == rank->main_tid : thread && thread->first)
@@ -34,15 +33,13 @@ int64_t pts_thread_time_add(struct pts_thread_time *sum, const struct pts_rank_t
 }
 
 int64_t pts_part_in_window(const struct pts_reduction *reduction, const struct pts_node *node,
-			   int64_t time, int64_t duration_ns, int64_t amount)
+			   const struct pts_mask *mask, int64_t time, int64_t duration_ns,
+			   int64_t amount)
 {
 	struct pts_span span = pts_node_span_until(node, time, duration_ns);
 
-	amount = pts_clamp(amount, 0, PTS_TIME_LIMIT);
-	if (span.to <= span.from)
-		return pts_span_has(reduction->window, span.to) ? amount : 0;
-	return llround((double)amount * ((double)pts_span_overlap(span, reduction->window) /
-					 (double)(span.to - span.from)));
+	return llround((double)pts_clamp(amount, 0, PTS_TIME_LIMIT) *
+		       pts_mask_share(mask, span, reduction->window));
 }
 
 static int add_usage(void *context, const void *data, struct pts_err *err)
@@ -54,7 +51,8 @@ static int add_usage(void *context, const void *data, struct pts_err *err)
 #define ADD(count)                                                                                 \
 	pts_accumulate(&totals->usage.count,                                                       \
 		       pts_part_in_window(totals->rank->reduction, totals->rank->rank->node,       \
-					  row->time, row->duration_ns, row->count))
+					  totals->rank->rank->mask, row->time, row->duration_ns,   \
+					  row->count))
 	ADD(minor_faults);
 	ADD(major_faults);
 	ADD(read_bytes);
@@ -76,15 +74,17 @@ static int add_retransmits(void *context, const void *data, struct pts_err *err)
 	struct losses *losses = context;
 	const struct pts_tally_row *row = data;
 	const struct pts_reduction *reduction = losses->totals->reduction;
-	const struct pts_node *node = losses->totals->rank->node;
+	const struct pts_rank *rank = losses->totals->rank;
 
 	(void)err;
-	if (pts_frozen_covers(node, row->time, row->duration_ns))
+	if (pts_frozen_covers(rank->node, row->time, row->duration_ns))
 		return 0;
-	pts_accumulate(&losses->retransmits, pts_part_in_window(reduction, node, row->time,
-								row->duration_ns, row->count));
-	pts_accumulate(&losses->stalled_ns, pts_part_in_window(reduction, node, row->time,
-							       row->duration_ns, row->sum_ns));
+	pts_accumulate(&losses->retransmits,
+		       pts_part_in_window(reduction, rank->node, rank->mask, row->time,
+					  row->duration_ns, row->count));
+	pts_accumulate(&losses->stalled_ns,
+		       pts_part_in_window(reduction, rank->node, rank->mask, row->time,
+					  row->duration_ns, row->sum_ns));
 	return 0;
 }
 

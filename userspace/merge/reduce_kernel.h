@@ -46,9 +46,10 @@ struct pts_thread_time {
 /* Adds what the rank's span has of a wait that ended at time in its log, and returns that. */
 int64_t pts_thread_time_add(struct pts_thread_time *sum, const struct pts_rank_totals *totals,
 			    int64_t tid, int64_t time, int64_t duration_ns);
-/* The part of an amount that falls in the window, if it grew evenly for duration_ns until time. */
+/* The part of an amount in the window and mask, if it grew evenly for duration_ns until time. */
 int64_t pts_part_in_window(const struct pts_reduction *reduction, const struct pts_node *node,
-			   int64_t time, int64_t duration_ns, int64_t amount);
+			   const struct pts_mask *mask, int64_t time, int64_t duration_ns,
+			   int64_t amount);
 
 /* Who is to answer for what the kernel did: the innermost function outside run-time libraries. */
 const char *pts_responsible_function(const struct pts_path *path);

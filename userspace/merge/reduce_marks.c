@@ -55,12 +55,14 @@ static bool is_part(const struct reduction *reduction)
 
 static bool has_instant(const struct reduction *reduction, int64_t ns)
 {
-	return pts_span_has(reduction->totals->reduction->window, ns);
+	return pts_span_has(reduction->totals->reduction->window, ns) &&
+	       pts_mask_has(reduction->totals->rank->region, ns);
 }
 
 static int64_t overlap_ns(const struct reduction *reduction, struct pts_span span)
 {
-	return pts_span_overlap(span, reduction->totals->reduction->window);
+	return pts_mask_overlap(reduction->totals->rank->mask, span,
+				reduction->totals->reduction->window);
 }
 
 static struct tally *tally_of(const struct reduction *reduction, const struct pts_mark *mark)
@@ -103,9 +105,11 @@ static double share_until(const struct reduction *reduction, int64_t time)
 	struct pts_span running =
 		pts_span_within(since, (struct pts_span){ rank->start_ns, rank->end_ns });
 
-	if (running.to <= running.from)
+	int64_t recorded_ns = pts_mask_ns(rank->recorded, running);
+
+	if (recorded_ns <= 0)
 		return has_instant(reduction, end);
-	return (double)overlap_ns(reduction, running) / (double)(running.to - running.from);
+	return (double)overlap_ns(reduction, running) / (double)recorded_ns;
 }
 
 static int on_total(void *context, const void *data, struct pts_err *err)
@@ -152,7 +156,9 @@ static int add_time(struct reduction *reduction, struct tally *tally, const stru
 		    struct pts_err *err)
 {
 	const struct place thread = { tally, stay->tid };
-	struct pts_span wanted = pts_span_within(stay->span, reduction->totals->reduction->window);
+	struct pts_span wanted =
+		pts_mask_squeeze(reduction->totals->rank->mask,
+				 pts_span_within(stay->span, reduction->totals->reduction->window));
 
 	if (wanted.from == wanted.to)
 		return 0;

@@ -16,14 +16,9 @@ static const struct pts_listed_thread *listed_thread(const struct pts_rank_total
 	return pts_table_find(&totals->rank->threads, pts_table_key(thread), sizeof(int64_t));
 }
 
-static int64_t wall_ns(const struct pts_rank_totals *totals)
-{
-	return totals->span.to - totals->span.from;
-}
-
 static int64_t mpi_ns(const struct pts_rank_totals *totals, const struct pts_thread_totals *thread)
 {
-	return totals->rank->is_mpi ? pts_min(thread->mpi_ns, wall_ns(totals)) : 0;
+	return totals->rank->is_mpi ? pts_min(thread->mpi_ns, pts_totals_wall_ns(totals)) : 0;
 }
 
 /* Without samples and time off the CPU, time in MPI is known only if events have all of it. */
@@ -45,17 +40,16 @@ static int64_t off_cpu_ns(const struct pts_rank_totals *totals,
 	int64_t busy = 0;
 
 	if (totals->rank->is_mpi)
-		return pts_min(
-			pts_add(main_thread->off_cpu_ns,
-				pts_span_overlap(pts_rank_silence(totals->rank), totals->span)),
-			wall_ns(totals) - mpi_ns(totals, main_thread));
+		return pts_min(pts_add(main_thread->off_cpu_ns,
+				       pts_totals_overlap(totals, pts_rank_silence(totals->rank))),
+			       pts_totals_wall_ns(totals) - mpi_ns(totals, main_thread));
 	PTS_TABLE_EACH(struct pts_thread_totals, thread, &totals->threads) {
 		const struct pts_listed_thread *listed = listed_thread(totals, thread);
 
 		if (listed && listed->first)
 			pts_accumulate(&busy, thread->cpu_ns);
 	}
-	return pts_max(wall_ns(totals) - busy, 0);
+	return pts_max(pts_totals_wall_ns(totals) - busy, 0);
 }
 
 /* Returns the number of their samples. */
@@ -92,30 +86,31 @@ static void write_rank(const struct pts_rank_totals *totals, int64_t samples)
 	main_thread = main_thread ?: &idle;
 
 	int64_t off_cpu = off_cpu_ns(totals, main_thread);
-	int64_t compute = wall_ns(totals) - mpi_ns(totals, main_thread) - off_cpu;
+	int64_t compute = pts_totals_wall_ns(totals) - mpi_ns(totals, main_thread) - off_cpu;
 	bool sampled = rank->node->sampled;
 	bool knows_off_cpu = rank->is_mpi ? rank->node->has_off_cpu : sampled;
 
 	if (!knows_off_cpu)
 		compute = pts_min(main_thread->cpu_outside_mpi_ns, compute);
-	PTS_DB_RUN(&totals->reduction->db,
-		   "INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		   pts_db_int(rank->rank), pts_db_int(rank->world), pts_db_int(rank->world_rank),
-		   pts_db_text(rank->node->host), pts_db_seconds(wall_ns(totals)),
-		   pts_db_if(sampled && !rank->mpi_is_unseen, pts_db_seconds(compute)),
-		   mpi_seconds(totals, main_thread),
-		   pts_db_if(knows_off_cpu, pts_db_seconds(off_cpu)),
-		   pts_db_if(sampled, pts_db_int(samples)),
-		   pts_db_if(sampled, pts_db_int(totals->whole_stacks)),
-		   pts_db_seconds(totals->span.from), pts_db_seconds(totals->span.to),
-		   pts_db_if(sampled, pts_db_int(totals->guessed_stacks)),
-		   pts_db_if(sampled, pts_db_seconds(totals->outside_ns)),
-		   pts_db_text(totals->last_call),
-		   pts_db_if(totals->calls.calls,
-			     pts_db_real(pts_traced_fraction(model, totals->calls))),
-		   pts_db_if(rank->is_mpi,
-			     pts_db_seconds(pts_windows_traced_ns(&totals->windows, model, rank,
-								  totals->calls, totals->span))));
+	PTS_DB_RUN(
+		&totals->reduction->db,
+		"INSERT INTO ranks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		pts_db_int(rank->rank), pts_db_int(rank->world), pts_db_int(rank->world_rank),
+		pts_db_text(rank->node->host), pts_db_seconds(pts_totals_wall_ns(totals)),
+		pts_db_if(sampled && !rank->mpi_is_unseen, pts_db_seconds(compute)),
+		mpi_seconds(totals, main_thread), pts_db_if(knows_off_cpu, pts_db_seconds(off_cpu)),
+		pts_db_if(sampled, pts_db_int(samples)),
+		pts_db_if(sampled, pts_db_int(totals->whole_stacks)),
+		pts_db_seconds(totals->span.from), pts_db_seconds(totals->span.to),
+		pts_db_if(sampled, pts_db_int(totals->guessed_stacks)),
+		pts_db_if(sampled, pts_db_seconds(totals->outside_ns)),
+		pts_db_text(totals->last_call),
+		pts_db_if(totals->calls.calls,
+			  pts_db_real(pts_traced_fraction(model, totals->calls))),
+		pts_db_if(rank->is_mpi,
+			  pts_db_seconds(pts_windows_traced_ns(&totals->windows, model, rank,
+							       totals->calls, totals->span))),
+		pts_db_seconds(pts_rank_paused_ns(rank, totals->span)));
 }
 
 int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank,
@@ -127,6 +122,8 @@ int pts_reduce_rank(struct pts_reduction *reduction, const struct pts_rank *rank
 		.span = pts_rank_span(rank, reduction->window),
 	};
 
+	if (pts_rank_is_left_out(rank))
+		return 0;
 	PTS_TABLE_EACH(struct pts_listed_thread, thread, &rank->threads)
 		if (!pts_totals_thread(&totals, thread->tid))
 			return pts_fail_memory(err);

@@ -30,8 +30,10 @@ struct tallies {
 
 struct host {
 	struct pts_reduction *reduction;
+	const struct pts_mask *mask; /* Of the log at hand. */
 	struct pts_span axis;
 	struct pts_span busy; /* From its first rank's start to its last one's end. */
+	int64_t busy_ns;      /* What the masks have of it. */
 	int64_t step_ns;
 	int64_t covered_ns[TREND_POINTS];
 	struct pts_table totals, trends;
@@ -60,13 +62,25 @@ static struct pts_span step_span(const struct host *host, int64_t step)
 	return (struct pts_span){ from, from + host->step_ns };
 }
 
+static const struct pts_mask *mask_of(const struct host *host, const struct tally *tally)
+{
+	return tally->rank ? tally->rank->mask : host->mask;
+}
+
+/* The part of a growth that the tally's mask has within bounds, if it grew evenly. */
+static double part_of(const struct host *host, const struct tally *tally,
+		      const struct pts_reading *reading, struct pts_span bounds)
+{
+	return reading->value * pts_mask_share(mask_of(host, tally), reading->span, bounds);
+}
+
 static void spread_over_steps(const struct host *host, struct tally *trend,
 			      const struct pts_reading *reading)
 {
 	int64_t step = pts_max(reading->span.from - host->axis.from, 0) / host->step_ns;
 
 	for (; step < TREND_POINTS && step_span(host, step).from <= reading->span.to; step++)
-		trend->points[step] += pts_reading_within(reading, step_span(host, step));
+		trend->points[step] += part_of(host, trend, reading, step_span(host, step));
 }
 
 static void hold_level(const struct host *host, struct tally *tally, int64_t until, bool is_trend)
@@ -76,8 +90,8 @@ static void hold_level(const struct host *host, struct tally *tally, int64_t unt
 	const struct pts_reading held = { NULL, span,
 					  tally->level * pts_seconds(span.to - span.from) };
 
-	tally->sum += pts_reading_within(&held, window);
-	if (pts_span_overlap(span, window) || pts_span_has(window, span.from))
+	tally->sum += part_of(host, tally, &held, window);
+	if (pts_mask_share(mask_of(host, tally), span, window) > 0)
 		tally->peak = fmax(tally->peak, tally->level);
 	if (is_trend)
 		spread_over_steps(host, tally, &held);
@@ -94,14 +108,14 @@ static void add_reading(const struct host *host, struct tally *tally,
 		tally->level += reading->value - reading->series->level;
 		return;
 	}
-	double growth = pts_reading_within(reading, window);
+	double growth = part_of(host, tally, reading, window);
 	double seconds = pts_seconds(pts_max(span.to - span.from, SHORTEST_PEAK_NS));
 
 	tally->sum += growth;
 	if (growth > 0)
 		tally->peak = fmax(tally->peak, reading->value / seconds);
-	tally->in_span += pts_reading_within(
-		reading, tally->rank ? pts_rank_span(tally->rank, window) : host->busy);
+	tally->in_span += part_of(host, tally, reading,
+				  tally->rank ? pts_rank_span(tally->rank, window) : host->busy);
 	if (is_trend)
 		spread_over_steps(host, tally, reading);
 }
@@ -149,7 +163,8 @@ static void close_tallies(struct host *host, struct pts_table *table, int64_t en
 			hold_level(host, tally, end, table == &host->trends);
 		tally->measured.to =
 			pts_max(pts_max(end, tally->level_since), tally->measured.from);
-		tally->measured_ns += pts_span_overlap(tally->measured, host->reduction->window);
+		tally->measured_ns += pts_mask_overlap(mask_of(host, tally), tally->measured,
+						       host->reduction->window);
 		tally->level = 0;
 		tally->is_open = false;
 	}
@@ -169,6 +184,8 @@ static int add_log(struct host *host, const struct pts_node *node, struct pts_er
 
 	if (!tallies)
 		return pts_fail_memory(err);
+	host->mask = node->mask;
+	host->busy_ns = pts_max(host->busy_ns, pts_mask_ns(node->mask, host->busy));
 	PTS_EACH(series, &readings.series)
 		if (series->metric != PTS_METRIC_LIMIT &&
 		    !open_tallies(host, &readings, series, &tallies[series - first]))
@@ -185,14 +202,15 @@ static int add_log(struct host *host, const struct pts_node *node, struct pts_er
 	close_tallies(host, &host->totals, covered.to);
 	close_tallies(host, &host->trends, covered.to);
 	for (int step = 0; step < TREND_POINTS; step++)
-		host->covered_ns[step] += pts_span_overlap(step_span(host, step), covered);
+		host->covered_ns[step] +=
+			pts_mask_overlap(node->mask, step_span(host, step), covered);
 	return rc;
 }
 
 static void write_total(const struct host *host, const char *name, const struct tally *tally)
 {
 	struct pts_db *db = &host->reduction->db;
-	double busy_s = pts_seconds(host->busy.to - host->busy.from);
+	double busy_s = pts_seconds(host->busy_ns);
 	const struct pts_metric_info *metric = metric_of(tally);
 	const struct key *key = key_of(tally);
 	double seconds = pts_seconds(tally->measured_ns);

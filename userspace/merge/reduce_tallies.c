@@ -32,10 +32,12 @@ static int add_tally(void *context, const void *data, struct pts_err *err)
 
 	if (!sum)
 		return pts_fail_memory(err);
-	pts_accumulate(&sum->count, pts_part_in_window(tallies->reduction, tallies->node, row->time,
-						       row->duration_ns, row->count));
-	pts_accumulate(&sum->ns, pts_part_in_window(tallies->reduction, tallies->node, row->time,
-						    row->duration_ns, row->sum_ns));
+	pts_accumulate(&sum->count,
+		       pts_part_in_window(tallies->reduction, tallies->node, tallies->node->mask,
+					  row->time, row->duration_ns, row->count));
+	pts_accumulate(&sum->ns,
+		       pts_part_in_window(tallies->reduction, tallies->node, tallies->node->mask,
+					  row->time, row->duration_ns, row->sum_ns));
 	return 0;
 }
 

@@ -44,6 +44,11 @@ static struct pts_span covered(const struct pts_rank_totals *totals)
 	return span;
 }
 
+static int64_t covered_ns(const struct pts_rank_totals *totals, struct pts_span span)
+{
+	return pts_mask_overlap(totals->rank->mask, span, covered(totals));
+}
+
 static int charge_site(struct pts_rank_totals *totals, int64_t id, int64_t ns, struct pts_err *err)
 {
 	struct pts_site_totals *site = pts_totals_site(totals, id);
@@ -95,8 +100,11 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	bool gives_mpi_time = row->site && !is_in_an_event(totals, row->tid, ns, row->timed);
 	int rc = 0;
 
-	if (!pts_span_has(covered(totals), ns))
+	if (!pts_span_has(covered(totals), ns) || !pts_mask_has(totals->rank->node->mask, ns))
 		return 0;
+	/* A CPU's time is divided for the node's mask, and must not seem to be another job's. */
+	if (!pts_mask_has(totals->rank->mask, ns))
+		return pts_totals_add_cpu(totals, row, err);
 	if (pts_span_has(totals->span, ns))
 		rc = profile_sample(totals, row, gives_mpi_time, err);
 	else if (!starts_or_ends_mpi(pts_rank_site(totals->rank, row->site)))
@@ -120,10 +128,10 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 	if (!thread)
 		return pts_fail_memory(err);
 	pts_accumulate(row->site ? &thread->mpi_ns : &thread->off_cpu_ns,
-		       pts_span_overlap(off, totals->span));
+		       pts_totals_overlap(totals, off));
 	if (!row->site)
 		return 0;
-	return charge_site(totals, row->site, pts_span_overlap(off, covered(totals)), err);
+	return charge_site(totals, row->site, covered_ns(totals, off), err);
 }
 
 /* NULL without memory. */
@@ -169,9 +177,11 @@ static int on_event(void *context, const void *data, struct pts_err *err)
 
 	site->has_events |= call.to > call.from; /* A poll that succeeds has no duration. */
 	scan->thread->last_return_ns = pts_max(scan->thread->last_return_ns, call.to);
-	pts_accumulate(&site->time_ns, pts_span_overlap(call, covered(totals)));
+	pts_accumulate(&site->time_ns, covered_ns(totals, call));
 	if (!borders_the_span(totals->rank, row->site, call))
-		pts_coverage_add(&scan->coverage, pts_span_within(call, totals->span));
+		pts_coverage_add(
+			&scan->coverage,
+			pts_mask_squeeze(totals->rank->mask, pts_span_within(call, totals->span)));
 	return 0;
 }
 
@@ -215,8 +225,8 @@ static int reduce_open_call(struct pts_rank_totals *totals, const struct pts_lis
 	site->has_events = true;
 	if (listed->open_call.duration_ns)
 		thread->last_return_ns = call.to;
-	pts_accumulate(&site->time_ns, pts_span_overlap(call, covered(totals)));
-	pts_accumulate(&thread->mpi_ns, pts_span_overlap(call, totals->span));
+	pts_accumulate(&site->time_ns, covered_ns(totals, call));
+	pts_accumulate(&thread->mpi_ns, pts_totals_overlap(totals, call));
 	return 0;
 }
 

@@ -1,5 +1,5 @@
 /* Messages within and between nodes, and how fast they went while any was on its way. */
-#include "merge/matching.h"
+#include "merge/message_mask.h"
 #include "merge/node_tables.h"
 #include "merge/readings.h"
 
@@ -48,7 +48,7 @@ static const char untimed_sql[] =
 static const char speed_sql[] =
 	"UPDATE node_traffic SET estimated = messages != ?2,"
 	" (moving_s, bytes_per_s) = (SELECT seconds, bytes / seconds FROM"
-	"  (SELECT min(?1 * bytes / ?3, max(?1, max(end_s) - min(start_s))) AS seconds"
+	"  (SELECT min(?1 * bytes / ?3, max(?1, " PTS_TIME_OF_RANKS ")) AS seconds"
 	"   FROM ranks WHERE host = ?4))"
 	" WHERE host = ?4 AND route = ?5 AND 1.0 * bytes * ?2 / messages / ?3 BETWEEN 0.25 AND 4";
 
@@ -103,9 +103,11 @@ static int time_messages(struct pts_reduction *reduction, struct pts_table *host
 
 	for (int left = MAX_TIMED_MESSAGES;
 	     !rc && left && (rc = pts_matching_next(matching, &message, err)) > 0;) {
-		bool is_inside = pts_span_has(reduction->window, message->send.start_ns);
+		bool is_in_region = pts_message_is_in_region(&first_ranks, message);
+		bool is_inside =
+			is_in_region && pts_span_has(reduction->window, message->send.start_ns);
 
-		left -= message->send.start_ns >= reduction->window.from;
+		left -= is_in_region && message->send.start_ns >= reduction->window.from;
 		rc = !is_inside || add_message(hosts, &first_ranks, message) ? 0
 									     : pts_fail_memory(err);
 	}

@@ -1,5 +1,6 @@
 #include "merge/samples_table.h"
 
+#include "merge/mask.h"
 #include "merge/virtual_table.h"
 
 enum column {
@@ -73,7 +74,7 @@ static int next_sample(void *data, struct pts_err *err)
 		if (rc <= 0)
 			return rc;
 		while ((scan->row = pts_cursor_next(scan->cursor)))
-			if (pts_span_has(scan->span,
+			if (pts_rank_has(scan->rank, scan->span,
 					 pts_node_time(scan->rank->node, scan->row->time)))
 				return 1;
 		rc = pts_cursor_status(scan->cursor, err);

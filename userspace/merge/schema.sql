@@ -17,8 +17,15 @@ CREATE TABLE ranks (
 	outside_s REAL,
 	last_call TEXT,
 	traced_fraction REAL,
-	traced_s REAL
+	traced_s REAL,
+	paused_s REAL
 );
+-- To compare ranks that were paused for different times: factor scales a rank's seconds to the time
+-- that the least paused one has. It is NULL if too little of the rank was recorded.
+CREATE VIEW _pause_factors (rank, factor) AS
+	SELECT rank, CASE WHEN coalesce(more_s, 0) = 0 THEN 1
+		WHEN more_s < 99 * wall_s THEN 1 + more_s / wall_s END
+	FROM (SELECT rank, wall_s, paused_s - (SELECT min(paused_s) FROM ranks) AS more_s FROM ranks);
 CREATE TABLE costs (
 	rank INTEGER PRIMARY KEY, shim_s REAL, sampler_s REAL, agent_s REAL, overhead_pct REAL,
 	budget_pct REAL, thinning INTEGER, hooks_s REAL, hooks_shed INTEGER
@@ -267,8 +274,9 @@ CREATE VIEW efficiencies (parallel, load_balance, communication, serialisation, 
 			(SELECT seconds FROM replays WHERE scenario = 'ideal-network') /
 			(SELECT seconds FROM replays WHERE scenario = 'recorded'
 				AND (SELECT coalesce(avg(unknown_s), 0) FROM rank_waits) <= 0.1 * run))) AS ideal
-		FROM (SELECT avg(wall_s - mpi_s) AS mean, max(wall_s - mpi_s) AS most,
-			max(wall_s) AS run FROM ranks WHERE EXISTS (SELECT 1 FROM mpi_calls)));
+		FROM (SELECT avg(factor * (wall_s - mpi_s)) AS mean,
+			max(factor * (wall_s - mpi_s)) AS most, max(factor * wall_s) AS run
+			FROM ranks JOIN _pause_factors USING (rank) WHERE EXISTS (SELECT 1 FROM mpi_calls)));
 
 CREATE TABLE critical_path (
 	rank INTEGER, function TEXT, seconds REAL,

@@ -65,6 +65,16 @@ static int open_next_log(struct scan *scan, struct pts_err *err)
 	return 0;
 }
 
+static bool is_wanted(const struct scan *scan)
+{
+	const struct pts_reading *reading = &scan->readings.last;
+	const struct pts_rank *rank = reading->series->rank;
+
+	return pts_span_has(scan->source->window, reading->span.to) &&
+	       pts_mask_share(rank ? rank->mask : scan->readings.node->mask, reading->span,
+			      PTS_ALL_TIME) > 0;
+}
+
 static int next_reading(void *data, struct pts_err *err)
 {
 	struct scan *scan = data;
@@ -72,7 +82,7 @@ static int next_reading(void *data, struct pts_err *err)
 	for (;;) {
 		int rc = scan->readings.cursor ? pts_readings_next(&scan->readings, err) : 0;
 
-		if (rc > 0 && pts_span_has(scan->source->window, scan->readings.last.span.to))
+		if (rc > 0 && is_wanted(scan))
 			return 1;
 		if (rc < 0 || (!rc && (rc = open_next_log(scan, err)) <= 0))
 			return rc;

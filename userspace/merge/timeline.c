@@ -53,13 +53,15 @@ static size_t event_bin(struct reducer *reducer, int64_t ns)
 }
 
 /* Adds amount over part, which is within the axis. Its first bin gets what the others do not. */
-static void spread(const struct pts_time_axis *axis, int64_t *bins, struct pts_span part,
+static void spread(const struct reducer *reducer, int64_t *bins, struct pts_span part,
 		   int64_t amount)
 {
+	const struct pts_time_axis *axis = reducer->axis;
 	size_t first = bin_of(axis, part.from);
 
 	for (size_t bin = bin_of(axis, part.to - 1); bin > first; bin--) {
-		int64_t share = pts_span_overlap(pts_time_axis_bin(axis, bin), part);
+		int64_t share =
+			pts_mask_overlap(reducer->rank->mask, pts_time_axis_bin(axis, bin), part);
 
 		pts_accumulate(&bins[bin], share);
 		amount -= share;
@@ -87,7 +89,7 @@ static int charge_site(struct reducer *reducer, int64_t site, struct pts_span pa
 
 	if (!bins)
 		return pts_fail_memory(err);
-	spread(reducer->axis, bins, part, amount);
+	spread(reducer, bins, part, amount);
 	return 0;
 }
 
@@ -97,12 +99,13 @@ static int add_call(struct reducer *reducer, const struct pts_event *event, stru
 	const struct pts_time_axis *axis = reducer->axis;
 	struct pts_span part =
 		pts_span_within((struct pts_span){ event->start_ns, event->end_ns }, reducer->span);
+	const struct pts_span kept = pts_mask_squeeze(reducer->rank->mask, part);
 	int64_t amount = -reducer->coverage.total;
 
 	reducer->last_return_ns = pts_max(reducer->last_return_ns, event->end_ns);
-	if (part.from == part.to)
+	if (kept.from == kept.to)
 		return 0;
-	pts_coverage_add(&reducer->coverage, part);
+	pts_coverage_add(&reducer->coverage, kept);
 	amount += reducer->coverage.total;
 
 	size_t first = event_bin(reducer, part.from);
@@ -110,31 +113,41 @@ static int add_call(struct reducer *reducer, const struct pts_event *event, stru
 
 	if (site_ns && part.to <= pts_time_axis_bin(axis, first).to) {
 		pts_accumulate(&reducer->mpi_ns[first], amount);
-		pts_accumulate(&site_ns[first], part.to - part.from);
+		pts_accumulate(&site_ns[first], kept.to - kept.from);
 		return 0;
 	}
 	for (size_t bin = bin_of(axis, part.to - 1); bin > first; bin--) {
 		amount = pts_add(amount, reducer->mpi_ns[bin]);
 		reducer->mpi_ns[bin] = 0;
 	}
-	spread(axis, reducer->mpi_ns, part, amount);
-	return charge_site(reducer, event->row->site, part, part.to - part.from, err);
+	spread(reducer, reducer->mpi_ns, part, amount);
+	return charge_site(reducer, event->row->site, part, kept.to - kept.from, err);
 }
 
 static void mark_lacking(const struct reducer *reducer, struct pts_span span, int64_t calls)
 {
+	const struct pts_rank *rank = reducer->rank;
 	struct pts_span part = pts_span_within(span, reducer->span);
 
 	if (part.from == part.to)
 		return;
 	for (size_t bin = bin_of(reducer->axis, part.from);
 	     bin <= bin_of(reducer->axis, part.to - 1); bin++) {
-		int64_t ns = pts_span_overlap(pts_time_axis_bin(reducer->axis, bin), part);
+		int64_t ns =
+			pts_mask_overlap(rank->mask, pts_time_axis_bin(reducer->axis, bin), part);
 
+		if (!ns)
+			continue;
 		reducer->timeline->bins[bin].lacks_events = true;
 		reducer->timeline->bins[bin].untraced_calls +=
-			(double)calls * (double)ns / (double)(span.to - span.from);
+			(double)calls * (double)ns / (double)pts_mask_ns(rank->recorded, span);
 	}
+}
+
+static bool is_in_region(const struct pts_event *event)
+{
+	return pts_mask_has_call(event->rank->region,
+				 (struct pts_span){ event->start_ns, event->end_ns });
 }
 
 static void add_message(struct reducer *reducer, const struct pts_event *event)
@@ -147,7 +160,7 @@ static void add_message(struct reducer *reducer, const struct pts_event *event)
 	    pts_survey_is_cancelled(&reducer->survey, row->request))
 		return;
 	reducer->all_messages++;
-	if (!pts_span_has(reducer->axis->span, ns))
+	if (!pts_span_has(reducer->axis->span, ns) || !is_in_region(event))
 		return;
 
 	struct pts_time_bin *bin = &reducer->timeline->bins[event_bin(reducer, ns)];
@@ -162,7 +175,7 @@ static void count_call(struct reducer *reducer, const struct pts_event *event)
 	double calls = event->row->op == PTS_OP_POLLS ? (double)pts_max(event->row->bytes, 0) : 1;
 
 	reducer->all_calls += calls;
-	if (pts_span_has(reducer->axis->span, event->start_ns))
+	if (pts_span_has(reducer->axis->span, event->start_ns) && is_in_region(event))
 		reducer->timeline->bins[event_bin(reducer, event->start_ns)].traced_calls += calls;
 }
 
@@ -249,7 +262,7 @@ static bool is_in_an_event(const struct reducer *reducer, int64_t ns, bool timed
 static int add_untimed(struct reducer *reducer, int64_t site, struct pts_span part, int64_t amount,
 		       struct pts_err *err)
 {
-	spread(reducer->axis, reducer->mpi_ns, part, amount);
+	spread(reducer, reducer->mpi_ns, part, amount);
 	return charge_site(reducer, site, part, amount, err);
 }
 
@@ -269,10 +282,10 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	int64_t ns = pts_node_time(rank->node, row->time), weight = pts_duration(row->weight_ns);
 	struct pts_span part = pts_span_within((struct pts_span){ ns - weight, ns }, reducer->span);
 
-	if (!pts_span_has(reducer->span, ns))
+	if (!pts_rank_has(rank, reducer->span, ns))
 		return 0;
 	if (!rank->is_mpi && is_first_thread(rank, row->tid))
-		spread(reducer->axis, reducer->cpu_ns, part, weight);
+		spread(reducer, reducer->cpu_ns, part, weight);
 	if (!rank->is_mpi || row->tid != rank->main_tid || !row->site ||
 	    is_in_an_event(reducer, ns, row->timed))
 		return 0;
@@ -286,13 +299,14 @@ static int on_off_cpu(void *context, const void *data, struct pts_err *err)
 	const struct pts_span off =
 		pts_node_span_until(reducer->rank->node, row->time, row->duration_ns);
 	struct pts_span part = pts_span_within(off, reducer->span);
+	const int64_t ns = pts_mask_ns(reducer->rank->mask, part);
 
-	if (row->tid != reducer->rank->main_tid || part.from == part.to)
+	if (row->tid != reducer->rank->main_tid || !ns)
 		return 0;
 	if (!row->site)
-		spread(reducer->axis, reducer->cpu_ns, part, part.to - part.from);
+		spread(reducer, reducer->cpu_ns, part, ns);
 	else if (!is_in_an_event(reducer, off.from, row->timed))
-		return add_untimed(reducer, row->site, part, part.to - part.from, err);
+		return add_untimed(reducer, row->site, part, ns, err);
 	return 0;
 }
 
@@ -321,11 +335,15 @@ static void divide_time(const struct reducer *reducer)
 	size_t count = reducer->axis->bins;
 	struct pts_span silence = pts_span_within(pts_rank_silence(reducer->rank), reducer->span);
 
-	for (size_t i = 0; i < count; i++)
-		bins[i].compute_ns = bins[i].wall_ns =
-			pts_span_overlap(pts_time_axis_bin(reducer->axis, i), reducer->span);
+	for (size_t i = 0; i < count; i++) {
+		const struct pts_span bin = pts_time_axis_bin(reducer->axis, i);
+
+		bins[i].compute_ns = bins[i].wall_ns = pts_rank_wall_ns(reducer->rank, bin);
+		bins[i].paused_ns = pts_rank_paused_ns(reducer->rank, bin);
+	}
 	if (silence.from < silence.to)
-		spread(reducer->axis, reducer->cpu_ns, silence, silence.to - silence.from);
+		spread(reducer, reducer->cpu_ns, silence,
+		       pts_mask_ns(reducer->rank->mask, silence));
 	fit(bins, count, reducer->mpi_ns);
 	fit(bins, count, reducer->cpu_ns);
 	for (size_t i = 0; i < count; i++) {

@@ -2,7 +2,7 @@
 #ifndef PTS_MERGE_TIMELINE_H
 #define PTS_MERGE_TIMELINE_H
 
-#include "merge/span.h"
+#include "merge/mask.h"
 
 struct pts_time_axis {
 	struct pts_span span;
@@ -15,8 +15,9 @@ struct pts_traffic {
 };
 
 struct pts_time_bin {
-	int64_t wall_ns; /* The part within the rank's span, which the next three add up to. */
+	int64_t wall_ns; /* The part within the rank's mask, which the next three add up to. */
 	int64_t compute_ns, mpi_ns, off_cpu_ns;
+	int64_t paused_ns;    /* Besides wall_ns. */
 	const char *function; /* With the most of mpi_ns, or NULL. The model owns it. */
 	/* Of all threads: by the entry of the send, and the return of the completing call. */
 	struct pts_traffic sent, received;

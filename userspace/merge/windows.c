@@ -17,7 +17,7 @@ static int64_t time_until(const struct pts_windows *windows, const struct pts_ra
 {
 	const struct pts_span span = { pts_min(last_end_ns(windows, rank), until_ns), until_ns };
 
-	return pts_span_overlap(span, bounds);
+	return pts_mask_overlap(rank->mask, span, bounds);
 }
 
 void pts_windows_add_gap(struct pts_windows *windows, const struct pts_rank *rank, int64_t time,
@@ -38,5 +38,5 @@ int64_t pts_windows_traced_ns(const struct pts_windows *windows, const struct pt
 	/* A gap is logged when it ends, so a log that is live or cut short may lack the last. */
 	if (calls.untraced && !rank->node->ended)
 		pts_accumulate(&untraced_ns, time_until(windows, rank, bounds.to, bounds));
-	return pts_max(bounds.to - bounds.from - untraced_ns, 0);
+	return pts_max(pts_mask_ns(rank->mask, bounds) - untraced_ns, 0);
 }

@@ -3,7 +3,7 @@
 #define PTS_MERGE_WINDOWS_H
 
 #include "merge/events.h"
-#include "merge/span.h"
+#include "merge/mask.h"
 
 /* Exact counts, of a rank, a site or the job. */
 struct pts_traced {
@@ -29,7 +29,7 @@ struct pts_windows {
 void pts_windows_add_gap(struct pts_windows *windows, const struct pts_rank *rank, int64_t time,
 			 struct pts_span bounds);
 
-/* row is a gap, or starts a call. Only time within bounds counts. */
+/* row is a gap, or starts a call. Only the rank's mask within bounds counts. */
 static inline void pts_windows_add(struct pts_windows *windows, const struct pts_rank *rank,
 				   const struct pts_event_row *row, struct pts_span bounds)
 {

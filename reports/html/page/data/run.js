@@ -11,6 +11,8 @@ import { records } from "page/data/blocks.js";
  * @property {number} bins
  * @property {number} is_window It was made with --from or --to.
  * @property {number} all_ranks In the recording, of which the page may have a part.
+ * @property {string | null} region Of --region.
+ * @property {string | null} region_word The same, quoted for a shell.
  *
  * @typedef {object} Run The table run, and two flags.
  * @property {string | null} command
@@ -42,6 +44,8 @@ import { records } from "page/data/blocks.js";
  * @property {number | null} samples
  * @property {number | null} complete_stacks
  * @property {string | null} last_call
+ * @property {number} paused_s Besides wall_s.
+ * @property {number | null} pause_factor Scales its times to those of the rank that was paused least.
  *
  * @typedef {object} Band One rank, or neighbours whose figures are summed.
  * @property {number} first

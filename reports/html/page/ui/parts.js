@@ -87,6 +87,7 @@ export function commandFor(scope) {
   const list = listOfRanks(isPart && asked.length ? asked : ranks.slice(0, 256));
   return `ptsample report ${page.dir.startsWith("-") ? "./" : ""}${page.dir} --format html` +
     (isPart || ranks.length > bands.length ? ` --rank ${list}` : "") +
+    (page.region_word ? ` --region ${page.region_word}` : "") +
     (scope.isWholeTime && !page.is_window ? "" : ` --from ${Math.max(from, 0)} --to ${to}`) + " -o part.html";
 }
 

@@ -2,7 +2,7 @@
 import { STATES, activity, overTime } from "page/data/activity.js";
 import { binTime, page, ranks, run } from "page/data/run.js";
 import { currentScope, ranksIn, timeRange } from "page/data/scope.js";
-import { clamp } from "page/data/sums.js";
+import { clamp, sum } from "page/data/sums.js";
 import { go, onChange, state } from "page/state.js";
 import { colour } from "page/ui/colours.js";
 import { button, facts, h, legend, plain } from "page/ui/dom.js";
@@ -17,6 +17,7 @@ export function masthead() {
   const command = run.command ?? "";
   const nodes = new Set(ranks.map((rank) => rank.host)).size;
   const part = ranks.length < page.all_ranks ? `${count(ranks.length)} of ` : "";
+  const paused = sum(ranks, (rank) => rank.paused_s) / ranks.length;
   document.title = `${plain(command)} – ptsample`;
   return h("header", {}, h("div", { class: "command", title: command }, command), h("ul", {}, [
     (run.is_mpi || page.all_ranks > 1) && `${part}${counted(page.all_ranks, "rank")} on ${counted(nodes, "node")}`,
@@ -24,6 +25,8 @@ export function masthead() {
     duration(run.elapsed_s),
     run.exit_status === null ? "not finished" : `exit status ${run.exit_status}`,
     !run.complete && "incomplete recording",
+    page.region !== null && `only region "${page.region}"`,
+    paused > 0 && `${duration(paused)} of pause left out`,
     page.is_window && `this page covers ${stretch(page.from_s, page.to_s)}`,
   ].filter(Boolean).map((fact) => h("li", {}, fact))));
 }

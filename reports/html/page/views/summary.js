@@ -59,10 +59,11 @@ function timeSplit(scope) {
 
 /** @param {Scope} scope */
 function efficiencies({ ranks: chosen }) {
-  const useful = chosen.flatMap((rank) => (rank.mpi_s === null ? [] : [rank.wall_s - rank.mpi_s]));
+  const useful = chosen.flatMap((rank) => (
+    rank.mpi_s === null || rank.pause_factor === null ? [] : [rank.pause_factor * (rank.wall_s - rank.mpi_s)]));
   if (!run.is_mpi || chosen.length < 2 || !useful.length) return null;
   const mean = sum(useful, (time) => time) / useful.length, most = greatest(useful, (time) => time) ?? NaN;
-  const time = longest(chosen);
+  const time = longest(chosen.map((rank) => ({ ...rank, wall_s: rank.wall_s * (rank.pause_factor ?? 0) })));
   /** @type {[string, number, string][]} */
   const rows = [
     ["Parallel efficiency", mean / time, "share of time outside MPI"],

@@ -1,5 +1,5 @@
 // Ranks against time. Its parts are in timeline/.
-import { run } from "page/data/run.js";
+import { page, ranks, run } from "page/data/run.js";
 import { clamp } from "page/data/sums.js";
 import { amend, go } from "page/state.js";
 import { gaps, messages, path, preemptions } from "page/timeline/detail.js";
@@ -123,9 +123,12 @@ class Timeline {
 
   describe() {
     const { frame } = this, item = chosenItem(frame);
-    const hasGaps = run.trace !== "off" && (gaps.from.length > 0 || (run.traced_fraction ?? 1) < 1);
+    const isMasked = page.region !== null || ranks.some((rank) => rank.paused_s > 0);
+    const hasGaps = run.trace !== "off" && ((gaps.from.length > 0 && !isMasked) || (run.traced_fraction ?? 1) < 1);
+    const leftOut = page.region === null ? "paused, so not recorded" : "outside the region";
     this.legend.replaceChildren(legend(kindsOf(frame.byFunction)),
-      hasGaps ? h("span", { class: "key untraced small" }, "Calls not traced") : "");
+      hasGaps ? h("span", { class: "key untraced small" }, "Calls not traced") : "",
+      isMasked ? h("span", { class: "small", id: "left-out" }, `Blank: ${leftOut}`) : "");
     this.detail.replaceChildren(detailNote(frame));
     this.chosen.replaceChildren(item ? h("div", { class: "card chosen" }, h("h2", {}, item.title), facts(item.facts),
       h("p", { class: "links" }, item.targets.map((target) => (
