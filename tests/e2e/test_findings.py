@@ -12,6 +12,8 @@ import pytest
 from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require
 from plants import cgroup, write_uncached
 
+pytestmark = pytest.mark.statistical
+
 CPUS = sorted(os.sched_getaffinity(0))[-2:]
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
 EBPF = pytest.param("ebpf", marks=needs_ebpf)

@@ -52,6 +52,7 @@ def assert_first(job, function, advice):
     assert 0.25 < first["seconds"] / estimate(job, function)["seconds"] <= 1
 
 
+@pytest.mark.statistical
 def test_a_large_triad_streams(record, large):
     job = record("triad", large, seconds=1)
     assert_first(job, "triad", "streams")
@@ -63,11 +64,13 @@ def test_a_large_triad_streams(record, large):
     assert "triad" in [row["function"] for row in node["memory_estimates"]]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("sampler", [EBPF, "perf", "timer"])
 def test_a_large_chase_is_told_from_a_stream(record, large, sampler):
     assert_first(record("chase", large, sampler, seconds=0.8), "chase", "chases pointers")
 
 
+@pytest.mark.statistical
 def test_the_same_triad_in_cache_draws_nothing(record):
     job = record("triad", SMALL)
     assert job.value(OUTCOME) == "ruled out"
@@ -75,23 +78,27 @@ def test_the_same_triad_in_cache_draws_nothing(record):
     assert SMALL / 4 < estimate(job, "triad")["footprint_bytes"] < 2 * SMALL
 
 
+@pytest.mark.statistical
 def test_a_large_triad_in_tiles_draws_nothing(record, large):
     assert record("tiles", large).value(OUTCOME) == "ruled out"
 
 
+@pytest.mark.statistical
 def test_dense_arithmetic_draws_nothing_even_over_a_large_array(record, large):
     job = record("arithmetic", large)
     assert job.value(OUTCOME) == "ruled out"
     assert estimate(job, "arithmetic")["memory_pct"] < 20
 
 
+@pytest.mark.statistical
 def test_lammps_draws_nothing(tmp_path):
     job = Recording(tmp_path / "out", *mpirun(1), require("lmp"), "-in", WORKLOADS / "liquid.lmp",
                     "-var", "steps", 40, "-log", "none", flags=["--budget", "10"])
     assert job.value(OUTCOME) == "ruled out"
-    decoded, taken = job.rows(
-        "SELECT sum(samples), sum(seconds) * (SELECT rate_hz FROM run) FROM memory_estimates")[0]
-    assert decoded > 0.7 * taken
+    # Samples are counted: where a hypervisor takes the CPU, one weighs several periods.
+    taken = job.value("""SELECT count(*) FROM samples, memory_estimates WHERE state = 'compute'
+                         AND kernel_stack IS NULL AND stack LIKE '%;' || function""")
+    assert job.value("SELECT sum(samples) FROM memory_estimates") > 0.7 * taken > 0
 
 
 def judge(ipc=None, mpki=None, function="solve", sampler="perf", faults=0):

@@ -8,6 +8,8 @@ from cluster import mpirun_on
 from harness import WORKLOADS, Recording, build, go_first, mpirun, needs_ebpf, require
 from plants import RATE, drop_packets, limit_rate
 
+pytestmark = pytest.mark.statistical
+
 KINDS = ("network-bandwidth", "network-loss", "small-messages")
 TWO_NODES = ["node1", "node2"]
 BULK = 1 << 18

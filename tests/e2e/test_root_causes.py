@@ -7,6 +7,8 @@ import socket
 import pytest
 from harness import WORKLOADS, Recording, build, mpirun, needs_ebpf, require
 
+pytestmark = pytest.mark.statistical
+
 CPUS = sorted(os.sched_getaffinity(0))[-2:]
 pytestmark = pytest.mark.skipif(len(CPUS) < 2, reason="two ranks need two CPUs")
 EBPF = pytest.param("ebpf", marks=needs_ebpf)
