@@ -38,7 +38,7 @@ struct pts_listing {
 	int (*annotate)(const struct pts_scope *scope, sqlite3_stmt *row, struct pts_sheet *sheet,
 			struct pts_err *err);
 	bool ends_in_gap;
-	const char *heading; /* May be NULL. It is printed only if the metrics are sound. */
+	const char *heading; /* May be NULL. */
 	bool takes_metrics;  /* Each --metric adds a column, and can use the keys of the others. */
 	/* May be NULL. More for them: a row's first column, a name, a summand, 1 if estimated. */
 	const char *extras;

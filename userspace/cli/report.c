@@ -180,6 +180,25 @@ static int parse(int argc, char **argv, struct settings *settings, struct pts_er
 	return check_metrics(settings, err);
 }
 
+/* Only a table can tell that a metric is wrong, and by then a heading would have been printed. */
+static int show_all_or_nothing(const struct settings *settings, struct pts_err *err)
+{
+	struct pts_request drafting = settings->request;
+	PTS_AUTO(memory) char *text = NULL;
+	size_t size;
+
+	drafting.out = open_memstream(&text, &size);
+	if (!drafting.out)
+		return pts_fail_memory(err);
+	int rc = settings->view->show(&drafting, err);
+
+	if (fclose(drafting.out))
+		return pts_fail_memory(err);
+	if (!rc)
+		fputs(text, settings->request.out);
+	return rc;
+}
+
 static int write_report(struct settings *settings, struct pts_output *output, struct pts_err *err)
 {
 	struct pts_request *request = &settings->request;
@@ -192,7 +211,9 @@ static int write_report(struct settings *settings, struct pts_output *output, st
 	if (settings->as_page)
 		return pts_html_write(request, settings->view->name, err)
 			       ?: pts_output_commit(output, err);
-	int rc = settings->view->show(request, err);
+	int rc = request->metrics && request->format == PTS_FORMAT_TEXT
+			 ? show_all_or_nothing(settings, err)
+			 : settings->view->show(request, err);
 
 	if (!rc && !settings->view->shows_notes)
 		rc = pts_prose_notes(request, "Note: ", PTS_USUAL_NOTES, err);
