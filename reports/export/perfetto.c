@@ -7,6 +7,7 @@
 
 #include "base/progress.h"
 #include "base/utf8.h"
+#include "merge/marks.h"
 #include "merge/reduce_kernel.h"
 #include "reports/export/series.h"
 
@@ -19,7 +20,9 @@
 enum kind {
 	STACKS,
 	CALLS,
-	DELAYS
+	DELAYS,
+	REGIONS,
+	PROBES
 };
 
 struct track {
@@ -106,7 +109,8 @@ static int64_t pid_of(int rank)
 static struct track *track_of(struct trace *trace, const struct pts_rank *rank, int64_t tid,
 			      enum kind kind)
 {
-	static const char *const kinds[] = { "samples", "MPI", "waiting for a CPU" };
+	static const char *const kinds[] = { "samples", "MPI", "waiting for a CPU", "regions",
+					     "probes" };
 	const int64_t key[] = { rank->rank, tid, kind };
 	char name[PTS_TRACK_NAME_SIZE];
 	bool is_new;
@@ -245,6 +249,30 @@ static void on_off_cpu(void *context, const void *data)
 			    true, NULL);
 }
 
+static int on_stay(void *context, const struct pts_stay *stay, struct pts_err *err)
+{
+	struct trace *trace = context;
+	const struct pts_span span = pts_span_within(stay->span, trace->export->span);
+	const enum kind kind = stay->mark->kind == PTS_MARK_REGION ? REGIONS : PROBES;
+	const struct track *track =
+		span.from < span.to ? track_of(trace, trace->rank, stay->tid, kind) : NULL;
+
+	(void)err;
+	if (track)
+		fputs("}}", begin_slice(trace, pts_mark_kind_name(stay->mark->kind),
+					stay->mark->name, track, span));
+	return pts_export_goes_on(trace->export) ? 0 : trace->export->rc;
+}
+
+static void write_stays(struct trace *trace)
+{
+	struct pts_export *export = trace->export;
+	PTS_AUTO(marks) struct pts_marks marks = { 0 };
+
+	export->rc = export->rc ?: pts_marks_load(trace->rank, &marks, export->err);
+	export->rc = export->rc ?: pts_marks_each_stay(&marks, on_stay, trace, export->err);
+}
+
 static void write_rank(struct trace *trace, const struct pts_rank *rank)
 {
 	struct pts_export *export = trace->export;
@@ -255,6 +283,7 @@ static void write_rank(struct trace *trace, const struct pts_rank *rank)
 	name_process(trace, pid_of(rank->rank), name);
 	pts_export_samples(export, rank, on_sample, trace);
 	pts_export_events(export, rank, on_event, trace);
+	write_stays(trace);
 
 	const int64_t last_id = trace->last_id;
 

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "merge/frozen.h"
+#include "merge/marks.h"
 #include "merge/readings.h"
 
 /* Counts come with each sample, thread by thread. Only their sum over a while is the rank's. */
@@ -173,6 +174,46 @@ static void walk_counts(struct walk *walk, const struct pts_rank *rank)
 		end(walk, &counting.series[i]);
 }
 
+struct own_counters {
+	struct walk *walk;
+	struct pts_marks marks;
+	uint32_t process;
+};
+
+static void on_values(void *context, const void *data)
+{
+	struct own_counters *own = context;
+	const struct pts_mark_value_row *row = data;
+	const struct pts_mark *mark = pts_marks_find(&own->marks, own->process, row->mark);
+	const struct pts_span instant = pts_node_span_until(own->walk->node, row->time, 0);
+	struct pts_export *export = own->walk->export;
+	struct pts_export_series series = {
+		own->walk->node,  own->marks.rank,
+		.unit = "value",  "The last value that the program gave",
+		.is_level = true, .is_own = true
+	};
+
+	if (!mark || !pts_span_has(export->span, instant.to))
+		return;
+	snprintf(series.name, sizeof(series.name), "user.%s", mark->name);
+	show(own->walk, &series, instant, pts_mark_value(row->last));
+}
+
+static void walk_own_counters(struct walk *walk, const struct pts_rank *rank)
+{
+	struct pts_export *export = walk->export;
+	struct own_counters own = { walk };
+
+	export->rc = export->rc ?: pts_marks_load(rank, &own.marks, export->err);
+	PTS_EACH(process, &rank->processes) {
+		const struct pts_rank one = { .node = rank->node, .processes = { process, 1 } };
+
+		own.process = *process;
+		pts_export_rows(export, &one, PTS_KIND_MARK_VALUE, on_values, &own);
+	}
+	pts_marks_release(&own.marks);
+}
+
 static void on_counter(void *context, const void *data)
 {
 	struct walk *walk = context;
@@ -208,6 +249,7 @@ void pts_export_series(struct pts_export *export, const struct pts_series_visito
 		walk_counts(&walk, NULL);
 		for (; i < count && ranks[i]->node == walk.node; i++) {
 			walk_counts(&walk, ranks[i]);
+			walk_own_counters(&walk, ranks[i]);
 			pts_progress_add(1);
 		}
 		if (visitor->end_node)

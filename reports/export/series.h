@@ -1,4 +1,4 @@
-/* What was measured over time, as points: the nodes' statistics and the counted events. */
+/* What was measured over time, as points: the nodes' statistics, and all kinds of counters. */
 #ifndef PTS_REPORTS_EXPORT_SERIES_H
 #define PTS_REPORTS_EXPORT_SERIES_H
 
@@ -10,6 +10,7 @@ struct pts_export_series {
 	char name[PTS_TRACK_NAME_SIZE];
 	const char *unit, *meaning;
 	bool is_level, is_counted; /* is_counted: an event of -e. */
+	bool is_own;		   /* A counter of the program's. */
 	int64_t points, last_ns;   /* Before the point that is being shown. */
 	double total;		   /* With that point. */
 };

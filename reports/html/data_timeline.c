@@ -4,7 +4,7 @@
  */
 #include "analysis/waits_mark.h"
 #include "reports/html/detail.h"
-#include "reports/html/page.h"
+#include "reports/html/visits.h"
 
 /* Calls, messages, samples and pauses together. They take about 9 bytes each. */
 #define MOST_ITEMS 500000
@@ -284,7 +284,8 @@ int pts_page_write_timeline(struct pts_page *page, struct pts_err *err)
 	rc = pts_detail_read(&writer.detail, page->scope, page->pass.axis.span, err);
 	if (!rc) {
 		set_sieves(&writer);
-		rc = write_parts(&writer, err);
+		rc = write_parts(&writer, err)
+			     ?: pts_page_write_visits(page, &writer.detail.plan.model, err);
 	}
 	pts_table_clear(&writer.place_rows);
 	pts_detail_release(&writer.detail);

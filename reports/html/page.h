@@ -12,6 +12,7 @@
 	X(waits)                                                                                   \
 	X(imbalance)                                                                               \
 	X(supersteps)                                                                              \
+	X(marks)                                                                                   \
 	X(traffic)                                                                                 \
 	X(run)                                                                                     \
 	X(activity)                                                                                \

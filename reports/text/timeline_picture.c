@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
+#include "reports/text/timeline_marks.h"
 #include "reports/traced.h"
 
 enum {
@@ -89,7 +90,7 @@ static void label_bands(struct picture *picture)
 	size_t count = picture->scope->ranks.numbers.count;
 
 	picture->ranks_per_band = (count + MAX_BANDS - 1) / MAX_BANDS;
-	picture->indent = picture->is_mpi ? sizeof("  messages") : 0;
+	picture->indent = sizeof("  messages");
 	for (size_t first = 0; first < count; first += picture->ranks_per_band) {
 		struct band *band = &picture->bands[picture->band_count++];
 		size_t last = pts_min(first + picture->ranks_per_band, count) - 1;
@@ -321,6 +322,7 @@ int pts_timeline_draw(const struct pts_scope *scope, struct pts_span span, struc
 {
 	const struct pts_request *request = scope->request;
 	PTS_AUTO(memory) struct picture *picture = calloc(1, sizeof(*picture));
+	PTS_AUTO(mark_rows) struct pts_mark_rows marks = { scope };
 	bool has_messages = false;
 
 	if (!picture)
@@ -344,8 +346,13 @@ int pts_timeline_draw(const struct pts_scope *scope, struct pts_span span, struc
 			draw_messages(picture, &picture->bands[i]);
 		if (picture->has_windows)
 			draw_tracing(picture, &picture->bands[i]);
+		rc = pts_mark_rows_draw(&marks, i * picture->ranks_per_band, &picture->axis,
+					picture->indent, err);
+		if (rc)
+			return rc;
 	}
 	pts_prose_gap(request);
 	explain_all(picture);
+	pts_mark_rows_explain(&marks, picture->ranks_per_band > 1);
 	return 0;
 }

@@ -62,6 +62,14 @@ const char *pts_mark_kind_name(enum pts_mark_kind kind)
 	return kind == PTS_MARK_REGION ? "region" : kind == PTS_MARK_PROBE ? "probe" : "counter";
 }
 
+bool pts_stay_is_on_main_thread(const struct pts_rank *rank, const struct pts_stay *stay)
+{
+	const struct pts_listed_thread *thread =
+		rank->is_mpi ? NULL : pts_table_find(&rank->threads, &stay->tid, sizeof(stay->tid));
+
+	return stay->tid == rank->main_tid || (thread && thread->first);
+}
+
 bool pts_marks_read_stay(const struct pts_marks *marks, uint32_t process,
 			 const struct pts_visit_row *row, struct pts_stay *out)
 {

@@ -44,6 +44,9 @@ struct pts_stay {
 	int64_t tid, depth, flags;
 };
 
+/* Without MPI, that is the first thread of any of the rank's processes. */
+bool pts_stay_is_on_main_thread(const struct pts_rank *rank, const struct pts_stay *stay);
+
 /* False for a row that is no stay in a region or a probed function. */
 bool pts_marks_read_stay(const struct pts_marks *marks, uint32_t process,
 			 const struct pts_visit_row *row, struct pts_stay *out);

@@ -81,7 +81,8 @@ struct pts_otf2_location *pts_otf2_location(struct pts_otf2 *otf2, const struct 
 					    const struct pts_rank *rank, int64_t tid,
 					    enum pts_otf2_kind kind)
 {
-	static const char *const kinds[] = { "MPI", "samples", "statistics", "counters" };
+	static const char *const kinds[] = { "MPI", "samples", "statistics", "counters",
+					     "user counters" };
 	const int64_t key[] = { rank ? rank->rank : -1, tid, kind };
 	char name[PTS_TRACK_NAME_SIZE];
 	bool is_new;

@@ -25,7 +25,8 @@ enum pts_otf2_kind {
 	PTS_OTF2_CALLS,
 	PTS_OTF2_SAMPLES,
 	PTS_OTF2_STATISTICS,
-	PTS_OTF2_COUNTERS
+	PTS_OTF2_COUNTERS,
+	PTS_OTF2_USER_COUNTERS
 };
 
 struct pts_otf2_location {

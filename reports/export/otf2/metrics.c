@@ -28,7 +28,9 @@ static void on_point(void *context, const struct pts_export_series *series, stru
 	struct pts_otf2 *otf2 = context;
 	struct pts_otf2_location *location =
 		pts_otf2_location(otf2, series->node, series->rank, 0,
-				  series->is_counted ? PTS_OTF2_COUNTERS : PTS_OTF2_STATISTICS);
+				  series->is_own       ? PTS_OTF2_USER_COUNTERS
+				  : series->is_counted ? PTS_OTF2_COUNTERS
+						       : PTS_OTF2_STATISTICS);
 	const OTF2_Type type = OTF2_TYPE_DOUBLE;
 	const OTF2_MetricValue shown = { .floating_point =
 						 series->is_level ? value : series->total };

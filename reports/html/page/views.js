@@ -24,6 +24,7 @@ export const VIEWS = [
   { id: "flat", title: "Functions", section: "Code", needs: "samples" },
   { id: "callgraph", title: "Callers and callees", section: "Code", needs: "samples" },
   { id: "source", title: "Source", section: "Code", needs: "source" },
+  { id: "regions", title: "Regions and probes", section: "Code", needs: "marks", also: ["probes"] },
 
   { id: "mpi", title: "MPI calls", section: "Communication", needs: "sites" },
   { id: "matrix", title: "Matrix", section: "Communication", needs: "sizes" },
@@ -36,7 +37,7 @@ export const VIEWS = [
 
   { id: "activity", title: "States over time", section: "Ranks and nodes", needs: "activity" },
   { id: "heat", title: "Heat map", section: "Ranks and nodes", needs: "band_points" },
-  { id: "scatter", title: "Scatter of ranks", section: "Ranks and nodes", needs: "rank_figures" },
+  { id: "scatter", title: "Scatter of ranks", section: "Ranks and nodes", needs: "rank_figures", also: ["ranks"] },
   { id: "nodes", title: "Nodes", section: "Ranks and nodes", needs: "node_points" },
 
   { id: "scaling", title: "Scaling", section: "Runs", needs: "scaling" },

@@ -4,6 +4,7 @@ import { currentScope, ranksIn, timeRange } from "page/data/scope.js";
 import { clamp } from "page/data/sums.js";
 import { state, stateNumber } from "page/state.js";
 import { hasAllRanks, messages } from "page/timeline/detail.js";
+import { LANES } from "page/timeline/visits.js";
 import { Scale } from "page/ui/plot.js";
 
 export const MARGIN = { left: 96, right: 14, top: 6, bottom: 26 };
@@ -61,11 +62,18 @@ export class Frame {
     return this.ranks.slice(Math.floor(this.top), Math.ceil(this.top + this.rows - 1e-9));
   }
 
-  /** The pixels of a row's bar. Above it is room for preemptions. @param {number} row */
+  /** Of each lane of regions or probes; 0 where they are not drawn. */
+  get laneHeight() {
+    const height = this.hidden.has("marks") ? 0 : this.rowHeight * 0.4 / Math.max(LANES.length, 1);
+    return LANES.length && height >= 2 ? Math.min(Math.floor(height), 17) : 0;
+  }
+
+  /** The pixels of a row's bar. Above it is room for preemptions, and below for lanes. @param {number} row */
   barOf(row) {
     const height = this.rowHeight, y = this.area.top + (row - this.top) * height;
     const above = height < 10 ? 0 : Math.min(Math.round(height * 0.2), 14), below = height < 5 ? 0 : height / 12;
-    return { above, top: Math.round(y) + above, bottom: Math.round(y + height - Math.ceil(below)) };
+    const bottom = Math.round(y + height - Math.ceil(below)) - LANES.length * this.laneHeight;
+    return { above, top: Math.round(y) + above, bottom };
   }
 
   /** @param {number} y */

@@ -7,6 +7,7 @@ import { Lane, binAt, hottestSpot } from "page/timeline/lanes.js";
 import { pathHeight } from "page/timeline/lines.js";
 import { COMPUTE, OFF, UNKNOWN } from "page/timeline/ribbon.js";
 import { kindsOf } from "page/timeline/rows.js";
+import { LANES, ownerOf, visits } from "page/timeline/visits.js";
 import { baseName, bytes, count, duration, instant, percent } from "page/ui/figures.js";
 
 /**
@@ -121,6 +122,26 @@ function preemptionItem(rank, row) {
   };
 }
 
+/** @param {Frame} frame @param {number} row @param {number} time @param {number} y @returns {Item | null} */
+function visitAt(frame, row, time, y) {
+  const { rank } = frame.ranks[row], lane = LANES[Math.floor((y - frame.barOf(row).bottom) / frame.laneHeight)];
+  const visit = lane ? visits.at(ownerOf(rank, lane), time, frame.pixelSeconds) : -1;
+  if (visit < 0) return null;
+  const name = visits.text("name", visit) ?? "", bar = { rank, from: visits.from[visit], to: visits.to[visit] };
+  return {
+    title: `${lane.title} ${name} on rank ${rank}`,
+    facts: [when(bar.from, bar.to)],
+    targets: [{ label: "its totals", state: { view: "regions", mark: `${lane.kind} ${name}` } }],
+    bar,
+  };
+}
+
+/** The marks of a kind that the rank was in, outermost first. @param {number} rank @param {number} time */
+function marksAt(rank, time, /** @type {string} */ kind) {
+  return LANES.filter((lane) => lane.kind === kind).map((lane) => visits.at(ownerOf(rank, lane), time))
+    .filter((visit) => visit >= 0).map((visit) => visits.text("name", visit)).join(" > ");
+}
+
 /** What the rank's main thread was in. @param {Frame} frame @param {number} row @param {number} time @returns {Item} */
 function activityAt(frame, row, time) {
   const { rank } = frame.ranks[row], call = calls.next(rank, time), pause = pauses.at(rank, time);
@@ -140,7 +161,10 @@ export function barItem(frame, row, time) {
   const item = activityAt(frame, row, time), { rank } = frame.ranks[row];
   const preemption = preemptions.at(rank, time), stay = path[firstAbove(pathEnds, time)];
   const isUntraced = new Lane(frame.ranks[row], false, frame.isExact).isUntraced(time);
+  const [regions, probes] = ["region", "probe"].map((kind) => marksAt(rank, time, kind));
   item.facts.push(
+    !!regions && ["In region", regions],
+    !!probes && ["In probed", probes],
     preemption >= 0 && ["Preempted by", preemptions.text("culprit", preemption) ?? "another task"],
     stay?.rank === rank && stay.from <= time && stay.stays === 1 && ["Critical path", "Here"],
     isUntraced && ["Not traced", "Samples give these shares; calls and messages are missing"]);
@@ -181,7 +205,8 @@ export function itemAt(frame, arrows, x, y) {
   const row = frame.rowAt(y), { rank } = frame.ranks[row], time = frame.scale.value(x);
   const stay = path[firstAbove(pathEnds, time)], preemption = preemptions.at(rank, time, frame.pixelSeconds);
   const arrow = arrowAt(arrows, x, y);
-  if (arrow) return arrow;
+  const visit = visitAt(frame, row, time, y);
+  if (visit || arrow) return visit ?? arrow;
   const isOnPath = stay?.from <= time && Math.abs(pathHeight(frame, stay.rank) - y) < 3;
   if (isOnPath && !hidden.has("path")) return stayItem(stay);
   const isOnPreemption = preemption >= 0 && y < frame.barOf(row).top;

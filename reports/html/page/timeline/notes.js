@@ -5,6 +5,7 @@ import { currentScope, timeRange } from "page/data/scope.js";
 import { sum } from "page/data/sums.js";
 import { stateNumber } from "page/state.js";
 import { hasHoles, kept, keptPreemptions, lives, path } from "page/timeline/detail.js";
+import { shortestKept } from "page/timeline/visits.js";
 import { h, link, notice } from "page/ui/dom.js";
 import { count, counted, duration, percent, stretch } from "page/ui/figures.js";
 import { commandFor } from "page/ui/parts.js";
@@ -50,6 +51,7 @@ export function detailNote(frame) {
     lives.size < page.all_ranks && frame.isExact &&
       [`Only ${counted(lives.size, "rank")} were read: a single call's wait for another may show as transfer. `],
     hasHoles && ["Some calls or messages did not fit the file. "],
+    shortestKept > 0 && [`Visits of regions and probes are drawn from ${duration(shortestKept)} up. `],
     isJoined && ["Where the critical path is dashed, its short stays are joined. "],
   ].flatMap((sentence) => sentence || []);
   const scope = { ...currentScope(), from: frame.from, to: frame.to, isWholeTime: frame.isWholeTime, ranks };

@@ -103,7 +103,7 @@ export function paintBars({ context }, frame) {
  * @param {Frame} frame @param {Pick<import("page/timeline/detail.js").Spans, "from" | "to" | "next">} spans
  * @param {number} rank @param {number} least @param {(row: number, left: number, right: number) => void} visit
  */
-function eachWide(frame, spans, rank, least, visit) {
+export function eachWide(frame, spans, rank, least, visit) {
   const { scale, area } = frame;
   for (let x = area.left, row; x < area.right && (row = spans.next(rank, scale.value(x))) >= 0;) {
     const left = Math.max(scale.pixel(spans.from[row]), area.left);
@@ -118,7 +118,7 @@ function eachWide(frame, spans, rank, least, visit) {
  * @param {CanvasRenderingContext2D} context @param {string[]} texts
  * @param {number} left @param {number} right @param {number} y
  */
-function write(context, texts, left, right, y) {
+export function write(context, texts, left, right, y) {
   const text = texts.map(plain).find((wanted) => context.measureText(wanted).width + 8 < right - left);
   context.textAlign = "center";
   if (text) context.fillText(text, (left + right) / 2, y);

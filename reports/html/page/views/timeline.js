@@ -7,9 +7,11 @@ import { Frame, MARGIN } from "page/timeline/frame.js";
 import { listenToKeys, listenToPointer, listenToWheel } from "page/timeline/input.js";
 import { chosenItem, itemAt } from "page/timeline/items.js";
 import { arrowOf, chooseArrows, paintArrows, paintPath, stroke } from "page/timeline/lines.js";
+import { paintVisits } from "page/timeline/marks.js";
 import { currentMoment, detailNote, momentNote, traceNote } from "page/timeline/notes.js";
 import { Resources } from "page/timeline/resources.js";
 import { kindsOf, paintBars, paintCalls, paintMargins, paintPreemptions } from "page/timeline/rows.js";
+import { LANES } from "page/timeline/visits.js";
 import { colour } from "page/ui/colours.js";
 import { button, facts, h, legend, link } from "page/ui/dom.js";
 import { count, counted, duration } from "page/ui/figures.js";
@@ -25,6 +27,7 @@ const LAYERS = [
   { key: "messages", title: "Messages", exists: messages.from.length > 0 },
   { key: "path", title: "Critical path", exists: path.length > 0 },
   { key: "preemptions", title: "Preempted", exists: preemptions.from.length > 0 },
+  { key: "marks", title: "Regions and probes", exists: LANES.length > 0 },
 ].filter(({ exists }) => exists);
 
 const KEYS = "Keys: + and − zoom, ← → move, Home shows all, ↑ ↓ choose a rank, [ and ] size the rows. " +
@@ -52,7 +55,8 @@ class Timeline {
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
-    const { frame } = this, height = clamp(frame.ranks.length * 100, 100, clamp(innerHeight - 440, 304, 760));
+    const { frame } = this;
+    const height = clamp(frame.ranks.length * (100 + 12 * LANES.length), 100, clamp(innerHeight - 440, 304, 760));
     /** @type {import("page/timeline/input.js").Handlers} */
     const handlers = {
       changed: () => this.changed(),
@@ -179,6 +183,7 @@ class Timeline {
     paintBars(plot, frame);
     if (!frame.hidden.has("preemptions")) paintPreemptions(plot, frame);
     paintCalls(plot, frame);
+    paintVisits(plot, frame);
     if (!frame.hidden.has("path")) paintPath(context, frame);
     this.paintMessages();
     this.paintChoices();
