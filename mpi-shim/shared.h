@@ -7,7 +7,9 @@
 
 #include <stdint.h>
 
-#define PTS_SHARED_MAGIC UINT64_C(0x326d696873737470) /* "ptsshim2": changes with the layout. */
+#include "mpi-shim/shared_tables.h"
+
+#define PTS_SHARED_MAGIC UINT64_C(0x336d696873737470) /* "ptsshim3": changes with the layout. */
 #define PTS_CACHE_LINE 64
 #define PTS_SIZE_BUCKETS 64
 #define PTS_PEERS_PER_BLOCK 64
@@ -46,6 +48,7 @@ struct pts_shared_header {
 	uint64_t drains;    /* The agent's sign of life. */
 	struct pts_shared_identity identity;
 	struct pts_shared_costs costs; /* Published by initialized. */
+	struct pts_shared_tables tables;
 	/*
 	 * The agent's, for --trace auto. The rank may write this many events in all, beyond the
 	 * welcome's. Once it has run out it only counts, until window changes.
@@ -59,6 +62,7 @@ enum pts_block_kind {
 	PTS_BLOCK_COUNTER,
 	PTS_BLOCK_PAIRS,
 	PTS_BLOCK_THREAD,
+	PTS_BLOCK_TABLES,
 };
 
 struct pts_block {
@@ -72,6 +76,7 @@ struct pts_shared_site {
 	uint64_t return_address;
 	uint64_t first_called;
 	char function[64];
+	uint32_t awaits; /* An enum pts_awaits. */
 };
 
 struct pts_shared_totals {
@@ -123,9 +128,10 @@ struct pts_shared_thread {
 	uint64_t polls, polls_start; /* The run of failed polls that is still open. */
 	uint32_t polls_site;
 	uint32_t tid;
-	uint64_t gap_flags;			/* For that PTS_OP_GAP. */
-	uint64_t requests;			/* Started, ever. */
-	uint64_t stalled_ns;			/* Spent waiting for room in the ring. */
+	uint64_t gap_flags;  /* For that PTS_OP_GAP. */
+	uint64_t requests;   /* Started, ever. */
+	uint64_t stalled_ns; /* Spent waiting for room in the ring. */
+	struct pts_shared_awaited awaited;
 	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent has copied the events before it. */
 	_Alignas(PTS_CACHE_LINE) struct pts_shared_event ring[];
 };

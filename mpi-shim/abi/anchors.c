@@ -1,13 +1,17 @@
 #include "mpi-shim/abi/anchors.h"
 
-#include <stdlib.h>
+#include "mpi-shim/core/shown.h"
+
+PTS_SAME_PLACE(pts_shared_flows, sent.messages, pts_peer_flows, sent.messages);
+PTS_SAME_PLACE(pts_shared_flows, received.hash_sum, pts_peer_flows, received.hash_sum);
+_Static_assert(sizeof(struct pts_shared_flows) == sizeof(struct pts_peer_flows), "flows");
 
 struct pts_flows pts_flows;
 
 void pts_flows_start(int world_size)
 {
-	free(pts_flows.peers);
-	pts_flows = (struct pts_flows){ .peers = calloc(world_size, sizeof(*pts_flows.peers)) };
+	pts_flows = (struct pts_flows){ pts_shown_allocate(world_size * sizeof(*pts_flows.peers)) };
+	pts_shown_tables()->flows = (uintptr_t)pts_flows.peers;
 	if (pts_flows.peers)
 		pts_flows.count = world_size;
 }

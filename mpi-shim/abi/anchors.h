@@ -43,11 +43,12 @@ static inline void pts_flow_add(struct pts_flow *flow, uint32_t hash, int messag
 	flow->hash_sum += messages * hash;
 }
 
-static inline void pts_comm_count_collective(struct pts_comm *comm, bool traced)
+static inline void pts_comm_count_collective(struct pts_comm *comm, const struct pts_call *call)
 {
 	comm->collectives++;
+	comm->last_state = call->state;
 	/* Another thread may have ended the gap while this call ran. */
-	if (!traced)
+	if (call->trace == PTS_TRACE_NOTHING)
 		comm->anchored = UINT64_MAX;
 }
 

@@ -24,7 +24,8 @@ struct stage {
 	struct pts_shared_pairs pairs, *pair_blocks[1];
 	uint64_t window;
 	/* Room for two records that end in arrays. */
-	_Alignas(struct pts_comm) char comm[sizeof(struct pts_comm) + sizeof(int)];
+	struct pts_comm comm;
+	int world_rank;
 	_Alignas(struct pts_shared_thread) char shared[sizeof(struct pts_shared_thread) +
 						       RING_LENGTH *
 							       sizeof(struct pts_shared_event)];
@@ -119,7 +120,7 @@ static void time_calls(void (*first)(void), void (*second)(void), int64_t *best)
 
 static bool set_stage(struct stage *stage)
 {
-	struct pts_comm *comm = (void *)stage->comm;
+	struct pts_comm *comm = &stage->comm;
 
 	memset(stage, 0, sizeof(*stage));
 	stage->thread = (struct pts_thread){
@@ -139,7 +140,8 @@ static bool set_stage(struct stage *stage)
 					   .return_address = SITE,
 					   .thread = &stage->thread };
 	*comm = (struct pts_comm){ .announced = true, .peers = 1, .holders = 1 };
-	comm->world_ranks[0] = PTS_KNOWN_RANK;
+	stage->world_rank = PTS_KNOWN_RANK;
+	comm->world_ranks = &stage->world_rank;
 	pts_flows_start(1);
 	return pts_map_put(&stage->thread.tallies, pts_site_key(SITE, pts_shim_tls.name / 2),
 			   &stage->tally);

@@ -49,7 +49,7 @@ PTS_INLINE void pts_collective(struct pts_call *call, pts_pattern *pattern,
 		pts_operation_submit(call, &operation, mode);
 		return;
 	}
-	pts_comm_count_collective(comm, false);
+	pts_comm_count_collective(comm, call);
 	if (operation.payload != PTS_NO_PAYLOAD)
 		pts_totals_add_bytes(totals, operation.payload);
 }

@@ -2,7 +2,18 @@
 
 #include <stdlib.h>
 
+#include "mpi-shim/core/shown.h"
 #include "mpi-shim/errno_guard.h"
+
+PTS_SAME_PLACE(pts_shared_comm, id, pts_comm, id);
+PTS_SAME_PLACE(pts_shared_comm, inter, pts_comm, inter);
+PTS_SAME_PLACE(pts_shared_comm, local_size, pts_comm, local_size);
+PTS_SAME_PLACE(pts_shared_comm, peers, pts_comm, peers);
+PTS_SAME_PLACE(pts_shared_comm, last_state, pts_comm, last_state);
+PTS_SAME_PLACE(pts_shared_comm, key, pts_comm, key);
+PTS_SAME_PLACE(pts_shared_comm, collectives, pts_comm, collectives);
+PTS_SAME_PLACE(pts_shared_comm, handle, pts_comm, handle);
+PTS_SAME_PLACE(pts_shared_comm, earlier, pts_comm, earlier);
 
 enum root_key {
 	KEY_WORLD = 1,
@@ -17,6 +28,7 @@ static MPI_Group world_group;
 static struct pts_map comms;	 /* By handle. */
 static struct pts_map creations; /* How many were made so far, by the hash of their members. */
 static uint32_t last_id;
+static struct pts_comm *last_record, *spare_records;
 
 static int world_rank_in(MPI_Group group, int rank)
 {
@@ -45,6 +57,26 @@ static uint64_t hash_members(MPI_Group group, int size, bool all)
 	return hash;
 }
 
+/* NULL without memory. */
+static struct pts_comm *make_record(struct pts_comm head)
+{
+	bool mutex = pts_lock_tables();
+	struct pts_comm *comm = spare_records;
+
+	if (comm) {
+		spare_records = comm->next_spare;
+		head.earlier = comm->earlier;
+	} else if ((comm = pts_shown_allocate(sizeof(*comm)))) {
+		head.earlier = last_record;
+		last_record = comm;
+		pts_shown_tables()->comms = (uintptr_t)comm;
+	}
+	if (comm)
+		*comm = head;
+	pts_unlock_tables(mutex);
+	return comm;
+}
+
 /*
  * The key is left as a hash of the members. The first and their number tell apart the parts of a
  * split; all_members is for when nothing else tells communicators apart.
@@ -71,13 +103,14 @@ static struct pts_comm *describe(MPI_Comm handle, bool all_members)
 		/* A sum is the same from both sides. */
 		head.key += hash_members(head.peer_group, head.peers, all_members);
 	}
-	struct pts_comm *comm = calloc(1, sizeof(*comm) + head.peers * sizeof(*comm->world_ranks));
+	head.world_ranks = calloc(head.peers, sizeof(*head.world_ranks));
+
+	struct pts_comm *comm = head.world_ranks ? make_record(head) : NULL;
 	if (!comm) {
+		free(head.world_ranks);
 		pts_mpi.Group_free(&head.peer_group);
 		pts_process_lacks_memory();
-		return NULL;
 	}
-	*comm = head;
 	return comm;
 }
 
@@ -86,12 +119,18 @@ void pts_comm_destroy(struct pts_comm *comm)
 	PTS_KEEP_ERRNO;
 
 	pts_mpi.Group_free(&comm->peer_group);
-	free(comm);
+	free(comm->world_ranks);
+
+	bool mutex = pts_lock_tables();
+	comm->next_spare = spare_records;
+	spare_records = comm;
+	pts_unlock_tables(mutex);
 }
 
 static struct pts_comm *add(struct pts_comm *comm, uint64_t handle, uint64_t key)
 {
 	comm->key = key;
+	comm->handle = handle;
 	bool mutex = pts_lock_tables();
 	struct pts_comm *former = pts_map_find(&comms, handle);
 	bool added = pts_map_put(&comms, handle, comm);

@@ -11,13 +11,17 @@ struct pts_comm {
 	bool announced; /* The agent has been told of it. */
 	bool inter;
 	int rank, local_size;
-	int peers; /* The size of the group that ranks in arguments refer to. */
-	MPI_Group peer_group;
+	int peers;	     /* The size of the group that ranks in arguments refer to. */
+	uint32_t last_state; /* See pts_shared_comm, as for handle and earlier. */
 	uint64_t key;
-	uint64_t children;		/* Collective creations on it so far. */
-	uint64_t collectives, anchored; /* See anchors.h. */
-	unsigned holders;		/* The table, and the requests that are under way. */
-	int world_ranks[];		/* Of peers, plus PTS_KNOWN_RANK; 0 until first needed. */
+	uint64_t collectives; /* See anchors.h, as for anchored. */
+	uint64_t handle;
+	struct pts_comm *earlier, *next_spare;
+	uint64_t anchored;
+	MPI_Group peer_group;
+	uint64_t children; /* Collective creations on it so far. */
+	unsigned holders;  /* The table, and the requests that are under way. */
+	int *world_ranks;  /* Of peers, plus PTS_KNOWN_RANK; 0 until first needed. */
 };
 
 #define PTS_KNOWN_RANK 4 /* Lifts every PTS_PEER_* above 0. */

@@ -39,7 +39,8 @@
 	X(ompi_mpi_comm_null)                                                                      \
 	X(ompi_mpi_comm_self)                                                                      \
 	X(ompi_mpi_comm_world)                                                                     \
-	X(ompi_mpi_op_no_op)
+	X(ompi_mpi_op_no_op)                                                                       \
+	X(ompi_request_null)
 #undef OMPI_PREDEFINED_GLOBAL
 #define OMPI_PREDEFINED_GLOBAL(type, global) ((type)pts_mpi.global)
 #define PTS_MAY_USE_HYDRA false

@@ -1,14 +1,25 @@
 #include "mpi-shim/abi/lifecycle.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
 
 #include "mpi-shim/abi/anchors.h"
 #include "mpi-shim/abi/calibration.h"
+#include "mpi-shim/core/shown.h"
 #include "mpi-shim/core/world.h"
 #include "mpi-shim/errno_guard.h"
 
 static uint64_t launchers_world;
 static int users; /* MPI_Init and the sessions that are open. */
+static nlink_t threads_before_init;
+
+/* Plus a constant; 0 if it is not known. */
+static nlink_t count_threads(void)
+{
+	struct stat tasks;
+
+	return stat("/proc/self/task", &tasks) ? 0 : tasks.st_nlink;
+}
 
 void pts_prepare_init(void)
 {
@@ -17,6 +28,7 @@ void pts_prepare_init(void)
 	if (pts_process.connected)
 		return;
 	pts_process_connect();
+	threads_before_init = count_threads();
 	if (pts_process.connected)
 		launchers_world = pts_world_from_launcher(PTS_MAY_USE_HYDRA);
 }
@@ -30,6 +42,10 @@ static void become_rank(struct pts_call *call, MPI_Group world)
 		pts_mpi.Group_free(&world);
 		return;
 	}
+	nlink_t threads = count_threads();
+
+	if (threads_before_init && threads > threads_before_init)
+		pts_shown_tables()->library_threads = threads - threads_before_init;
 	pts_comms_start(world);
 	pts_learn_type_sizes();
 	pts_mpi.Group_rank(world, &identity->world_rank);

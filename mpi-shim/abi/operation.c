@@ -67,7 +67,7 @@ void pts_operation_record(struct pts_call *call, const struct pts_operation *ope
 	if (operation->op == PTS_OP_SEND || operation->op == PTS_OP_RECEIVE) {
 		pts_operation_count_message(call, operation, 1);
 	} else if (operation->op == PTS_OP_COLLECTIVE && comm) {
-		pts_comm_count_collective(comm, call->trace != PTS_TRACE_NOTHING);
+		pts_comm_count_collective(comm, call);
 	}
 	if (operation->payload != PTS_NO_PAYLOAD)
 		pts_totals_add_bytes(call->totals, operation->payload);

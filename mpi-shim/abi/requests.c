@@ -1,19 +1,39 @@
 #include "mpi-shim/abi/request_table.h"
 
-#include <stdlib.h>
+#include "mpi-shim/core/shown.h"
 
-#include "mpi-shim/errno_guard.h"
+PTS_SAME_PLACE(pts_shared_request, op, pts_request_entry, request.operation.op);
+PTS_SAME_PLACE(pts_shared_request, peer, pts_request_entry, request.operation.peer);
+PTS_SAME_PLACE(pts_shared_request, tag, pts_request_entry, request.operation.tag);
+PTS_SAME_PLACE(pts_shared_request, comm, pts_request_entry, request.operation.comm);
+PTS_SAME_PLACE(pts_shared_request, bytes, pts_request_entry, request.operation.bytes);
+PTS_SAME_PLACE(pts_shared_request, flags, pts_request_entry, request.flags);
+PTS_SAME_PLACE(pts_shared_request, turn, pts_request_entry, request.turn);
+PTS_SAME_PLACE(pts_shared_request, older, pts_request_entry, older);
 
 uint64_t pts_requests_added;
 struct pts_request_table pts_requests;
 
+static bool make_slot(struct pts_map *map)
+{
+	if (pts_map_has_room(map))
+		return true;
+	struct pts_map_slot *slots = pts_shown_allocate(pts_map_next_size(map) * sizeof(*slots));
+
+	if (!slots)
+		return false;
+	pts_map_grow_into(map, slots);
+	pts_shown_tables()->slots = (uintptr_t)slots;
+	pts_shown_tables()->slot_count = map->mask + 1;
+	pts_shown_tables()->null_request = PTS_HANDLE(MPI_REQUEST_NULL);
+	return true;
+}
+
 bool pts_request_make_room(void)
 {
-	PTS_KEEP_ERRNO;
-
 	if (!pts_requests.spares)
-		pts_requests.spares = calloc(1, sizeof(*pts_requests.spares));
-	if (pts_requests.spares && pts_map_make_room(&pts_requests.newest))
+		pts_requests.spares = pts_shown_allocate(sizeof(*pts_requests.spares));
+	if (pts_requests.spares && make_slot(&pts_requests.newest))
 		return true;
 	pts_process_lacks_memory();
 	return false;
@@ -23,6 +43,8 @@ static void activate(struct pts_request *request, uint64_t number)
 {
 	PTS_ADD(request->starter->thread->shared->requests, 1);
 	request->flags |= PTS_REQUEST_ACTIVE;
+	if (request->operation.op == PTS_OP_COLLECTIVE && request->operation.comm)
+		request->turn = request->operation.comm->collectives + 1;
 	request->number = number || request->operation.op == PTS_OP_NONE
 				  ? number
 				  : ++pts_requests.last_number;

@@ -9,8 +9,8 @@
 #include "mpi-shim/abi/operation.h"
 
 enum pts_request_flag {
-	PTS_REQUEST_PERSISTENT = 1,
-	PTS_REQUEST_ACTIVE = 2,
+	PTS_REQUEST_PERSISTENT = PTS_SHARED_REQUEST_PERSISTENT,
+	PTS_REQUEST_ACTIVE = PTS_SHARED_REQUEST_ACTIVE,
 	PTS_REQUEST_CANCELLING = 4,
 	PTS_REQUEST_NO_STATUS = 8, /* A receive whose buffer size, in bytes_in, must do instead. */
 };
@@ -20,6 +20,7 @@ struct pts_request {
 	const struct pts_tally *starter; /* May belong to another thread. */
 	uint64_t number;		 /* As in events; 0 if the operation is PTS_OP_NONE. */
 	unsigned flags;
+	uint64_t turn; /* Of a collective: its number on its communicator. */
 };
 
 /* How many were ever added. Read before a call, it hides those that others add during the call. */

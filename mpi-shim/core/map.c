@@ -6,22 +6,33 @@
 
 #define FIRST_SIZE 64
 
+size_t pts_map_next_size(const struct pts_map *map)
+{
+	return map->slots ? 2 * (map->mask + 1) : FIRST_SIZE;
+}
+
+void pts_map_grow_into(struct pts_map *map, struct pts_map_slot *slots)
+{
+	struct pts_map grown = { slots, pts_map_next_size(map) - 1, map->count };
+
+	for (size_t i = 0; map->slots && i <= map->mask; i++)
+		if (map->slots[i].value)
+			*pts_map_slot(&grown, map->slots[i].key) = map->slots[i];
+	*map = grown;
+}
+
 bool pts_map_make_room(struct pts_map *map)
 {
 	if (pts_map_has_room(map))
 		return true;
 	PTS_KEEP_ERRNO;
-	size_t old_size = map->slots ? map->mask + 1 : 0;
-	size_t size = old_size ? 2 * old_size : FIRST_SIZE;
-	struct pts_map grown = { calloc(size, sizeof(*grown.slots)), size - 1, map->count };
+	struct pts_map_slot *former = map->slots;
+	struct pts_map_slot *slots = calloc(pts_map_next_size(map), sizeof(*slots));
 
-	if (!grown.slots)
+	if (!slots)
 		return false;
-	for (size_t i = 0; i < old_size; i++)
-		if (map->slots[i].value)
-			*pts_map_slot(&grown, map->slots[i].key) = map->slots[i];
-	free(map->slots);
-	*map = grown;
+	pts_map_grow_into(map, slots);
+	free(former);
 	return true;
 }
 

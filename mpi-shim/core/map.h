@@ -41,6 +41,10 @@ static inline bool pts_map_has_room(const struct pts_map *map)
 	return map->count < map->mask / 4;
 }
 
+/* The number of slots that it has after growing. */
+size_t pts_map_next_size(const struct pts_map *map);
+/* Grows into so many zeroed slots. The former ones are the caller's. */
+void pts_map_grow_into(struct pts_map *map, struct pts_map_slot *slots);
 /* For one more key. False without memory. Keeps errno. */
 bool pts_map_make_room(struct pts_map *map);
 

@@ -32,6 +32,10 @@ struct pts_process {
 	size_t size, used;
 	size_t rings;
 	struct pts_map sites;
+	struct {
+		char *next;
+		size_t left, taken;
+	} shown; /* See shown.h. */
 	struct pts_thread *spare_threads;
 };
 

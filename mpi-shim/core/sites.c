@@ -78,6 +78,7 @@ static uint32_t obtain_site(const struct pts_tally *tally)
 	site->return_address = tally->return_address;
 	site->first_called = pts_process.connected ? pts_stamp() : 0;
 	memcpy(site->function, pts_function_names[tally->function], PTS_NAME_SIZE);
+	site->awaits = pts_function_awaits[tally->function];
 	return id;
 }
 

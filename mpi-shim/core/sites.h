@@ -24,6 +24,7 @@ struct pts_tally {
 };
 
 extern const char pts_function_names[][PTS_NAME_SIZE];
+extern const uint8_t pts_function_awaits[];
 extern const char *pts_mpi_soname;
 
 static inline uint64_t pts_site_key(uintptr_t return_address, uint32_t function)

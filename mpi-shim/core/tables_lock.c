@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "mpi-shim/core/shown.h"
 #include "mpi-shim/errno_guard.h"
 
 struct pts_tables_lock pts_tables_lock = { .mutex = PTHREAD_MUTEX_INITIALIZER };
@@ -40,6 +41,7 @@ static void notice_concurrency(void)
 	if (!several_threads || !multiple_granted)
 		return;
 	PTS_STORE(pts_tables_lock.concurrent, true);
+	pts_shown_tables()->incomplete = true;
 	require_mutex();
 }
 
@@ -49,6 +51,7 @@ void pts_tables_allow_concurrency(void)
 
 	pthread_mutex_lock(&pts_tables_lock.mutex);
 	multiple_granted = true;
+	pts_shown_tables()->allows_threads = true;
 	if (commands < 0 || !(commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED))
 		require_mutex();
 	notice_concurrency();

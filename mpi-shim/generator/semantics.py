@@ -40,6 +40,7 @@ class Meaning(NamedTuple):
     prepare: str = ""  # Before the call is entered.
     hot: bool = False  # Worth having entry and exit inline.
     shortcut: Optional[Shortcut] = None
+    awaits: str = "UNKNOWN"  # An enum pts_awaits; `before` shows the agent what it names.
 
 
 TABLE: Dict[str, Meaning] = {}
@@ -57,10 +58,19 @@ def meaning_of(name: str) -> Meaning:
 
 def polling(meaning: Meaning, succeeded: str) -> Meaning:
     """A poll, with the condition under which it found something."""
-    return meaning._replace(kind="POLL", hot=True, shortcut=Shortcut(
+    return meaning._replace(kind="POLL", hot=True, awaits="NOTHING", shortcut=Shortcut(
         "struct pts_quick_poll", "pts_quick_enter_poll(&quick, caller)",
         f"if (PTS_LIKELY(rc == MPI_SUCCESS) && PTS_LIKELY(!({succeeded})) && "
         "pts_quick_leave_failed_poll(&quick)) return MPI_SUCCESS;", meaning.before))
+
+
+def awaiting(meaning: Meaning, awaits: str, show: str) -> Meaning:
+    return meaning._replace(awaits=awaits, before=f"{meaning.before} {show}")
+
+
+def meeting(meaning: Meaning, handle: str = "PTS_HANDLE(comm)") -> Meaning:
+    """A blocking call that every member must enter."""
+    return awaiting(meaning, "COLLECTIVE", f"pts_await_comm(call.shared, {handle});")
 
 
 # Start and end
@@ -80,16 +90,18 @@ STATUS = "MPI_Status own_status; status = pts_status_or(status, &own_status);"
 TO = "PTS_ENVELOPE(comm, dest, tag)"
 FROM = "PTS_ENVELOPE(comm, source, source_tag)"
 AWAIT_SOURCE = "pts_await(&call, PTS_HANDLE(comm), source); " + STATUS
+CHANNEL = "pts_await_channel(call.shared, comm, tag);"
 MATCHED = "struct pts_matched matched = pts_matched_before(message);"
 SEND = Meaning("_ count type dest tag comm", f"pts_send(&call, {TO}, count, type, mode);", hot=True)
 
 
 def habitual(meaning: Meaning, op: str, rank: str, leave: str, before: str = "") -> Meaning:
     arguments = f"PTS_OP_{op}, comm, {rank}, type"
-    return meaning._replace(
+    return awaiting(meaning._replace(
         before=f"pts_habit_note(&call, {arguments}); {meaning.before}",
         shortcut=Shortcut("struct pts_habit *", f"pts_habit_enter(&quick, caller, {arguments})",
-                          leave + " return rc;", before))
+                          leave + " return rc;",
+                          f"pts_await_channel(quick->shared, comm, tag); {before}")), op, CHANNEL)
 
 
 def receiving(parameters: str, action: str, before: str = AWAIT_SOURCE) -> Meaning:
@@ -103,7 +115,7 @@ row("Isend Ibsend Irsend Issend Send_init Bsend_init Rsend_init Ssend_init", SEN
 row("Psend_init", Meaning("_ partitions count type dest tag comm",
                           f"pts_send(&call, {TO}, partitions * count, type, mode);"))
 row("Recv", habitual(
-    receiving("_ _ type source _ comm status", "pts_receive(&call, comm, source, status);"),
+    receiving("_ _ type source tag comm status", "pts_receive(&call, comm, source, status);"),
     "RECEIVE", "source", "pts_habit_leave_receive(quick, rc, status);", STATUS))
 row("Irecv Recv_init",
     Meaning("_ _ _ source source_tag comm", f"pts_post(&call, {FROM}, mode);", hot=True))
@@ -111,17 +123,21 @@ row("Precv_init", Meaning("_ _ _ _ source source_tag comm", f"pts_post(&call, {F
 for form, leading, room in (
         ("", "_ count type dest tag _ rcount rtype source source_tag comm", "rcount, rtype"),
         ("_replace", "_ count type dest tag source source_tag comm", "count, type")):
-    row("Sendrecv" + form,
-        receiving(leading + " status", f"pts_exchange(&call, {TO}, count, type, status);"))
+    row("Sendrecv" + form, awaiting(
+        receiving(leading + " status", f"pts_exchange(&call, {TO}, count, type, status);"),
+        "EXCHANGE",
+        f"pts_await_channel(call.shared, comm, source_tag); pts_await_departure(&call, {TO});"))
     row("Isendrecv" + form, Meaning(
         leading + " request", f"pts_start_exchange(&call, {TO}, count, type, {FROM}, "
         f"source == MPI_PROC_NULL ? 0 : pts_bytes({room}), *request);"))
 row("Start", Meaning("request", "pts_start(&call, 1, request);", hot=True))
 row("Startall", Meaning("count requests", "pts_start(&call, count, requests);"))
 
-row("Probe", Meaning("source _ comm status", "pts_probe(&call, comm, status);", AWAIT_SOURCE))
-row("Mprobe", Meaning("source _ comm message status", "pts_match(&call, comm, *message, status);",
-                      AWAIT_SOURCE))
+PROBE = awaiting(Meaning("source tag comm status", "pts_probe(&call, comm, status);", AWAIT_SOURCE),
+                 "RECEIVE", CHANNEL)
+row("Probe", PROBE)
+row("Mprobe", PROBE._replace(parameters="source tag comm message status",
+                             success="pts_match(&call, comm, *message, status);"))
 row("Iprobe", polling(Meaning("_ _ comm flag status", "if (*flag) pts_probe(&call, comm, status);",
                               STATUS), "*flag"))
 row("Improbe", polling(Meaning("_ _ comm flag message status",
@@ -158,13 +174,15 @@ ONLY = "pts_completed_only(&call, waiting, rc);"
 ANY = "pts_completed_one(&call, waiting, rc, index);"
 ALL = "pts_completed_all(&call, waiting, rc);"
 SOME = "pts_completed_some(&call, waiting, rc, done, indices);"
-row("Wait", completing("requests status", ONLY))
+REQUESTS = "pts_await_requests(call.shared, waiting);"
+row("Wait", awaiting(completing("requests status", ONLY), "ONE",
+                     "pts_await_request(call.shared, waiting);"))
 row("Test", completing("requests flag status", ONLY, "*flag"))
-row("Waitany", completing("count requests index status", ANY))
+row("Waitany", awaiting(completing("count requests index status", ANY), "ANY", REQUESTS))
 row("Testany", completing("count requests index flag status", ANY, "*flag"))
-row("Waitall", completing("count requests status", ALL))
+row("Waitall", awaiting(completing("count requests status", ALL), "ALL", REQUESTS))
 row("Testall", completing("count requests flag status", ALL, "*flag"))
-row("Waitsome", completing("count requests done indices status", SOME))
+row("Waitsome", awaiting(completing("count requests done indices status", SOME), "ANY", REQUESTS))
 row("Testsome", completing("count requests done indices status", SOME, "*done > 0"))
 row("Request_free", Meaning(
     "request", "pts_freed_request(&call, waiting);",
@@ -196,6 +214,8 @@ def collective(name: str, pattern: str, parameters: str, fields: str) -> None:
     arguments = f"&(struct pts_collective){{ .comm = comm, {root}{fields} }}"
     meaning = Meaning(parameters + " comm", f"pts_collective(&call, {pattern}, {arguments}, mode);")
     row(f"I{name.lower()} {name}_init", meaning)
+    if not name.startswith("Neighbor"):
+        meaning = meeting(meaning)
     row(name, meaning._replace(hot=name in FREQUENT_COLLECTIVES))
 
 
@@ -246,7 +266,7 @@ def freeing(handle: str) -> Meaning:
 
 row("Comm_dup Comm_dup_with_info Comm_create Comm_split Comm_split_type Intercomm_merge "
     "Cart_create Cart_sub Graph_create Dist_graph_create Dist_graph_create_adjacent",
-    Meaning("comm ... made", f"pts_comm_add_child({PARENT}, *made);"))
+    meeting(Meaning("comm ... made", f"pts_comm_add_child({PARENT}, *made);")))
 row("Comm_idup Comm_idup_with_info", Meaning("comm ... made _", twin("PTS_HANDLE")))
 row("Comm_create_group", Meaning("... tag made", by_members("tag")))
 row("Intercomm_create", Meaning("... made", by_members("0")))  # Only the leaders use the tag.
@@ -254,11 +274,11 @@ row("Comm_create_from_group Intercomm_create_from_groups",
     Meaning("... tag _ _ made", by_members("pts_hash_text(0, tag)")))
 row("Comm_accept Comm_connect Comm_join", Meaning("... made", "pts_comm_add_by_members(*made, 0);"))
 row("Comm_spawn Comm_spawn_multiple", Meaning("... made _", "pts_comm_add_by_members(*made, 0);"))
-row("Win_create Win_create_dynamic", Meaning("... comm made", twin("PTS_HANDLE")))
-row("Win_allocate Win_allocate_shared", Meaning("... comm _ made", twin("PTS_HANDLE")))
-row("File_open", Meaning("comm ... made", twin("PTS_OTHER_HANDLE")))
-row("Comm_free Comm_disconnect Win_free", freeing("PTS_HANDLE"))
-row("File_close", freeing("PTS_OTHER_HANDLE"))
+row("Win_create Win_create_dynamic", meeting(Meaning("... comm made", twin("PTS_HANDLE"))))
+row("Win_allocate Win_allocate_shared", meeting(Meaning("... comm _ made", twin("PTS_HANDLE"))))
+row("File_open", meeting(Meaning("comm ... made", twin("PTS_OTHER_HANDLE"))))
+row("Comm_free Comm_disconnect Win_free", meeting(freeing("PTS_HANDLE"), "handle"))
+row("File_close", meeting(freeing("PTS_OTHER_HANDLE"), "handle"))
 
 # One-sided
 
@@ -276,7 +296,8 @@ row("Fetch_and_op", Meaning(
 row("Compare_and_swap", Meaning(
     "_ _ _ type target _ win", "pts_fetch_and_update(&call, win, target, 1, type, false, mode);"))
 row("Win_fence",
-    Meaning("_ win", "pts_together(&call, pts_comm_find(&call, PTS_HANDLE(win)), mode);"))
+    meeting(Meaning("_ win", "pts_together(&call, pts_comm_find(&call, PTS_HANDLE(win)), mode);"),
+            "PTS_HANDLE(win)"))
 AWAIT_TARGET = "pts_await(&call, PTS_HANDLE(win), target);"
 row("Win_lock", Meaning("_ target _ win", before=AWAIT_TARGET))
 row("Win_unlock Win_flush Win_flush_local", Meaning("target win", before=AWAIT_TARGET))

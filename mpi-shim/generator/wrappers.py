@@ -6,8 +6,9 @@ from typing import Dict, List
 from prototypes import Parameter, Prototype
 from semantics import Shortcut, meaning_of
 
-HEADERS = ["abi/collectives", "abi/completion", "abi/error_handlers", "abi/file_io",
-           "abi/habits", "abi/lifecycle", "abi/one_sided", "abi/point_to_point", "numbering"]
+HEADERS = ["abi/awaited", "abi/collectives", "abi/completion", "abi/error_handlers",
+           "abi/file_io", "abi/habits", "abi/lifecycle", "abi/one_sided", "abi/point_to_point",
+           "numbering"]
 # MPI_Pcontrol's further arguments are for other tools: pass on those that registers can hold.
 VARIADIC = ([Parameter("void *", f"word{i}") for i in range(5)]
             + [Parameter("double ", f"real{i}") for i in range(8)])
@@ -105,6 +106,9 @@ def backend_source(prototypes: Dict[str, Prototype], numbers: Dict[str, int]) ->
         "};\n",
         "const char pts_function_names[PTS_FUNCTIONS][PTS_NAME_SIZE] = {",
         *(f'\t[{numbers[name]}] = "MPI_{name}",' for name in prototypes),
+        "};\n",
+        "const uint8_t pts_function_awaits[PTS_FUNCTIONS] = {",
+        *(f"\t[{numbers[name]}] = PTS_AWAITS_{meaning_of(name).awaits}," for name in prototypes),
         "};\n",
         "PTS_EXPORT const struct pts_backend pts_backend = {",
         "\tPTS_NUMBERING, pts_library_bind, wrappers, next_by_name",

@@ -36,6 +36,7 @@ void pts_rank_reader_free(struct pts_rank_reader *reader)
 	pts_table_clear(&reader->site_by_pc);
 	free(reader->site_pcs.items);
 	free(reader->sites.items);
+	free(reader->watch.stall);
 	free(reader->counters.items);
 	free(reader->pairs.items);
 	free(reader->rings.items);
@@ -168,6 +169,8 @@ static bool add_block(void *reader, void *block, uint32_t kind, size_t size)
 		return size >= sizeof(struct pts_shared_pairs) && add_pairs(reader, block);
 	case PTS_BLOCK_THREAD:
 		return size >= sizeof(struct pts_shared_thread) && add_ring(reader, block, size);
+	case PTS_BLOCK_TABLES:
+		return size > 0;
 	default:
 		return false;
 	}

@@ -7,6 +7,7 @@
 #include "base/array.h"
 #include "base/table.h"
 #include "mpi-shim/shared.h"
+#include "recording/stall.h"
 
 struct pts_rank_counter {
 	const struct pts_shared_counter *shared;
@@ -31,6 +32,18 @@ struct pts_rank_ring {
 	struct pts_stream stream; /* For that thread. Putting it together for each row stalls. */
 };
 
+/* See rank_stall.h. */
+struct pts_rank_watch {
+	struct pts_stall *stall;
+	const struct pts_shared_thread *waiter;
+	uint64_t calls;
+	uint32_t kind;
+	int64_t looked_at;	 /* 0 if the node was frozen then. */
+	int64_t facts_logged_at; /* 0 unless the log has those of this stall. */
+	unsigned stalls_logged;
+	bool is_described, is_open_in_log;
+};
+
 struct pts_rank_reader {
 	struct pts_rank_context context;
 	struct pts_shared_header *header;
@@ -41,6 +54,7 @@ struct pts_rank_reader {
 	int32_t world_rank, world_size;
 	PTS_ARRAY(uint64_t) site_pcs;			 /* By id less 1. */
 	PTS_ARRAY(const struct pts_shared_site *) sites; /* Likewise. */
+	struct pts_rank_watch watch;
 	struct pts_table site_by_pc;
 	PTS_ARRAY(struct pts_rank_counter) counters;
 	PTS_ARRAY(struct pts_rank_pairs) pairs;
@@ -64,5 +78,8 @@ void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, con
 void pts_rank_reader_damaged(struct pts_rank_reader *reader);
 /* Returns the number of events newly lost. */
 int64_t pts_rank_reader_drain_ring(struct pts_rank_reader *reader, size_t index);
+/* Replaces the facts of *stall, which may move. waiter is the thread that is in a call, or NULL. */
+void pts_rank_reader_add_facts(const struct pts_rank_reader *reader,
+			       const struct pts_shared_thread *waiter, struct pts_stall **stall);
 
 #endif

@@ -5,6 +5,7 @@
 #include "agent/markers.h"
 #include "agent/process_polling.h"
 #include "agent/procfs.h"
+#include "agent/rank_stall.h"
 #include "base/clock.h"
 #include "base/system.h"
 
@@ -134,10 +135,18 @@ static uint32_t translate_tid(void *owner, uint32_t own_tid)
 	return pts_procfs_translate_tid(owner, (pid_t)own_tid);
 }
 
+static void watch_rank(const struct pts_recorder *recorder, struct pts_process *process)
+{
+	pts_rank_reader_watch(process->rank,
+			      process->ended ? process->end : pts_clock_ns(CLOCK_MONOTONIC),
+			      pts_table_count(&process->threads), pts_is_frozen(&recorder->freeze));
+}
+
 static void close_rank(struct pts_recorder *recorder, struct pts_process *process)
 {
 	recorder->log.lost_events += pts_rank_reader_drain(process->rank);
 	pts_rank_reader_count(process->rank, process->end);
+	pts_rank_reader_log_stall(process->rank, process->end, PTS_STALL_AT_END);
 	pts_rank_reader_finish(process->rank, process->end);
 	pts_rank_reader_free(PTS_MOVE(process->rank));
 }
@@ -203,6 +212,7 @@ static void prepare_flush(struct pts_process *process)
 		int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
 
 		pts_rank_reader_open_calls(process->rank, now);
+		pts_rank_reader_log_stall(process->rank, now, PTS_STALL_AT_FLUSH);
 		pts_rank_reader_count(process->rank, now);
 	}
 	pts_writer_seal(process->writer);
@@ -233,6 +243,8 @@ static void drain_process(void *context, void *subject)
 	process->inbox.count = 0;
 	process->asks_for_drain = false;
 	pts_call_history_forget_before(&process->calls, start - IN_FLIGHT_NS);
+	if (process->rank)
+		watch_rank(recorder, process);
 	if (process->rank && process->ended && process->end <= start)
 		close_rank(recorder, process);
 	if (recorder->round.flushes)
@@ -347,9 +359,19 @@ int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err 
 	return rc;
 }
 
+/* The job may be killed with its agents at any moment, and the log should then tell why. */
+static bool some_rank_stalls(const struct pts_recorder *recorder)
+{
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		if (process->rank && pts_rank_reader_has_news(process->rank))
+			return true;
+	return false;
+}
+
 int pts_recorder_keep_up(struct pts_recorder *recorder, struct pts_err *err)
 {
-	if (pts_costs_flush_is_due(&recorder->costs, &recorder->processes))
+	if (pts_costs_flush_is_due(&recorder->costs, &recorder->processes) ||
+	    some_rank_stalls(recorder))
 		return pts_recorder_flush(recorder, false, err);
 	run_thorough_round(recorder, false);
 	return 0;

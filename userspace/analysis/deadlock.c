@@ -166,8 +166,9 @@ static void weigh_collective(struct judge *judge, struct need *need)
 
 static struct need weigh(struct judge *judge, size_t rank, const struct pts_fact *fact)
 {
-	struct need need = { rank, fact, PTS_HOLD_UNDER_WAY, PTS_FREE_VERTEX, PTS_NOBODY,
-			     NULL, true };
+	struct need need = {
+		rank, fact, PTS_HOLD_UNDER_WAY, PTS_FREE_VERTEX, PTS_NOBODY, NULL, true
+	};
 
 	if (fact->kind == PTS_FACT_COLLECTIVE) {
 		weigh_collective(judge, &need);

@@ -28,10 +28,11 @@ enum pts_hold_reason {
 /* What holds up one rank. Ranks are indexes into the list that was judged. */
 struct pts_hold {
 	enum pts_hold_reason reason;
-	bool is_stuck; /* It waits for ever. False for one that has finalized or exited. */
+	bool is_stuck;	/* It waits for ever. False for one that has finalized or exited. */
 	size_t blocker; /* Whom it waits for, or PTS_NOBODY. If it is stuck, for one that is too. */
-	size_t first_awaited, awaited_count; /* All those; the waiters of a collective share them. */
-	const struct pts_fact *fact;	     /* What it waits for, or NULL. */
+	size_t first_awaited,
+		awaited_count;	     /* All those; the waiters of a collective share them. */
+	const struct pts_fact *fact; /* What it waits for, or NULL. */
 };
 
 struct pts_deadlock {

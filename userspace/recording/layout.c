@@ -261,6 +261,20 @@ static const struct pts_column mark_value_columns[] = {
 	PLAIN(mark_value, sum),	 PLAIN(mark_value, min),  PLAIN(mark_value, max),
 	PLAIN(mark_value, last),
 };
+static const struct pts_column stall_columns[] = {
+	DELTA(stall, time),	PLAIN(stall, kind),	 PLAIN(stall, flags), PLAIN(stall, site),
+	DELTA(stall, still_ns), DELTA(stall, described), PLAIN(stall, ended), PLAIN(stall, facts),
+};
+static const struct pts_column stall_fact_columns[] = {
+	DELTA(stall_fact, time),  PLAIN(stall_fact, kind), PLAIN(stall_fact, flags),
+	DELTA(stall_fact, peer),  PLAIN(stall_fact, tag),  PLAIN(stall_fact, comm),
+	PLAIN(stall_fact, count),
+};
+static const struct pts_column whereabouts_columns[] = {
+	DELTA(whereabouts, time),   DELTA(whereabouts, asked), DELTA(whereabouts, tid),
+	PLAIN(whereabouts, stack),  PLAIN(whereabouts, site),  PLAIN(whereabouts, source),
+	PLAIN(whereabouts, age_ns), PLAIN(whereabouts, state),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -301,6 +315,9 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_VISIT] = LAYOUT(visit),
 	[PTS_KIND_MARK_TOTAL] = LAYOUT(mark_total),
 	[PTS_KIND_MARK_VALUE] = LAYOUT(mark_value),
+	[PTS_KIND_STALL] = LAYOUT(stall),
+	[PTS_KIND_STALL_FACT] = LAYOUT(stall_fact),
+	[PTS_KIND_WHEREABOUTS] = LAYOUT(whereabouts),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

@@ -62,6 +62,10 @@ enum pts_kind {
 	PTS_KIND_VISIT,
 	PTS_KIND_MARK_TOTAL,
 	PTS_KIND_MARK_VALUE,
+	/* Where a rank stands still, for one process. */
+	PTS_KIND_STALL,
+	PTS_KIND_STALL_FACT,
+	PTS_KIND_WHEREABOUTS,
 	PTS_KIND_LIMIT
 };
 
@@ -570,6 +574,42 @@ struct pts_mark_value_row {
 	int64_t mark;
 	int64_t count;
 	int64_t sum, min, max, last;
+};
+
+/*
+ * What a rank waits for, as in stall.h. Each flush repeats the row of a long wait, and the first
+ * after it has one without facts. A rank also gets one when it ends, and for each ctl stacks.
+ */
+struct pts_stall_row {
+	int64_t time;
+	int64_t kind, flags, site, still_ns;
+	int64_t described; /* The time of its facts, or 0. */
+	int64_t ended;	   /* 1 if the process ended at time. */
+	int64_t facts;	   /* How many there are. */
+};
+
+struct pts_stall_fact_row {
+	int64_t time;
+	int64_t kind, flags, peer, tag, comm, count;
+};
+
+enum pts_stack_source {
+	PTS_STACK_UNKNOWN,
+	PTS_STACK_PRESENT, /* Read from a thread that was not running. */
+	PTS_STACK_SAMPLED, /* Its last sample. */
+	PTS_STACK_SITE,	   /* Only the MPI call's site is known. */
+	PTS_STACK_SEARCHED /* Read, but its frame pointer had to be guessed. */
+};
+
+/* Where a thread was when ctl stacks asked. A process's rows and its stall have the same time. */
+struct pts_whereabouts_row {
+	int64_t time;
+	int64_t asked; /* The order's instant, on CLOCK_REALTIME. */
+	int64_t tid;
+	int64_t stack, site; /* As in a sample. */
+	int64_t source;
+	int64_t age_ns; /* Of the sample. */
+	int64_t state;	/* The kernel's letter, or 'F' on a frozen node. */
 };
 
 #endif
