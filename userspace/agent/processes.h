@@ -28,6 +28,9 @@ struct pts_thread {
 	char name[PTS_TASK_NAME_SIZE];
 	struct pts_wanted_pages wanted_pages;
 	struct pts_recent_accesses accesses;
+	struct {
+		int64_t time, stack, site;
+	} last_sample; /* That had a stack. */
 };
 
 /* From a thread's stat file in procfs. */

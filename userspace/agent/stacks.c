@@ -145,13 +145,18 @@ uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sampl
 	return missing;
 }
 
-static void describe_instruction(const struct pts_sample *sample, struct pts_sample_row *row)
+static void follow_thread(const struct pts_sample *sample, struct pts_sample_row *row)
 {
 	struct pts_thread *thread =
 		pts_table_find(&sample->process->threads, &sample->tid, sizeof(sample->tid));
 	struct pts_code code;
 
-	if (thread && row->stack && !row->site && !row->kernel_stack &&
+	if (!thread || !row->stack)
+		return;
+	thread->last_sample.time = row->time;
+	thread->last_sample.stack = row->stack;
+	thread->last_sample.site = row->site;
+	if (!row->site && !row->kernel_stack &&
 	    locate((void *)sample, sample->registers.value[PTS_REG_PC], &code))
 		pts_accesses_describe(&thread->accesses, &code, &sample->registers, row);
 }
@@ -179,8 +184,8 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 	struct pts_sample_row row;
 	uint64_t missing = pts_stacks_describe(stacks, sample, &row);
 
-	describe_instruction(sample, &row);
 	glimpse(sample, &row);
+	follow_thread(sample, &row);
 	sample->process->bill.sampled_ns += sample->weight_ns;
 	pts_writer_append(sample->process->writer,
 			  pts_stream_of(PTS_KIND_SAMPLE, sample->process->number), &row);

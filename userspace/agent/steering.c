@@ -1,6 +1,7 @@
 #include "agent/steering.h"
 
 #include "agent/recorder.h"
+#include "agent/whereabouts.h"
 #include "control/folder.h"
 
 /* So that a flood of orders cannot keep the agent from its ranks. */
@@ -18,6 +19,7 @@ static const struct {
 	pts_action *carry_out;
 } actions[] = {
 	{ "flush", flush },
+	{ "stacks", pts_whereabouts_log },
 	{ "freeze", pts_freeze_action },
 	{ "thaw", pts_thaw_action },
 };

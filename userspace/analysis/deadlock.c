@@ -263,13 +263,13 @@ static int telling_power(const struct judge *judge, const struct need *need)
 static void explain(struct judge *judge, const struct need *need)
 {
 	struct pts_deadlock *verdict = judge->verdict;
-	struct pts_hold *hold = &verdict->holds[need->rank];
+	struct pts_holdup *hold = &verdict->holds[need->rank];
 
-	*hold = (struct pts_hold){ .reason = need->reason,
-				   .is_stuck = !is_free(judge, vertex_of(need->rank)),
-				   .blocker = blocker_of(judge, need),
-				   .first_awaited = verdict->awaited.count,
-				   .fact = need->fact };
+	*hold = (struct pts_holdup){ .reason = need->reason,
+				     .is_stuck = !is_free(judge, vertex_of(need->rank)),
+				     .blocker = blocker_of(judge, need),
+				     .first_awaited = verdict->awaited.count,
+				     .fact = need->fact };
 	verdict->stuck += hold->is_stuck;
 	if (need->party) {
 		hold->first_awaited = need->party->first;
@@ -323,7 +323,7 @@ static void consider_chain(struct judge *judge, size_t first)
 static bool find_chain(struct judge *judge)
 {
 	PTS_AUTO(memory) size_t *walk_of = calloc(judge->count + 1, sizeof(*walk_of));
-	const struct pts_hold *holds = judge->verdict->holds;
+	const struct pts_holdup *holds = judge->verdict->holds;
 
 	for (size_t start = 0; walk_of && start < judge->count; start++) {
 		size_t at = start, last = PTS_NOBODY;

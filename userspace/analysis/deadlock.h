@@ -26,7 +26,7 @@ enum pts_hold_reason {
 };
 
 /* What holds up one rank. Ranks are indexes into the list that was judged. */
-struct pts_hold {
+struct pts_holdup {
 	enum pts_hold_reason reason;
 	bool is_stuck;	/* It waits for ever. False for one that has finalized or exited. */
 	size_t blocker; /* Whom it waits for, or PTS_NOBODY. If it is stuck, for one that is too. */
@@ -36,7 +36,7 @@ struct pts_hold {
 };
 
 struct pts_deadlock {
-	struct pts_hold *holds; /* One for each rank. */
+	struct pts_holdup *holds; /* One for each rank. */
 	PTS_ARRAY(size_t) awaited;
 	size_t stuck; /* How many ranks are. If 0, there is no deadlock, and the rest is empty. */
 	/*

@@ -13,6 +13,7 @@ static const struct pts_ctl_action flush = { "flush", NULL, "Bring the logs up t
 
 static const struct pts_ctl_action *const actions[] = {
 	&flush,
+	&pts_ctl_stacks,
 	&pts_ctl_freeze,
 	&pts_ctl_thaw,
 };

@@ -23,4 +23,6 @@ struct pts_ctl_action {
 
 extern const struct pts_ctl_action pts_ctl_freeze, pts_ctl_thaw;
 
+extern const struct pts_ctl_action pts_ctl_stacks;
+
 #endif

@@ -34,6 +34,7 @@ static analysis *const analyses[] = {
 	pts_reduce_node_metrics, /* node_counters, node_metrics */
 	pts_reduce_metrics,	 pts_reduce_cpus,    pts_reduce_traffic,   pts_reduce_outliers,
 	pts_reduce_caches,	 pts_analyse_events, pts_analyse_findings, /* findings, checks */
+	pts_analyse_hang,
 };
 
 int pts_run_rank_reducers(struct pts_rank_totals *totals, struct pts_err *err)

@@ -18,9 +18,11 @@ PTS_MUST_CHECK int pts_run_node_reducers(struct pts_reduction *reduction,
 /* Once, on the joined tables. */
 PTS_MUST_CHECK int pts_run_analyses(struct pts_reduction *reduction, struct pts_err *err);
 
-/* The last two. userspace/analysis defines them, so that the merge includes nothing from there. */
+/* The last three. userspace/analysis defines them, so that the merge includes nothing from there.
+ */
 PTS_MUST_CHECK int pts_analyse_events(struct pts_reduction *reduction, struct pts_err *err);
 PTS_MUST_CHECK int pts_analyse_findings(struct pts_reduction *reduction, struct pts_err *err);
+PTS_MUST_CHECK int pts_analyse_hang(struct pts_reduction *reduction, struct pts_err *err);
 /* It defines this virtual table too. */
 PTS_MUST_CHECK int pts_imbalance_table_add(sqlite3 *db, struct pts_err *err);
 
