@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "agent/freeze_choice.h"
+#include "agent/marker_reader.h"
 #include "agent/recorder.h"
 #include "control/pact.h"
 
@@ -29,12 +30,22 @@ static void postpone(struct pts_recorder *recorder, int64_t until)
 	recorder->freeze.postponed_until = until;
 	pts_costs_postpone(&recorder->costs, &recorder->processes, ns);
 	pts_stats_postpone(recorder->stats, ns);
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		pts_marker_reader_postpone(process->markers, ns);
+}
+
+/* Regions are timed in the process, where the merge cannot cut a freeze out of their totals. */
+static void hold_regions(struct pts_recorder *recorder, bool holds)
+{
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		pts_marker_reader_hold(process->markers, PTS_HOLD_FROZEN, holds);
 }
 
 static void release(struct pts_recorder *recorder)
 {
 	struct pts_freeze *freeze = &recorder->freeze;
 
+	hold_regions(recorder, false);
 	freeze->thawed_at = pts_hold_release(PTS_MOVE(freeze->hold));
 	postpone(recorder, freeze->thawed_at);
 	log_edge(recorder, freeze->thawed_at, false);
@@ -95,6 +106,7 @@ static int begin(struct pts_recorder *recorder, int64_t number, struct pts_err *
 
 	int rc = pts_freeze_choose(&recorder->processes, hold, err);
 
+	hold_regions(recorder, true);
 	rc = rc ?: pts_hold_watch(hold, PTS_FREEZE_PULSE_S, err);
 	rc = rc ?: close_intervals(recorder, err);
 	rc = rc ?: beat(recorder, err);

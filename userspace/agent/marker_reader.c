@@ -193,6 +193,12 @@ void pts_marker_reader_hold(struct pts_marker_reader *reader, enum pts_marker_ho
 				pts_timebase_stamp(reader->context.timebase));
 }
 
+void pts_marker_reader_postpone(struct pts_marker_reader *reader, int64_t ns)
+{
+	if (reader)
+		reader->context.joined += ns;
+}
+
 int64_t pts_marker_reader_take_cost_ns(struct pts_marker_reader *reader)
 {
 	double visit_ps = PTS_LOAD(reader->header->visit_ps);

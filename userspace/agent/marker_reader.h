@@ -32,6 +32,8 @@ void pts_marker_reader_finish(struct pts_marker_reader *reader, int64_t realtime
 /* Stops the time of the process's regions, or lets it go on. Accepts NULL. */
 void pts_marker_reader_hold(struct pts_marker_reader *reader, enum pts_marker_hold hold,
 			    bool holds);
+/* Leaves so much time out of the age by which visits are allowed. Accepts NULL. */
+void pts_marker_reader_postpone(struct pts_marker_reader *reader, int64_t ns);
 /* What the calls have cost since this was last asked. */
 int64_t pts_marker_reader_take_cost_ns(struct pts_marker_reader *reader);
 /* False while a ring may fill before the next calm drain. Accepts NULL. */

@@ -1,0 +1,135 @@
+"""A freeze under each sampler, MPI and way of launching, and the ways in which one ends early."""
+
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from cluster import mpirun_on
+from frozen_jobs import Standstill, agent_of, await_running, expected_output, is_stopped, status
+from harness import PTSAMPLE, build, mpirun
+from live import Running, wait_until
+from ordinary_user import machine
+
+__all__ = ["machine"]
+NODES = ["node1", "node2"]
+FROZEN_S = 2
+
+
+@pytest.fixture(scope="module")
+def workloads(tmp_path_factory):
+    home = tmp_path_factory.mktemp("bin")
+    return lambda mpi="openmpi": build("steer/standstill.c", home, mpi=mpi, name=mpi)
+
+
+def freeze_for_a_while(job):
+    ranks = job.halfway()
+    job.ctl("freeze")
+    time.sleep(FROZEN_S)
+    assert all(map(is_stopped, ranks))
+    assert not any(is_stopped(status(pid)["PPid"]) for pid in ranks)
+    assert "by itself" not in job.ctl("thaw").stdout
+    assert job.conclude().result.stdout == expected_output()
+
+
+def assert_own_times(job):
+    gap_s = job.own(0)["gap_s"]
+    assert job.value("SELECT frozen_s FROM run") == pytest.approx(gap_s, abs=0.3)
+    assert job.value("SELECT compute_s FROM ranks WHERE rank = 0") == pytest.approx(
+        job.own(0)["cpu_s"], abs=0.3)
+    assert job.value("SELECT time_s FROM mpi_calls WHERE function = 'MPI_Recv'") == pytest.approx(
+        job.own(1)["middle_s"] - gap_s, abs=0.3)
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("sampler, mpi, trace", [
+    ("perf", "openmpi", "auto"), ("timer", "mpich", "auto"), ("perf", "mpich", "off"),
+    ("timer", "openmpi", "off"), ("ebpf", "mpich", "off")])
+def test_each_sampler_leaves_the_freeze_out(machine, sampler, mpi, trace):
+    home = machine.home / f"{sampler}-{mpi}"
+    home.mkdir()
+    home.chmod(0o777)
+    with Standstill(home, mpirun(2, mpi), machine.program("steer/standstill.c", mpi=mpi),
+                    flags=["--trace", trace], prefix=machine.limited_to(sampler),
+                    program=[machine.ptsample], cwd=home,
+                    env={"HOME": str(home), "TMPDIR": str(home)}) as job:
+        freeze_for_a_while(job)
+    assert job.value("SELECT sampler FROM run") == sampler
+    assert_own_times(job)
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_under_the_launcher(tmp_path, workloads, mpi):
+    with Standstill(tmp_path, [], workloads(mpi), program=[*mpirun(2, mpi), PTSAMPLE]) as job:
+        freeze_for_a_while(job)
+    assert job.value("SELECT frozen_s FROM run") >= FROZEN_S
+
+
+def test_ranks_without_mpi_stop_on_all_nodes(tmp_path, cluster):
+    script = f"echo $$ ready; while [ ! -e {tmp_path}/go ]; do sleep 0.1; done"
+    with Running(tmp_path / "out", *mpirun_on(NODES), "sh", "-c", script,
+                 prefix=cluster.prefix) as job:
+        job.await_output("ready", 2)
+        ranks = job.output().split()[::2]
+        job.ctl("freeze")
+        assert all(map(is_stopped, ranks))
+        assert not any(is_stopped(status(pid)["PPid"]) for pid in ranks)
+        job.ctl("thaw")
+        (tmp_path / "go").touch()
+        job.finish()
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+@pytest.mark.parametrize("send, number", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_a_signal_ends_a_frozen_job(tmp_path, workloads, mpi, send, number):
+    with Standstill(tmp_path, mpirun(2, mpi), workloads(mpi), start_new_session=True,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as job:
+        ranks = job.halfway()
+        job.ctl("freeze")
+        send(job.process.pid, number)
+        assert "result" not in job.finish(None).result.stdout
+    wait_until(lambda: not any(os.path.exists(f"/proc/{pid}/fd/1") for pid in ranks), "they ended")
+
+
+@pytest.fixture
+def job(tmp_path, workloads, cluster):
+    with Standstill(tmp_path, mpirun_on(NODES), workloads(), prefix=cluster.prefix) as running:
+        running.ranks = running.halfway()
+        yield running
+
+
+def test_a_freeze_ends_at_its_limit(job):
+    assert "for at most 1.5 s" in job.ctl("freeze", "1.5").stdout
+    await_running(*job.ranks)
+    assert "had thawed by itself: its time was up" in job.ctl("thaw").stdout
+    assert "its time was up" in job.conclude().notes()
+
+
+def test_all_nodes_follow_a_rank_that_is_continued(job):
+    job.ctl("freeze")
+    os.kill(job.ranks[0], signal.SIGCONT)
+    await_running(job.ranks[1])
+    assert "something else continued a frozen process" in job.conclude().notes()
+
+
+def test_deleting_the_folder_thaws(job):
+    job.ctl("freeze")
+    wait_until(lambda: shutil.rmtree(job.folder, ignore_errors=True) or not job.folder.exists(),
+               "the folder was gone")
+    assert job.conclude().result.stdout == expected_output()
+
+
+def test_a_freeze_that_misses_a_node_is_called_off(job):
+    slow = agent_of(job, "node1")
+    os.kill(slow, signal.SIGSTOP)
+    try:
+        answer = job.ctl("freeze", status=1)
+        assert not is_stopped(job.ranks[1])
+    finally:
+        os.kill(slow, signal.SIGCONT)
+    assert answer.stdout.splitlines() == ["freeze: no answer from node1",
+                                          "freeze: not done on node2 (1 rank): thawed again"]
+    assert "the freeze is called off and the job runs on" in answer.stderr
+    assert job.conclude().result.stdout == expected_output()
