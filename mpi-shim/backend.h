@@ -48,6 +48,8 @@ extern PTS_EXPORT __thread struct pts_thread_local pts_shim_tls
 
 /* In the front. The node may have had no agent when the process started, to ask for the timer. */
 PTS_EXPORT void pts_shim_agent_joined(void);
+/* In the front. For MPI_Pcontrol, which regions and user counters heed too. */
+PTS_EXPORT void pts_shim_switch_markers(bool is_on);
 
 struct pts_backend {
 	uint64_t numbering; /* Differs between builds that number the functions differently. */

@@ -89,6 +89,7 @@ $(PRIVATE)/libptsample-$(1).so: $(BUILD)/shim/$(1)/wrappers.o $(SHIM_COMMON) \
 endef
 $(foreach abi,$(SHIM_ABIS),$(eval $(call shim_backend,$(abi))))
 
-# This test looks at the rows on their way to the log.
+# These tests look at the rows on their way to the log.
 $(BUILD)/tests/unit/test_rank_reader: override LDFLAGS += -Wl,--wrap=pts_writer_append \
 	-Wl,--wrap=pts_writer_append_events
+$(BUILD)/tests/unit/test_marker_reader: override LDFLAGS += -Wl,--wrap=pts_writer_append

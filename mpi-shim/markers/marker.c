@@ -4,6 +4,7 @@
 
 /* A region with fewer visits in the log than this counts as rare when the ring is filling up. */
 #define RARE_VISITS 64
+#define LARGEST_VALUE 1e288 /* 2^64 of them have a finite sum. */
 
 void pts_marker_begin(struct pts_marker *marker, uint32_t name)
 {
@@ -115,15 +116,15 @@ void pts_marker_end_all(struct pts_marker *marker)
 	unwind(marker, 0);
 }
 
-/* By its bits, as comparing a NaN may trap in a program that has asked for that. */
-static inline bool is_finite(double value)
+/* In a program that has asked for traps, comparing a NaN would raise one, as would an overflow. */
+static inline bool can_be_summed(double value)
 {
 	const union {
 		double value;
 		uint64_t bits;
-	} number = { value };
+	} number = { value }, largest = { LARGEST_VALUE };
 
-	return (number.bits >> 52 & 0x7ff) != 0x7ff;
+	return (number.bits & INT64_MAX) <= largest.bits;
 }
 
 void pts_marker_count(struct pts_marker *marker, uint32_t name, double value)
@@ -135,8 +136,8 @@ void pts_marker_count(struct pts_marker *marker, uint32_t name, double value)
 	PTS_ADD(marker->shared->values, 1);
 	if (PTS_UNLIKELY(pts_marker_is_paused(PTS_LOAD(pts_markers_memory.header->clock))))
 		return;
-	if (PTS_UNLIKELY(!is_finite(value))) {
-		pts_markers_complain(PTS_TROUBLE_NOT_FINITE, name);
+	if (PTS_UNLIKELY(!can_be_summed(value))) {
+		pts_markers_complain(PTS_TROUBLE_BAD_VALUE, name);
 		return;
 	}
 	if (PTS_UNLIKELY(batch->turn != turn || !batch->count)) {

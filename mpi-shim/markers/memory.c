@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "mpi-shim/affordable.h"
+#include "mpi-shim/backend.h"
 #include "mpi-shim/connect.h"
 #include "mpi-shim/errno_guard.h"
 
@@ -13,6 +14,22 @@
 #define SMALLEST_MEMORY ((size_t)64 << 10)
 
 struct pts_markers_memory pts_markers_memory = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static void follow_switch(void)
+{
+	struct pts_markers_header *header = PTS_ACQUIRE(pts_markers_memory.header);
+
+	if (header)
+		pts_marker_hold(header, PTS_HOLD_PCONTROL,
+				PTS_ACQUIRE(pts_markers_memory.is_switched_off),
+				pts_markers_stamp());
+}
+
+void pts_shim_switch_markers(bool is_on)
+{
+	__atomic_store_n(&pts_markers_memory.is_switched_off, !is_on, __ATOMIC_SEQ_CST);
+	follow_switch();
+}
 
 static struct pts_markers_header *map(int fd, size_t size)
 {
@@ -52,7 +69,8 @@ static bool hand_over(struct pts_markers_memory *memory)
 	memory->use_cycle_counter = welcome.use_cycle_counter;
 	memory->size = size;
 	memory->used = sizeof(*header);
-	PTS_PUBLISH(memory->header, header);
+	__atomic_store_n(&memory->header, header, __ATOMIC_SEQ_CST);
+	follow_switch();
 	return true;
 }
 

@@ -12,6 +12,7 @@ struct pts_markers_memory {
 	struct pts_markers_header *header; /* NULL until the agent has it. */
 	bool use_cycle_counter;
 	bool is_silent;	      /* No agent takes it, or the memory is full. */
+	bool is_switched_off; /* By MPI_Pcontrol, which may come before the first marker. */
 	pthread_mutex_t lock; /* For all that grows, which is on slow paths only. */
 	size_t size, used;
 };

@@ -11,12 +11,18 @@
 /* The samples' part of a budget that is spent as planned is at most this. */
 #define SAMPLERS_SHARE 0.6
 
+#define MARKS_MOST                                                                                 \
+	" (SELECT total(calls) FROM regions r WHERE r.rank = costs.rank)"                          \
+	" + (SELECT total(count) FROM user_counters u WHERE u.rank = costs.rank)"                  \
+	" > (SELECT total(calls) FROM mpi_calls m WHERE m.rank = costs.rank)"
+
 struct overhead {
 	int rank, thinning;
 	double wall_s, budget_pct, all_pct, shim_pct, sampler_pct, agent_pct;
 	bool traces_all;
 	double hooks_pct; /* Part of sampler_pct. */
 	bool hooks_shed;
+	bool marks_most; /* It calls ptsample.h more often than MPI. */
 };
 
 static struct pts_figure percent(double share)
@@ -38,6 +44,10 @@ static const char *cause_and_cure(const struct overhead *cost)
 		return "samples cost most; use a lower --rate";
 	if (cost->traces_all)
 		return "--trace all heeds no budget; leave it out";
+	if (cost->shim_pct > fmax(cost->budget_pct / 2, cost->agent_pct) && cost->marks_most)
+		return "regions or user counters are so frequent that they cost most; take them "
+		       "out "
+		       "of inner loops, or accept it with a larger --budget";
 	if (cost->shim_pct > fmax(cost->budget_pct / 2, cost->agent_pct))
 		return "the rank calls MPI so often that counting the calls costs most; make "
 		       "fewer, or accept it with a larger --budget";
@@ -71,22 +81,25 @@ static void show(const struct pts_scope *scope, const struct overhead *cost)
 int pts_overhead_show(const struct pts_scope *scope, struct pts_err *err)
 {
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
-	int rc = pts_scope_first(scope,
-				 PTS_OF_DEAREST_RANK("rank, thinning, wall_s, budget_pct,"
-						     " overhead_pct, 100 * shim_s / wall_s,"
-						     " 100 * sampler_s / wall_s,"
-						     " 100 * agent_s / wall_s,"
-						     " (SELECT trace = 'all' FROM run),"
-						     " 100 * hooks_s / wall_s, hooks_shed"),
-				 &row, err);
+	int rc = pts_scope_first(
+		scope,
+		PTS_OF_DEAREST_RANK("rank, thinning, wall_s, budget_pct,"
+				    " overhead_pct, 100 * shim_s / wall_s,"
+				    " 100 * sampler_s / wall_s,"
+				    " 100 * agent_s / wall_s,"
+				    " (SELECT trace = 'all' FROM run),"
+				    " 100 * hooks_s / wall_s, hooks_shed," MARKS_MOST),
+		&row, err);
 
 	if (rc <= 0)
 		return rc;
 	const struct overhead cost = {
-		sqlite3_column_int(row, 0), sqlite3_column_int(row, 1),	 pts_rows_number(row, 2),
-		pts_rows_number(row, 3),    pts_rows_number(row, 4),	 pts_rows_number(row, 5),
-		pts_rows_number(row, 6),    pts_rows_number(row, 7),	 sqlite3_column_int(row, 8),
-		pts_rows_number(row, 9),    sqlite3_column_int(row, 10),
+		sqlite3_column_int(row, 0),  sqlite3_column_int(row, 1),
+		pts_rows_number(row, 2),     pts_rows_number(row, 3),
+		pts_rows_number(row, 4),     pts_rows_number(row, 5),
+		pts_rows_number(row, 6),     pts_rows_number(row, 7),
+		sqlite3_column_int(row, 8),  pts_rows_number(row, 9),
+		sqlite3_column_int(row, 10), sqlite3_column_int(row, 11),
 	};
 
 	show(scope, &cost);

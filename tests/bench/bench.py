@@ -24,6 +24,7 @@ from repeat import Repeat
 BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "empty": (overhead.empty_jobs, 5),
     "calls": (overhead.calls, 5),
+    "markers": (overhead.markers, 5),
     "pingpong": (overhead.ping_pong, 12),
     "hpcc": (overhead.hpcc_time, 6),
     "lammps": (overhead.lammps_time, 6),

@@ -4,7 +4,7 @@ import re
 import time
 
 from figures import Figure, Measurements
-from harness import WORKLOADS, build, mpirun
+from harness import ROOT, WORKLOADS, build, mpirun
 from repeat import ALL_TOOLS, BARE, EBPF, EZTRACE, SAMPLERS, Outcome, Repeat, target
 from yardsticks import lmp
 
@@ -39,6 +39,17 @@ def calls(repeat: Repeat) -> Measurements:
         for tool, outcome in outcomes.items():
             yield (Figure(f"added to {name}: {tool}", "ns", most=target(tool, most)),
                    printed(outcome, "added_ns"))
+
+
+def markers(repeat: Repeat) -> Measurements:
+    program = build("markers/costs.c", repeat.folder, f"-I{ROOT}")
+    for tool, outcome in repeat.side_by_side([program], [BARE, EBPF], ranks=1).items():
+        for name, key in ("a region's two calls", "region_ns"), ("a counter call", "counter_ns"):
+            yield Figure(f"{name}: {tool}", "ns"), printed(outcome, key)
+        if tool == EBPF:
+            shim_s = outcome.recording.value("SELECT shim_s FROM costs")
+            yield (Figure("their cost by its own account / measured", "x", least=0.5, most=2),
+                   shim_s / printed(outcome, "total_s"))
 
 
 def ratios(name: str, values: dict[str, float], most: float) -> Measurements:

@@ -94,6 +94,12 @@ def test_the_tarball_exports_otf2(unpacked, tmp_path):
     assert Otf2(tmp_path / "trace").messages()
 
 
+def test_the_markers_sources_are_in_the_installation_and_the_tarball(installed, unpacked):
+    for name in ("include/ptsample.h", "include/ptsample.f90"):
+        source = (ROOT / "mpi-shim" / name).read_text()
+        assert (installed / name).read_text() == (unpacked / name).read_text() == source
+
+
 def test_the_tarball_finds_its_groups(unpacked):
     assert "  flops  " in run(unpacked / "bin" / "ptsample", "events").stdout
 

@@ -93,6 +93,8 @@ static double events_in_log(const struct pts_pace *pace, const struct pts_spendi
 {
 	double bytes = pts_ration_bytes(PTS_RATION_EVENTS, pace, spending->now);
 
+	if (spending->has_markers)
+		bytes -= pts_ration_bytes(PTS_RATION_VISITS, pace, spending->now);
 	return bytes / (spending->event_bytes ?: EVENT_BYTES);
 }
 
@@ -119,7 +121,12 @@ void pts_budget_review(struct pts_budget *budget, const struct pts_settings *set
 uint64_t pts_budget_visits(const struct pts_settings *settings, int64_t joined, int64_t now)
 {
 	double time_ns = share_of(settings) * (VISITS * (double)MAX(now - joined, 0) + ADVANCE_NS);
-	double bytes = pts_ration_bytes(PTS_RATION_VISITS, &settings->pace, now);
+	const struct pts_pace *pace = &settings->pace;
+	/* What the ration grew by before the first marker, events may have spent. */
+	double bytes = pts_ration_bytes(PTS_RATION_VISITS, pace, pace->start) +
+		       fmax(pts_ration_bytes(PTS_RATION_VISITS, pace, now) -
+				    pts_ration_bytes(PTS_RATION_VISITS, pace, joined),
+			    0);
 
 	if (settings->trace == PTS_TRACE_ALL)
 		return INT64_MAX;

@@ -26,6 +26,7 @@ struct pts_spending {
 	struct pts_rank_usage shim;
 	int64_t sampler_ns, agent_ns;
 	double event_bytes; /* What an event takes in the log; 0 if that is not known yet. */
+	bool has_markers;
 };
 
 /* What a rank may write before its first review: the welcome's. */

@@ -156,6 +156,7 @@ static void grant_events(const struct pts_costs *costs, struct pts_process *proc
 			      bill->markers_ns,
 		.agent_ns = bill->agent_ns - bill->agent_at_joining_ns,
 		.event_bytes = event_bytes,
+		.has_markers = process->markers,
 	};
 
 	pts_budget_review(&bill->budget, &costs->governor.settings, &spending);

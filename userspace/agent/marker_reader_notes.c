@@ -21,9 +21,9 @@ static const struct {
 	[PTS_TROUBLE_NOT_ENDED] = { "Region",
 				    "was still open when its thread or an outer region ended, and "
 				    "ends there; end it on every path, inner regions first." },
-	[PTS_TROUBLE_NOT_FINITE] = { "User counter",
-				     "was given NaN or infinity, which is left out; give it finite "
-				     "values." },
+	[PTS_TROUBLE_BAD_VALUE] = { "User counter", "was given NaN or a value beyond 1e288, which "
+						    "is left out; check "
+						    "the value first." },
 	[PTS_TROUBLE_MEMORY] = { "A process had too little memory for all its regions and user "
 				 "counters; raise ulimit -f or -v, or use fewer names." },
 };

@@ -29,6 +29,12 @@ static bool has_visited(const struct pts_marker_ring *ring, uint32_t name)
 	return name <= PTS_MARKER_NAMES && ring->visited[name];
 }
 
+/* What --trace all lets through must not starve the regions once it is taken back. */
+static bool is_rationed(const struct pts_marker_reader *reader)
+{
+	return reader->context.settings->trace != PTS_TRACE_ALL;
+}
+
 /*
  * Each thread's visits of one region and length may take as much of the allowance as is left to
  * all the others. So a hot region stops at a half, and one that has had little always gets more.
@@ -41,7 +47,7 @@ static bool admit(struct pts_marker_reader *reader, const struct pts_marker_ring
 
 	if (*logged + reader->logged >= reader->allowance)
 		return false;
-	++*logged;
+	*logged += is_rationed(reader);
 	return true;
 }
 
@@ -52,7 +58,7 @@ static void log_visit(struct pts_marker_reader *reader, struct pts_marker_ring *
 	row.time = ring->latest = MAX(row.time, ring->latest);
 	row.duration_ns = MAX(row.time - from, 0);
 	row.mark = reader->names.items[row.mark - 1].id;
-	reader->logged++;
+	reader->logged += is_rationed(reader);
 	pts_marker_reader_log(reader, PTS_KIND_VISIT, &row);
 }
 

@@ -36,6 +36,12 @@ int pts_markers_add(struct pts_recorder *recorder, pid_t pid, int memory_fd, str
 	return pts_marker_reader_open(memory_fd, &context, &process->markers, err);
 }
 
+void pts_markers_hold(struct pts_recorder *recorder, enum pts_marker_hold hold, bool holds)
+{
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
+		pts_marker_reader_hold(process->markers, hold, holds);
+}
+
 void pts_markers_drain(struct pts_recorder *recorder, struct pts_process *process)
 {
 	int64_t realtime = pts_clock_ns(CLOCK_REALTIME);

@@ -12,7 +12,7 @@ static const struct {
 	[PTS_RATION_EVENTS] = { 8e6, 7500 },
 	[PTS_RATION_SAMPLES] = { 3e6, 6000 },
 	[PTS_RATION_COUNTS] = { 1e6, 4000 },
-	[PTS_RATION_VISITS] = { 2e6, 2000 },
+	[PTS_RATION_VISITS] = { 1.4e6, 2400 },
 };
 
 double pts_ration_bytes(enum pts_ration ration, const struct pts_pace *pace, int64_t now)

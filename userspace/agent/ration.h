@@ -1,5 +1,5 @@
 /*
- * The bytes that a rank may add to the log: under 44 MB in a day, which leaves 6 of 50 for what
+ * The bytes that a rank may add to the log: under 40 MB in a day, which leaves 10 of 50 for what
  * is recorded of the node. Instants are in ns on CLOCK_REALTIME.
  */
 #ifndef PTS_AGENT_RATION_H
@@ -12,7 +12,7 @@ enum pts_ration {
 	PTS_RATION_EVENTS,
 	PTS_RATION_SAMPLES, /* With their stacks, time off the CPU, and its causes. */
 	PTS_RATION_COUNTS,  /* All that a flush writes of its own accord. */
-	PTS_RATION_VISITS,  /* Of regions. */
+	PTS_RATION_VISITS,  /* Of regions. A rank that has any takes it from that of events. */
 };
 
 /* From the start of the job until now. */

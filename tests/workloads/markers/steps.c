@@ -1,19 +1,11 @@
 /* An MPI program whose regions and counters are known. It prints what its own clock measured. */
 #include <mpi.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "mpi-shim/include/ptsample.h"
+#include "now.h"
 
 #define STEPS 20
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 /* The region's time lies between these two, however the machine treats us. */
 static double inner_s, outer_s;
@@ -23,13 +15,8 @@ __attribute__((noinline)) static void solve(double seconds)
 	double before = now();
 
 	ptsample_region_begin("solve");
-
-	double start = now(), end;
-
-	while ((end = now()) < start + seconds)
-		continue;
+	inner_s += spin(seconds);
 	ptsample_region_end("solve");
-	inner_s += end - start;
 	outer_s += now() - before;
 }
 
