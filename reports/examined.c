@@ -10,10 +10,17 @@ static double number_from(sqlite3 *db, const char *sql)
 	return sqlite3_step(rows) == SQLITE_ROW ? sqlite3_column_double(rows, 0) : 0;
 }
 
+bool pts_is_attached(sqlite3 *db)
+{
+	return number_from(db, "SELECT attached FROM run");
+}
+
 const char *pts_waits_lack(sqlite3 *db)
 {
 	if (number_from(db, "SELECT 1 FROM rank_waits"))
 		return NULL;
+	if (pts_is_attached(db))
+		return PTS_ATTACHED_REASON;
 	if (!number_from(db, "SELECT 1 FROM mpi_calls"))
 		return "no MPI calls were recorded";
 	if (number_from(db, "SELECT trace = 'off' FROM run"))

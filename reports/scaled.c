@@ -9,6 +9,8 @@
 
 static const char *why_none(const char *reason)
 {
+	if (!strcmp(reason, "attached"))
+		return "ptsample attached to the job, and saw no single calls";
 	if (!strcmp(reason, "trace-off"))
 		return "the job was recorded with --trace off";
 	if (!strcmp(reason, "no-calls"))

@@ -13,6 +13,11 @@ enum pts_call_kind {
 };
 
 enum pts_call_kind pts_instructions_call_ending_at(struct pts_image *image, uint64_t last_byte);
+/*
+ * Where the call that ends at last_byte leads: to the slot that it or a linker's stub goes through,
+ * or else to a function. 0 for a call through a register.
+ */
+uint64_t pts_instructions_callee(const struct pts_image *image, uint64_t last_byte);
 /* Whether the address is in the dynamic loader's entry code, which may be bare. */
 bool pts_instructions_start_loader(const struct pts_image *image, uint64_t address);
 /* Whether the trampoline of makecontext() begins at the address. */

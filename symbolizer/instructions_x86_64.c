@@ -174,3 +174,21 @@ enum pts_call_kind pts_instructions_call_ending_at(struct pts_image *image, uint
 			return PTS_CALLS_ANYTHING;
 	return PTS_NOT_A_CALL;
 }
+
+uint64_t pts_instructions_callee(const struct pts_image *image, uint64_t last_byte)
+{
+	uint8_t call[RELATIVE_SIZE + 1], stub[16];
+	uint64_t next = last_byte + 1, slot;
+
+	if (pts_image_read_code(image, next - sizeof(call), call, sizeof(call)) != sizeof(call))
+		return 0;
+	uint64_t target = next + displacement(call + 2);
+
+	if (call[0] == INDIRECT && call[1] == 0x15) /* call *slot(%rip) */
+		return target;
+	if (call[1] != CALL_RELATIVE)
+		return 0;
+	size_t size = pts_image_read_code(image, target, stub, sizeof(stub));
+
+	return pts_instructions_stub_slot(stub, size, target, &slot) ? slot : target;
+}

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "reports/examined.h"
 #include "reports/prose.h"
 
 /* Choosing a rank asks whom it talks to, so its partners are shown too. */
@@ -185,6 +186,11 @@ static int show_text(const struct pts_scope *scope, struct matrix *matrix, struc
 static int show(const struct pts_scope *scope, struct pts_err *err)
 {
 	struct matrix matrix = { 0 };
+
+	if (pts_is_attached(scope->db)) {
+		pts_prose(scope->request, "", "Messages are n/a: " PTS_ATTACHED_REASON ".");
+		return scope->is_text ? 0 : list_pairs(scope, err);
+	}
 	int rc = scope->is_text ? show_text(scope, &matrix, err) : list_pairs(scope, err);
 
 	free(matrix.ranks.numbers.items);

@@ -1,4 +1,5 @@
 /* MPI calls: totals by function, then each call site with the sizes of its messages. */
+#include "reports/examined.h"
 #include "reports/prose.h"
 
 #define PERCENT_OF_RUN                                                                             \
@@ -144,7 +145,9 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	int rc = pts_scope_first(scope, "SELECT 1 FROM mpi_calls WHERE chosen(rank)", &any, err);
 
 	if (!rc)
-		pts_prose(request, "", "No MPI calls were recorded.");
+		pts_prose(request, "",
+			  pts_is_attached(scope->db) ? "No sample was inside MPI."
+						     : "No MPI calls were recorded.");
 	if (rc <= 0)
 		return rc;
 	rc = show_functions(scope, err);
@@ -155,6 +158,12 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	if (rc)
 		return rc;
 	pts_prose_gap(request);
+	if (pts_is_attached(scope->db)) {
+		pts_prose(request, "",
+			  "Seconds are estimated from samples, waiting included; %% is of the time "
+			  "attached. Calls and bytes are n/a: " PTS_ATTACHED_REASON ".");
+		return 0;
+	}
 	pts_prose(request, "",
 		  "Seconds from entry to return, waiting included; %% is of the time between "
 		  "MPI_Init and MPI_Finalize. Bars count a site's calls by their size.%s",

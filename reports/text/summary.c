@@ -34,9 +34,9 @@
 	X(load_balance_pct, "iif(is_mpi, 100 * useful / most_useful, NULL)")                       \
 	X(cpu_s, "(SELECT total(self_s) FROM functions WHERE chosen(rank))")                       \
 	X(outside_mean_s, "outside")                                                               \
-	X(mpi_calls, "iif(is_mpi, calls, NULL)")                                                   \
-	X(messages, "iif(is_mpi, messages, NULL)")                                                 \
-	X(message_bytes, "iif(is_mpi, bytes, NULL)")                                               \
+	X(mpi_calls, "iif(is_mpi AND NOT attached, calls, NULL)")                                  \
+	X(messages, "iif(is_mpi AND NOT attached, messages, NULL)")                                \
+	X(message_bytes, "iif(is_mpi AND NOT attached, bytes, NULL)")                              \
 	X(sampler, "sampler")                                                                      \
 	X(rate_hz, "rate_hz")                                                                      \
 	X(samples, "samples")                                                                      \
@@ -56,7 +56,9 @@
 	  "100 * (mpi - coalesce(waiting + transfer, 0)) / iif(is_mpi, wall, NULL)")               \
 	X(finding_list, PTS_FINDINGS_AS_JSON)                                                      \
 	X(frozen_s, "frozen_s")                                                                    \
-	X(paused_mean_s, "paused")
+	X(paused_mean_s, "paused")                                                                 \
+	X(attached, "attached")                                                                    \
+	X(job_ranks, "job_ranks")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,
 #define AS_FIELD(key, sql)                                                                         \
@@ -108,16 +110,19 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 {
 	const char *command = TEXT(command) ?: "";
 	PTS_AUTO(memory) char *shown = pts_escape_terminal(command, strlen(command));
-	char job[256] = "", frozen[48] = "", end[32] = "not finished";
+	char job[256] = "", frozen[48] = "", end[32] = "not finished", of_all[32] = "";
 
 	if (request->running)
 		strcpy(end, "still running");
 	if (shown)
 		pts_escape_shorten(shown, request->width - strlen("ptsample: "));
 	fprintf(request->out, "ptsample: %s\n", shown ?: "");
-	if (NUMBER(is_mpi) || NUMBER(ranks) > 1)
-		snprintf(job, sizeof(job), "%.0f rank%s on %.0f node%s | %.60s | ", NUMBER(ranks),
-			 pts_plural(NUMBER(ranks)), NUMBER(nodes), pts_plural(NUMBER(nodes)),
+	if (TEXT(job_ranks))
+		snprintf(of_all, sizeof(of_all), " of %.0f", NUMBER(job_ranks));
+	if (NUMBER(is_mpi) || NUMBER(ranks) > 1 || NUMBER(job_ranks) > 1)
+		snprintf(job, sizeof(job), "%.0f%s rank%s on %.0f node%s | %.60s | ", NUMBER(ranks),
+			 of_all, pts_plural(fmax(NUMBER(ranks), NUMBER(job_ranks))), NUMBER(nodes),
+			 pts_plural(NUMBER(nodes)),
 			 TEXT(mpi_library)
 				 ?: NUMBER(is_mpi) ? "MPI"
 						   : "no MPI seen");
@@ -125,8 +130,12 @@ static void show_header(const struct pts_request *request, sqlite3_stmt *figures
 		snprintf(end, sizeof(end), "exit %.0f", NUMBER(exit_status));
 	if (NUMBER(frozen_s) > 0)
 		snprintf(frozen, sizeof(frozen), ", and %.20s frozen", SHOWN(DURATION, frozen_s));
-	pts_prose(request, "          ", "%s%s%s | %s", job, SHOWN(DURATION, elapsed_s), frozen,
-		  end);
+	if (NUMBER(attached))
+		pts_prose(request, "          ", "%sattached for %s%s", job,
+			  SHOWN(DURATION, elapsed_s), frozen);
+	else
+		pts_prose(request, "          ", "%s%s%s | %s", job, SHOWN(DURATION, elapsed_s),
+			  frozen, end);
 }
 
 static void describe_mpi(const struct pts_scope *scope, sqlite3_stmt *figures, char *text,
@@ -162,9 +171,9 @@ static void show_shares(const struct pts_scope *scope, sqlite3_stmt *figures)
 	}
 	describe_mpi(scope, figures, mpi, sizeof(mpi));
 	snprintf(span, sizeof(span), "   of %s %s", SHOWN(DURATION, wall_max_s),
-		 scope->request->window.region ? "in the region"
-		 : NUMBER(paused_mean_s) > 0   ? "recorded"
-					       : "after MPI_Init");
+		 scope->request->window.region			 ? "in the region"
+		 : NUMBER(paused_mean_s) > 0 || NUMBER(attached) ? "recorded"
+								 : "after MPI_Init");
 
 	bool span_goes_below = scope->several && !isnan(NUMBER(mpi_waiting_pct));
 
@@ -213,7 +222,9 @@ static void show_quality(const struct pts_request *request, sqlite3_stmt *figure
 	if (NUMBER(samples) > 0)
 		snprintf(whole, sizeof(whole), ", %s whole stacks",
 			 percent(NUMBER(whole_stacks_pct), 1).text);
-	if (NUMBER(is_mpi))
+	if (NUMBER(is_mpi) && NUMBER(attached))
+		snprintf(traced, sizeof(traced), ", MPI time from stacks");
+	else if (NUMBER(is_mpi))
 		describe_tracing(figures, traced, sizeof(traced));
 	describe_clocks(figures, clocks, sizeof(clocks));
 	pts_prose(request, "Quality   ", "%s, %s sample%s, %s%s%s%s",
@@ -263,7 +274,9 @@ static int show_footer(const struct pts_scope *scope, sqlite3_stmt *figures, str
 {
 	const struct pts_request *request = scope->request;
 
-	if (NUMBER(is_mpi))
+	if (NUMBER(is_mpi) && NUMBER(attached))
+		pts_prose(request, "Traffic   ", "n/a: " PTS_ATTACHED_REASON);
+	else if (NUMBER(is_mpi))
 		pts_prose(request, "Traffic   ", "%s in %s point-to-point message%s; %s MPI call%s",
 			  SHOWN(BYTES, message_bytes), SHOWN(COUNT, messages),
 			  pts_plural(NUMBER(messages)), SHOWN(COUNT, mpi_calls),

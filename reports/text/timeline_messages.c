@@ -2,6 +2,7 @@
 #include "base/progress.h"
 #include "merge/message_mask.h"
 #include "merge/partners.h"
+#include "reports/examined.h"
 #include "reports/prose.h"
 #include "reports/text/timeline.h"
 #include "reports/traced.h"
@@ -199,6 +200,10 @@ int pts_timeline_list_messages(const struct pts_scope *scope, struct pts_span sp
 	pts_prose_gap(request);
 	if (selection.kept.items)
 		return show_selection(request, &selection, err);
+	if (model->is_attached) {
+		pts_prose(request, "", "Messages are n/a: " PTS_ATTACHED_REASON ".");
+		return 0;
+	}
 	pts_prose(request, "", "%s",
 		  model->trace_off ? "Messages were not traced (--trace off); the matrix view has "
 				     "their totals."

@@ -291,8 +291,10 @@ static void explain_all(const struct picture *picture)
 {
 	const struct pts_request *request = picture->scope->request;
 
-	pts_prose(request, "", "Each column is %s. Times count from the start of the job.",
-		  pts_figure_of(PTS_STYLE_DURATION, pts_seconds(picture->axis.bin_ns)).text);
+	pts_prose(request, "", "Each column is %s. Times count from %s.",
+		  pts_figure_of(PTS_STYLE_DURATION, pts_seconds(picture->axis.bin_ns)).text,
+		  pts_profile_model(request->profile)->is_attached ? "the attach"
+								   : "the start of the job");
 	explain_states(picture);
 	if (picture->busiest && shows_arrows(picture))
 		explain(picture, "> <", "messages sent, received; * is both");
@@ -339,6 +341,7 @@ int pts_timeline_draw(const struct pts_scope *scope, struct pts_span span, struc
 		return rc;
 	for (size_t i = 0; i < picture->band_count; i++)
 		has_messages |= picture->busiest || picture->bands[i].total.lacks_events;
+	has_messages &= !pts_profile_model(request->profile)->is_attached;
 	pts_timeline_draw_axis(request->out, &picture->axis, picture->indent);
 	for (size_t i = 0; i < picture->band_count; i++) {
 		draw_states(picture, &picture->bands[i]);

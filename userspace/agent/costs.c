@@ -110,7 +110,7 @@ static int64_t agent_ns_so_far(struct pts_costs *costs)
 /* Ranks pay. A node without any has only the processes that ran. */
 static bool pays(const struct pts_process *process, int ranks)
 {
-	return ranks ? process->rank != NULL : process->bill.was_sampled;
+	return ranks ? pts_process_is_rank(process) : process->bill.was_sampled;
 }
 
 /* Returns the number of ranks. */
@@ -124,14 +124,15 @@ static int bill_agents_time(struct pts_costs *costs, struct pts_processes *all)
 	costs->agent_ns = total;
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
 		struct pts_bill *bill = &process->bill;
-		int64_t own = process->rank ? process->drain_cpu_ns - bill->drains_ns : 0;
+		int64_t own =
+			pts_process_is_rank(process) ? process->drain_cpu_ns - bill->drains_ns : 0;
 
 		common -= own;
 		bill->agent_ns += costs->is_frozen ? 0 : own;
 		bill->drains_ns = process->drain_cpu_ns;
 		bill->was_sampled = bill->sampled_ns != bill->sampled_before_ns;
 		bill->sampled_before_ns = bill->sampled_ns;
-		ranks += process->rank != NULL;
+		ranks += pts_process_is_rank(process);
 		sampled += bill->was_sampled;
 	}
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)

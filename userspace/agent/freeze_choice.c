@@ -38,7 +38,7 @@ static const struct pts_process *parent_of(const struct pts_process *process)
 
 static bool is_mpi_rank(const struct pts_process *process)
 {
-	return process->rank && !process->ended;
+	return pts_process_is_rank(process) && !process->ended;
 }
 
 /* The numbers of the ranks and launchers, and of their ancestors. False without memory. */

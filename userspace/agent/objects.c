@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "agent/mpi_code.h"
 #include "base/clock.h"
 #include "mpi-shim/link.h"
 
@@ -169,6 +170,8 @@ static void close_unused(struct pts_objects *objects)
 			continue;
 		pts_image_free(object->image);
 		object->image = NULL;
+		pts_mpi_code_free(object->mpi_code);
+		object->mpi_code = NULL;
 		if (unused-- > PTS_OBJECTS_MOST_UNUSED)
 			pts_table_remove(&objects->table, object);
 	}
@@ -190,7 +193,9 @@ void pts_objects_trim(struct pts_objects *objects)
 
 void pts_objects_release(struct pts_objects *objects)
 {
-	PTS_TABLE_EACH(struct pts_object, object, &objects->table)
+	PTS_TABLE_EACH(struct pts_object, object, &objects->table) {
 		pts_image_free(object->image);
+		pts_mpi_code_free(object->mpi_code);
+	}
 	pts_table_clear(&objects->table);
 }

@@ -21,6 +21,7 @@ struct pts_object {
 	_Atomic int64_t id;	/* 0 until the log needs it. */
 	int64_t size, mtime_ns;
 	const char *path;
+	struct pts_mpi_code *_Atomic mpi_code; /* See pts_mpi_code_of(). */
 	bool is_shim, is_vdso;
 	bool in_use; /* See pts_objects_trim(). */
 };

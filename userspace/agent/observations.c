@@ -66,13 +66,29 @@ static void log_usage(const struct pts_observation *observation)
 		.received_packets = counts[PTS_BPF_RECEIVED_PACKETS],
 	};
 
-	append(PTS_KIND_USAGE, observation, &row);
+	/* A thread's first report covers all its life, which an attached job began without us. */
+	if (!observation->process->is_older ||
+	    row.time - row.duration_ns >= observation->process->start)
+		append(PTS_KIND_USAGE, observation, &row);
+}
+
+/* Likewise, the first charge of each counter. */
+static void drop_older_counts(struct pts_process *process, pid_t tid, int64_t *counts)
+{
+	struct pts_thread *thread = pts_table_find(&process->threads, &tid, sizeof(tid));
+
+	for (int i = 0; thread && i < PTS_BPF_CHARGED_COUNTERS; i++) {
+		if (counts[i] && thread->older_counts & 1 << i) {
+			thread->older_counts &= ~(1 << i);
+			counts[i] = 0;
+		}
+	}
 }
 
 static void log_charge(struct pts_stacks *stacks, const struct pts_observation *observation)
 {
 	const struct pts_bpf_charge *record = (const void *)observation->record;
-	const int64_t *counts = (const int64_t *)record->counts;
+	int64_t counts[PTS_BPF_CHARGED_COUNTERS];
 	const struct pts_stack_piece glimpse = {
 		record->registers[PTS_REG_SP],
 		observation->size - offsetof(struct pts_bpf_charge, stack),
@@ -89,6 +105,9 @@ static void log_charge(struct pts_stacks *stacks, const struct pts_observation *
 	};
 	struct pts_sample_row place;
 
+	memcpy(counts, record->counts, sizeof(counts));
+	if (observation->process->is_older)
+		drop_older_counts(observation->process, (pid_t)record->head.tid, counts);
 	if (glimpse.size)
 		memcpy(sample.registers.value, record->registers, sizeof(record->registers));
 	pts_stacks_describe(stacks, &sample, &place);

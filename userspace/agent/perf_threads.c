@@ -266,6 +266,8 @@ void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now)
 {
 	PTS_TABLE_EACH(struct thread, thread, &all->process->accounts) {
 		run_until(all, thread, now);
+		if (all->process->attached)
+			continue;
 		thread->guess = pts_call_history_at(&all->process->calls, thread->last.tid, now)
 					.untimed_state;
 	}

@@ -1,5 +1,6 @@
 #include "agent/processes.h"
 
+#include "agent/attached.h"
 #include "mpi-shim/state.h"
 
 static void note_lack_of_memory(struct pts_processes *all)
@@ -76,6 +77,7 @@ static void drop(struct pts_process *process)
 		pts_table_remove(&all->by_pid, latest);
 	pts_rank_reader_free(process->rank);
 	pts_marker_reader_free(process->markers);
+	pts_attached_rank_free(process->attached);
 	pts_call_history_release(&process->calls);
 	pts_address_space_release(&process->space);
 	pts_table_clear(&process->threads);
@@ -112,6 +114,8 @@ void pts_processes_forget_before(struct pts_processes *all, int64_t time)
 			continue;
 		}
 		pts_address_space_forget_before(&process->space, time);
+		if (process->attached)
+			process->attached->library->in_use = true;
 		mark_objects(process->space.live.items, process->space.live.count);
 		mark_objects(process->space.past.items, process->space.past.count);
 	}
@@ -203,6 +207,8 @@ void pts_process_end(struct pts_process *process, int64_t time)
 void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,
 			     int64_t duration_ns, uint32_t state, bool preempted)
 {
+	if (process->attached)
+		state = pts_attached_see_absence(process, tid, end, duration_ns, preempted);
 	const struct pts_off_cpu_row row = { end,
 					     tid,
 					     duration_ns,

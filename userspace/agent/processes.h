@@ -31,6 +31,12 @@ struct pts_thread {
 	struct {
 		int64_t time, stack, site;
 	} last_sample; /* That had a stack. */
+	/* Only in an attached job. */
+	struct {
+		int64_t until, back_at;	    /* Until when it ran, and when it last got the CPU. */
+		uint32_t site, latest_call; /* Of its last sample, and of its last one in MPI. */
+	} seen;
+	uint8_t older_counts; /* As bits, the charged counters that still hold its earlier life. */
 };
 
 /* From a thread's stat file in procfs. */
@@ -66,6 +72,10 @@ struct pts_process {
 	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
 	struct pts_rank_context rank_context;
 	struct pts_marker_reader *markers; /* From its first region or counter to its last drain. */
+	/* Only in an attached job. */
+	struct pts_attached_rank *attached; /* NULL unless it is a rank. */
+	size_t mappings_searched;	    /* Their number, when it was last found to be none. */
+	bool is_older;			    /* It ran before its start here. */
 	/* Only where procfs is polled. */
 	int64_t polled_at;
 	struct pts_task_status polled;
@@ -87,8 +97,14 @@ struct pts_processes {
 	struct pts_table by_number;
 	struct pts_table by_pid; /* To the pointer of the latest process with that pid. */
 	uint32_t last_number;
+	bool is_attached;			/* The job was started without us. */
 	void (*release_account)(void *account); /* Frees what one points to. May be NULL. */
 };
+
+static inline bool pts_process_is_rank(const struct pts_process *process)
+{
+	return process->rank || process->attached;
+}
 
 void pts_processes_release(struct pts_processes *all);
 

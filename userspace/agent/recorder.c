@@ -1,5 +1,6 @@
 #include "agent/recorder.h"
 
+#include "agent/attached.h"
 #include "agent/counting.h"
 #include "agent/launched.h"
 #include "agent/markers.h"
@@ -25,6 +26,7 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 		return pts_fail_memory(err);
 	recorder->processes.log = recorder->stacks.log = &recorder->log;
 	recorder->tasks.processes = &recorder->processes;
+	recorder->processes.is_attached = settings->attaches;
 	pts_timebase_init(&recorder->timebase);
 	pts_costs_init(&recorder->costs, settings);
 	recorder->stacks.counting = pts_counting_plan(settings, recorder->costs.interrupt_ns);
@@ -45,6 +47,8 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 		rc = pts_sampler_start(PTS_SAMPLER_AUTO, &context, &recorder->sampler, err);
 	if (rc)
 		return rc;
+	if (settings->attaches && recorder->sampler.kind == &pts_timer_sampler)
+		return pts_wrap(err, -EPERM, "attach needs the perf or the ebpf sampler");
 	rc = pts_node_log_create(&recorder->log, settings->folder, recorder->sampler.kind->name,
 				 settings->rate_hz, err);
 	if (rc)
@@ -103,6 +107,7 @@ static int obtain_process(struct pts_recorder *recorder, pid_t pid, struct pts_f
 	if (!out->process)
 		return pts_fail_memory(err);
 	pts_procfs_refresh(out->process, now);
+	out->process->is_older = recorder->processes.is_attached;
 	return pts_task_events_follow(&recorder->tasks, out->process, err);
 }
 
@@ -114,7 +119,12 @@ int pts_recorder_follow(struct pts_recorder *recorder, pid_t pid, int pidfd, str
 	pts_launched_identify(&recorder->processes);
 	if (!rc)
 		pts_counting_follow(recorder->stacks.counting, followed.process);
-	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
+	rc = rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
+	if (!rc && followed.is_new && followed.process->is_older) {
+		pts_attached_take_in(followed.process);
+		pts_stats_look_at(recorder->stats, followed.process);
+	}
+	return rc;
 }
 
 static void locate_site(void *owner, uint64_t pc, int64_t time, int64_t *object, int64_t *address)
@@ -266,7 +276,7 @@ static void add_chore(struct pts_recorder *recorder, struct pts_process *process
 		read_affinity(process);
 	chore->subject = process;
 	/* A launcher or a script has too little to be worth waking a worker. */
-	if (process->rank || !CPU_EQUAL(&process->cpus, &recorder->own_cpus))
+	if (pts_process_is_rank(process) || !CPU_EQUAL(&process->cpus, &recorder->own_cpus))
 		chore->cpus = &process->cpus;
 }
 
@@ -282,6 +292,7 @@ static void run_round(struct pts_recorder *recorder, bool is_thorough, bool flus
 	pts_frames_make_room(&recorder->stacks.frames);
 	pts_task_events_catch_up(&recorder->tasks, start);
 	pts_launched_identify(&recorder->processes);
+	pts_attached_find_ranks(&recorder->processes);
 	sampler->kind->collect(sampler->self, start);
 	recorder->chores.count = 0;
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
@@ -296,6 +307,15 @@ static void run_round(struct pts_recorder *recorder, bool is_thorough, bool flus
 void pts_recorder_drain(struct pts_recorder *recorder)
 {
 	run_round(recorder, false, false);
+}
+
+void pts_recorder_detach(struct pts_recorder *recorder)
+{
+	pts_recorder_drain(recorder);
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
+		pts_stats_look_at(recorder->stats, process);
+		pts_attached_let_go(process, recorder->round.start);
+	}
 }
 
 bool pts_recorder_can_wait(const struct pts_recorder *recorder)

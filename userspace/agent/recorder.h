@@ -51,6 +51,9 @@ PTS_MUST_CHECK int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pi
 /* For a followed process whose pidfd says that it has ended. */
 void pts_recorder_end(struct pts_recorder *recorder, pid_t pid);
 
+/* Ends the record of every process of an attached job, which runs on. */
+void pts_recorder_detach(struct pts_recorder *recorder);
+
 void pts_recorder_drain(struct pts_recorder *recorder);
 /* Whether a tick may pass without a drain. Each finds the caches cold, so fewer cost less. */
 bool pts_recorder_can_wait(const struct pts_recorder *recorder);

@@ -19,6 +19,7 @@ struct watch {
 	enum {
 		LISTENER,
 		SIGNALS,
+		ATTACHER, /* The command that attached us. We detach when it hangs up, or dies. */
 		NEWCOMER,
 		MEMBER,
 		PROCESS,
@@ -35,7 +36,7 @@ struct pts_server {
 	struct pts_recorder *recorder;
 	struct pts_welcome welcome;
 	size_t living; /* Processes that were admitted and have not ended. */
-	bool has_admitted, relief_wanted, drain_wanted, flush_wanted;
+	bool has_admitted, relief_wanted, drain_wanted, flush_wanted, detach_wanted;
 };
 
 /* Takes the descriptor, even on failure. */
@@ -102,6 +103,8 @@ int pts_server_start(const struct pts_settings *settings, struct pts_server **ou
 			 ?: pts_recorder_start(settings, server->epoll, &server->recorder, err);
 
 	rc = rc ?: listen_for_signals(server, err);
+	if (!rc && settings->attaches)
+		rc = add_watch(server, (struct watch){ ATTACHER, dup(STDIN_FILENO) }, err);
 	if (rc)
 		return rc;
 	server->welcome.trace_mode = settings->trace;
@@ -258,6 +261,8 @@ static int handle(struct pts_server *server, struct watch *watch, struct pts_err
 		struct signalfd_siginfo received;
 
 		server->flush_wanted |= read(watch->fd, &received, sizeof(received)) > 0;
+	} else if (watch->role == ATTACHER) {
+		server->detach_wanted = true;
 	} else if (watch->role == NEWCOMER) {
 		greet(server, watch);
 	} else if (watch->role == MEMBER) {
@@ -304,6 +309,8 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		for (int i = 0; i < count && !rc; i++)
 			rc = handle(server, events[i].data.ptr, err);
 
+		if (server->detach_wanted)
+			break;
 		if (!pts_is_frozen(&server->recorder->freeze))
 			pts_stats_tick(server->recorder->stats, false);
 		pts_steering_tick(server->recorder);
@@ -328,7 +335,10 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 		server->relief_wanted = server->drain_wanted = false;
 		previous = drain;
 	}
-	pts_freeze_abandon(server->recorder, "the job was killed");
+	pts_freeze_abandon(server->recorder,
+			   server->detach_wanted ? "ptsample detached" : "the job was killed");
+	if (server->recorder->processes.is_attached)
+		pts_recorder_detach(server->recorder);
 	pts_stats_tick(server->recorder->stats, true);
 	/* Before the end marker, as whoever waits for that may then move the folder. */
 	pts_steering_stop(&server->recorder->steering);

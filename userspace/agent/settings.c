@@ -10,6 +10,7 @@
 	X(stats_rate_hz)                                                                           \
 	X(rate_hz)                                                                                 \
 	X(budget_ppm)                                                                              \
+	X(attaches)                                                                                \
 	X(pace.start)                                                                              \
 	X(pace.thin_after_ns)
 

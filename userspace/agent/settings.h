@@ -36,6 +36,7 @@ struct pts_settings {
 	int budget_ppm;	   /* Millionths of a rank's time that we may take. */
 	struct pts_pace pace;
 	const char *events;  /* A request of counters/client.h, PTS_NO_EVENTS, or NULL. */
+	bool attaches;	     /* The job was started without us. */
 	bool job_is_running; /* A rank started this agent. Not passed on. */
 };
 

@@ -1,5 +1,6 @@
 #include "agent/stacks.h"
 
+#include "agent/attached.h"
 #include "agent/counting.h"
 #include "mpi-shim/state.h"
 
@@ -136,6 +137,9 @@ uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sampl
 		missing = unwound.whole ? 0 : unwound.missing;
 		if (sample->process->rank)
 			innermost = find_call_site(&unwound, sample, &site);
+		else if (sample->process->attached)
+			innermost = pts_attached_find_site(sample->process, &unwound, sample->time,
+							   &site);
 		row.stack = intern_user_stack(stacks, sample, &unwound, innermost);
 		if (row.stack)
 			sample->innermost = unwound.frames[innermost].code;
@@ -184,6 +188,8 @@ uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 	struct pts_sample_row row;
 	uint64_t missing = pts_stacks_describe(stacks, sample, &row);
 
+	if (sample->process->attached)
+		pts_attached_see_sample(sample);
 	glimpse(sample, &row);
 	follow_thread(sample, &row);
 	sample->process->bill.sampled_ns += sample->weight_ns;

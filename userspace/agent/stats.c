@@ -94,12 +94,12 @@ static void look_at(struct pts_stats *stats, const struct pts_process *process)
 
 	if (!watched)
 		return;
-	bool is_first = !watched->process.number, is_rank = process->rank;
+	bool is_first = !watched->process.number, is_rank = pts_process_is_rank(process);
 
 	if (is_first || is_rank != watched->process.is_rank)
 		consider_cgroups(&stats->source, process->pid);
 	watched->process = (struct pts_stats_process){ process->number, process->pid,
-						       process->start, is_rank };
+						       process->start, is_rank, process->is_older };
 	watched->looked_at = stats->source.now;
 	watched->resident = pts_collect_process(&stats->source, &watched->process, is_first);
 	pts_topology_log_binding(stats->topology, process->number, process->pid,
@@ -159,11 +159,11 @@ static void collect_processes(struct pts_stats *stats)
 
 	forget_the_departed(stats);
 	PTS_TABLE_EACH(struct pts_process, process, &stats->job->by_number)
-		ranks += process->rank != NULL;
+		ranks += pts_process_is_rank(process);
 	if (ranks > stats->ranks)
 		stats->ranks = ranks;
 	PTS_TABLE_EACH(struct pts_process, process, &stats->job->by_number)
-		if (!process->ended && (process->rank || !ranks))
+		if (!process->ended && (pts_process_is_rank(process) || !ranks))
 			look_at(stats, process);
 }
 

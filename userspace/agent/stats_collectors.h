@@ -30,6 +30,7 @@ struct pts_stats_process {
 	pid_t pid;
 	int64_t start;
 	bool is_rank;
+	bool is_older; /* Its counters were not 0 at start. */
 };
 
 /* Returns its resident size, or -1 if it has gone. */

@@ -21,7 +21,7 @@ static void put(const struct reading *reading, enum pts_metric metric, int64_t v
 	struct pts_series *series =
 		pts_series_of(reading->source->series, metric, "", reading->process->number);
 
-	if (reading->is_first && !pts_metrics[metric].is_level)
+	if (reading->is_first && !reading->process->is_older && !pts_metrics[metric].is_level)
 		pts_series_put(series, reading->process->start, 0);
 	pts_series_put(series, reading->source->now, value);
 }

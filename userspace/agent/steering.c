@@ -1,5 +1,6 @@
 #include "agent/steering.h"
 
+#include "agent/attached.h"
 #include "agent/recorder.h"
 #include "agent/whereabouts.h"
 #include "control/folder.h"
@@ -73,9 +74,10 @@ static int carry_out(struct pts_recorder *recorder, const struct pts_order *orde
 static void count_ranks(struct pts_recorder *recorder, struct pts_answer *answer)
 {
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
-		if (!process->rank || process->ended)
+		if (!pts_process_is_rank(process) || process->ended)
 			continue;
-		int size = pts_rank_reader_world_size(process->rank);
+		int size = process->rank ? pts_rank_reader_world_size(process->rank)
+					 : (int)process->attached->row.world_size;
 
 		answer->ranks++;
 		if (size > answer->world_size)

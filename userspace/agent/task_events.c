@@ -128,7 +128,7 @@ static void check_for_shim(const struct pts_process *process, const char *librar
 
 static void apply_mmap(struct pts_process *process, const struct mmap2_record *map, int64_t time)
 {
-	if (is_mpi_library(basename(map->path)))
+	if (!process->all->is_attached && is_mpi_library(basename(map->path)))
 		check_for_shim(process, basename(map->path));
 	pts_process_map(process,
 			&(struct pts_map_event){ process->pid, time, map->address,

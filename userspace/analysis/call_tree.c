@@ -344,8 +344,9 @@ static int build(struct builder *builder, sqlite3 *db, struct pts_err *err)
 {
 	PTS_AUTO(prepared) sqlite3_stmt *sites = pts_db_query(db, sites_sql);
 	PTS_AUTO(prepared)
-	sqlite3_stmt *measured = pts_db_query(
-		db, "SELECT count(samples), EXISTS (SELECT 1 FROM rank_waits) FROM ranks");
+	sqlite3_stmt *measured =
+		pts_db_query(db, "SELECT count(samples), EXISTS (SELECT 1 FROM rank_waits),"
+				 " (SELECT attached FROM run) FROM ranks");
 	PTS_AUTO(prepared)
 	sqlite3_stmt *sums = pts_db_query(db, sums_sql);
 	bool is_readable = sites && sums && measured && sqlite3_step(measured) == SQLITE_ROW;
@@ -372,7 +373,8 @@ static int build(struct builder *builder, sqlite3 *db, struct pts_err *err)
 
 	pts_path_spreads_finish(&builder->spreads,
 				(const bool[]){ sqlite3_column_int(measured, 0), has_mpi,
-						sqlite3_column_int(measured, 1), has_mpi });
+						sqlite3_column_int(measured, 1),
+						has_mpi && !sqlite3_column_int(measured, 2) });
 	return pts_call_tree_prune(&builder->paths, builder->spreads.costs.items, builder->tree,
 				   err);
 }

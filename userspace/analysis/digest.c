@@ -37,7 +37,7 @@ static const char items_sql[] =
 	"  FROM own JOIN weights USING (rank) GROUP BY function UNION ALL"
 	"  SELECT function, site, iif(caller NOT GLOB '*+0x*', caller, ''),"
 	"   sum(time_s), sum(variance), max(time_s),"
-	"   variance, total(calls), total(bytes), line FROM sites GROUP BY function, site"
+	"   variance, sum(1.0 * calls), sum(1.0 * bytes), line FROM sites GROUP BY function, site"
 	") WHERE function NOT NULL ORDER BY site NOT NULL, function, family, line, length(site), "
 	"site";
 

@@ -46,6 +46,8 @@ static int take(void *context, const struct pts_slice *slice, struct pts_err *er
 
 static const char *why_not_all(const struct pts_model *model, const struct pts_extent *extent)
 {
+	if (model->is_attached)
+		return "attached";
 	if (model->trace_off)
 		return "trace-off";
 	if (!extent->run_ns)

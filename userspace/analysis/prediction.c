@@ -25,6 +25,10 @@ static int check_recording(const struct pts_model *model, struct pts_err *err)
 		return pts_fail(err, -ENODATA,
 				"no MPI call was recorded, so there is nothing to replay; record "
 				"an MPI job, or see ptsample report DIR flat");
+	if (model->is_attached)
+		return pts_fail(err, -ENODATA,
+				"ptsample attached to this run, and a replay needs its calls; "
+				"record it from its start");
 	if (model->trace_off)
 		return pts_fail(err, -ENODATA,
 				"the run was recorded with --trace off, and a replay needs its "

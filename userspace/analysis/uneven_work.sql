@@ -31,7 +31,8 @@ SELECT rank, factor * max(0, compute_s - coalesce(kernel_s, 0) - (SELECT total(s
 	factor * off_cpu_s, factor * mpi_s, factor
 FROM ranks JOIN _pause_factors USING (rank) LEFT JOIN nodes USING (host)
 	LEFT JOIN of_cpus USING (rank) LEFT JOIN in_kernel USING (rank) LEFT JOIN usage USING (rank)
-WHERE compute_s * factor NOT NULL AND EXISTS (SELECT 1 FROM mpi_calls c WHERE c.rank = ranks.rank)
+WHERE compute_s * factor NOT NULL AND (EXISTS (SELECT 1 FROM mpi_calls c WHERE c.rank = ranks.rank)
+		OR (SELECT attached AND mpi_library NOT NULL FROM run))
 	AND world = (SELECT world FROM ranks GROUP BY world ORDER BY count(*) DESC, world);
 
 -- spread_s is what an even spread would gain if the same rank were always the last.

@@ -23,6 +23,7 @@ int pts_command_events(int argc, char **argv, struct pts_err *err);
 int pts_command_calibrate(int argc, char **argv, struct pts_err *err);
 int pts_command_scale(int argc, char **argv, struct pts_err *err);
 int pts_command_diff(int argc, char **argv, struct pts_err *err);
+int pts_command_attach(int argc, char **argv, struct pts_err *err);
 int pts_command_ctl(int argc, char **argv, struct pts_err *err);
 int pts_command_top(int argc, char **argv, struct pts_err *err);
 

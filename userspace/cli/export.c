@@ -160,8 +160,9 @@ static int export_recording(struct settings *settings, struct pts_err *err)
 			"traced, or not chosen.\n",
 			export.left_out, export.left_out + export.messages);
 	if (!rc && settings->format != FOLDED && export.model->trace_off)
-		fputs("Note: there are no MPI calls or messages: the job ran with --trace off.\n",
-		      stderr);
+		fprintf(stderr, "Note: there are no MPI calls or messages: %s.\n",
+			export.model->is_attached ? "ptsample attached to the job"
+						  : "the job ran with --trace off");
 	rc = rc ?: pts_prose_notes(request, "Note: ", PTS_USUAL_NOTES, err);
 	return rc == -EINVAL ? PTS_EXIT_USAGE : pts_status_of_writing(rc, err);
 }

@@ -22,6 +22,7 @@ static const struct command {
 	{ "export", pts_command_export },
 	{ "ctl", pts_command_ctl },
 	{ "top", pts_command_top },
+	{ "attach", pts_command_attach },
 	{ 0 },
 };
 

@@ -119,6 +119,7 @@ static const struct pts_syntax syntax = {
 	"While it runs (each command has its own --help):\n"
 	"  ptsample top DIR             watch a running job\n"
 	"  ptsample ctl DIR ACTION      stacks, probes, freeze, pause and more\n"
+	"  ptsample attach PID...       sample a job that was started without ptsample\n"
 	"Then, or afterwards:\n"
 	"  ptsample report DIR [VIEW]   profiles, source lines, MPI calls, timeline\n"
 	"  ptsample query DIR SQL       the same figures as tables\n"
@@ -133,6 +134,11 @@ static const struct pts_syntax syntax = {
 	"  ptsample --version",
 	take_option,
 };
+
+const struct pts_syntax *pts_recording_syntax(void)
+{
+	return &syntax;
+}
 
 static int parse(struct recording *recording, int argc, char **argv, struct pts_err *err)
 {
@@ -154,7 +160,7 @@ static int parse(struct recording *recording, int argc, char **argv, struct pts_
 
 /* Else a file of ours would take the number of a closed stream. The command still finds it closed.
  */
-static void occupy_standard_streams(void)
+void pts_recording_occupy_streams(void)
 {
 	int fd;
 
@@ -164,14 +170,26 @@ static void occupy_standard_streams(void)
 	pts_drop_fd(&fd);
 }
 
-int pts_recording_prepare(struct recording *recording, uint64_t job, struct pts_err *err)
+static void name_job(struct recording *recording, uint64_t job)
 {
-	char shim[PATH_MAX];
-
 	snprintf(recording->job, sizeof(recording->job), "%016" PRIx64, job);
 	recording->settings.job = recording->job;
 	recording->settings.folder = recording->folder.path;
+}
 
+int pts_recording_name(struct recording *recording, struct pts_err *err)
+{
+	uint64_t job;
+
+	if (getrandom(&job, sizeof(job), 0) < 0)
+		return pts_fail(err, -errno, "cannot name the job: %m");
+	name_job(recording, job);
+	return 0;
+}
+
+static int prepare_child(struct recording *recording, struct pts_err *err)
+{
+	char shim[PATH_MAX];
 	int rc = pts_preload_path(PTS_SHIM_FRONT_FILE, shim, err);
 
 	rc = rc ?: pts_settings_export(&recording->settings, err);
@@ -180,6 +198,12 @@ int pts_recording_prepare(struct recording *recording, uint64_t job, struct pts_
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	return rc;
+}
+
+int pts_recording_prepare(struct recording *recording, uint64_t job, struct pts_err *err)
+{
+	name_job(recording, job);
+	return prepare_child(recording, err);
 }
 
 int pts_recording_log_start(struct recording *recording, struct pts_err *err)
@@ -198,13 +222,7 @@ int pts_recording_release(struct recording *recording, struct pts_err *err)
 /* Returns 0 once the command runs, or else our exit status. */
 static int start(struct recording *recording, struct pts_err *err)
 {
-	uint64_t job;
-
-	if (getrandom(&job, sizeof(job), 0) < 0) {
-		pts_err_set(err, "cannot name the job: %m");
-		return PTS_EXIT_OWN_FAILURE;
-	}
-	if (pts_recording_prepare(recording, job, err))
+	if (pts_recording_name(recording, err) || prepare_child(recording, err))
 		return PTS_EXIT_OWN_FAILURE;
 	if (pts_agent_start(&recording->agent_reports, err) ||
 	    pts_recording_log_start(recording, err) ||
@@ -263,20 +281,25 @@ static bool is_one_of_several_ranks(char **command, struct pts_identity *identit
 	       !pts_is_launcher(command[0]);
 }
 
-int pts_command_record(int argc, char **argv, struct pts_err *err)
+struct recording pts_recording_defaults(void)
 {
-	struct recording recording = {
+	return (struct recording){
 		.merge = true,
 		.settings.stats_rate_hz = PTS_DEFAULT_STATS_RATE_HZ,
 		.settings.budget_ppm = PTS_DEFAULT_BUDGET_PPM,
 		.settings.pace = { pts_clock_ns(CLOCK_REALTIME), PTS_DEFAULT_THIN_AFTER_NS },
 	};
+}
+
+int pts_command_record(int argc, char **argv, struct pts_err *err)
+{
+	struct recording recording = pts_recording_defaults();
 	struct pts_identity identity;
 	int rc = parse(&recording, argc, argv, err);
 
 	if (rc)
 		return rc == PTS_OPTIONS_HELPED ? 0 : PTS_EXIT_OWN_FAILURE;
-	occupy_standard_streams();
+	pts_recording_occupy_streams();
 
 	bool is_rank = is_one_of_several_ranks(recording.command, &identity);
 

@@ -19,6 +19,12 @@ struct recording {
 	int agent_reports;
 };
 
+struct recording pts_recording_defaults(void);
+/* Its take() needs a struct recording. */
+const struct pts_syntax *pts_recording_syntax(void);
+void pts_recording_occupy_streams(void);
+/* Gives the job a random name, and puts that and the folder in the settings. */
+PTS_MUST_CHECK int pts_recording_name(struct recording *recording, struct pts_err *err);
 /* Exports the settings under the job's number, and forks the command but holds it back. */
 PTS_MUST_CHECK int pts_recording_prepare(struct recording *recording, uint64_t job,
 					 struct pts_err *err);

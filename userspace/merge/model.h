@@ -57,7 +57,8 @@ struct pts_rank {
 	struct pts_node *node;
 	PTS_ARRAY(uint32_t) processes; /* Their numbers in the log. Exactly one if is_mpi. */
 	bool is_mpi, finalized;
-	bool mpi_is_unseen; /* Known only by its launcher's number: it may use MPI or not. */
+	bool mpi_is_unseen;   /* Known only by its launcher's number: it may use MPI or not. */
+	bool size_is_unknown; /* Its launcher did not say, so world_size is a lower bound. */
 	int64_t main_tid;
 	int64_t start_ns, end_ns; /* The span of wall_s, since the job started. */
 	int64_t silent_ns;	  /* See pts_rank_silence(). */
@@ -78,6 +79,8 @@ struct pts_model {
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
 	struct pts_log *job_log;
 	bool trace_off, trace_all;
+	bool is_attached;	/* No shim ran: trace_off is set, and nothing was counted. */
+	int job_ranks;		/* With those that left no record. 0 if that is not known. */
 	bool clocks_aligned;	/* There are several, and their maps are final. */
 	bool complete;		/* But for damage, which shows only as the logs are read. */
 	struct pts_table notes; /* The keys are sentences for the user. */

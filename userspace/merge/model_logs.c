@@ -75,6 +75,7 @@ static int on_job(void *context, const void *data, struct pts_err *err)
 	if (loader->job_start.known)
 		return 0;
 	read_clocks(&loader->job_start, row->time, row->realtime, row->boot_id.data);
+	loader->model->is_attached = row->attached != 0;
 	loader->model->trace_off = !strcmp(row->trace.data, "off");
 	loader->model->trace_all = !strcmp(row->trace.data, "all");
 	loader->model->command = quote_command(row->words);

@@ -89,15 +89,19 @@ static int on_rank(void *context, const void *data, struct pts_err *err)
 			err, -E2BIG,
 			"%s claims a world of more than %d ranks; move it out of the recording",
 			rank->node->file, PTS_MAX_WORLD_SIZE);
-	if (row->phase != PTS_RANK_INITIALIZED || rank->is_mpi || row->world_rank < 0 ||
-	    row->world_rank >= row->world_size)
+	bool is_attached = row->phase == PTS_RANK_ATTACHED;
+	int64_t size = is_attached && !row->world_size ? PTS_MAX_WORLD_SIZE : row->world_size;
+
+	if ((row->phase != PTS_RANK_INITIALIZED && !is_attached) || rank->is_mpi ||
+	    row->world_rank < 0 || row->world_rank >= size)
 		return 0;
+	rank->size_is_unknown = !row->world_size;
 	rank->is_mpi = true;
 	rank->start_ns = ns;
 	/* From inside a PID namespace, the shim may not have seen the launcher. */
 	rank->world_key = row->world ?: rank->world_key;
 	rank->world_rank = row->world_rank;
-	rank->world_size = row->world_size;
+	rank->world_size = row->world_size ?: row->world_rank + 1;
 	rank->main_tid = row->main_tid;
 	rank->library = strdup(row->library.data);
 	rank->library_file = strdup(row->library_file.data);
@@ -389,7 +393,7 @@ static int add_plain_rank(struct pts_model *model, struct pts_node *node, struct
 		if (streams[i].process && introduces_process(node->log, streams[i]))
 			rc = add_process(rank, streams[i].process, err);
 	rc = rc ?: finish_rank_without_mpi(rank, err);
-	return rc ?: note_idle_launcher(model, rank, err);
+	return rc || model->is_attached ? rc : note_idle_launcher(model, rank, err);
 }
 
 static void close_spans(struct pts_model *model)

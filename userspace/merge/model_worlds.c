@@ -84,6 +84,26 @@ static int note_absences(struct pts_model *model, int total, struct pts_err *err
 	return rc;
 }
 
+/* Ranks elsewhere, and those that ran on, are no loss. */
+static int note_attachment(struct pts_model *model, int total, struct pts_err *err)
+{
+	struct rank_list unseen = { 0 };
+
+	model->job_ranks = total;
+	PTS_EACH(rank, &model->ranks) {
+		if (rank->size_is_unknown)
+			model->job_ranks = 0;
+		if (rank->mpi_is_unseen)
+			list_ranks(&unseen, rank->rank, rank->rank);
+	}
+	if (!unseen.count)
+		return 0;
+	return pts_model_note(model, err,
+			      "%s had no MPI library that ptsample could see, so MPI times are "
+			      "missing. If MPI is linked statically, do not strip the program.",
+			      finish_list(&unseen));
+}
+
 static int compare_worlds(const void *left, const void *right)
 {
 	const struct world *a = *(void *const *)left, *b = *(void *const *)right;
@@ -178,5 +198,6 @@ int pts_model_number_ranks(struct pts_model *model, struct pts_err *err)
 		rank->rank = world->base + rank->world_rank;
 	}
 	qsort(model->ranks.items, model->ranks.count, sizeof(struct pts_rank), compare_ranks);
-	return drop_duplicates(model, err) ?: note_absences(model, total, err);
+	rc = drop_duplicates(model, err);
+	return rc ?: (model->is_attached ? note_attachment : note_absences)(model, total, err);
 }

@@ -404,13 +404,15 @@ static void write_site(struct rows *rows, struct pts_rank_totals *totals, int64_
 	bool is_timed =
 		totals->rank->node->has_off_cpu || (time->has_events && !time->has_untimed_calls);
 	struct pts_db_value rank = pts_db_int(totals->rank->rank);
+	bool is_counted = !totals->reduction->model->is_attached;
+	struct pts_db_value calls = pts_db_if(is_counted, pts_db_int(amount.count));
+	struct pts_db_value bytes = pts_db_if(is_counted, pts_db_int(amount.bytes));
 	struct pts_db_value seconds = pts_db_if(is_timed, pts_db_seconds(time->time_ns));
 
-	PTS_BATCH_ADD(&rows->calls, rank, pts_db_text(site->function), pts_db_int(amount.count),
-		      pts_db_int(amount.bytes), seconds);
+	PTS_BATCH_ADD(&rows->calls, rank, pts_db_text(site->function), calls, bytes, seconds);
 	PTS_BATCH_ADD(&rows->sites, rank, pts_db_text(site->function), pts_db_text(site->label),
-		      pts_db_int(amount.count), pts_db_int(amount.bytes), seconds,
-		      pts_db_text(site->call->function->name), pts_db_text(site->call->file),
+		      calls, bytes, seconds, pts_db_text(site->call->function->name),
+		      pts_db_text(site->call->file),
 		      pts_db_if(site->call->file, pts_db_int(site->call->line)));
 }
 

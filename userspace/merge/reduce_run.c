@@ -35,9 +35,10 @@ static void write_run(struct pts_reduction *reduction)
 
 	PTS_DB_RUN(&reduction->db,
 		   "INSERT INTO run VALUES (?, ?, ?, ?, ?, ?,"
-		   " (SELECT max(overhead_pct) FROM costs), ?, ?, ?, ?, NULL, NULL, ?, ?)",
+		   " (SELECT max(overhead_pct) FROM costs), ?, ?, ?, ?, NULL, NULL, ?, ?, ?, ?)",
 		   pts_db_text(sampler ?: "none"),
-		   pts_db_if(model->has_exit_status, pts_db_int(model->exit_status)),
+		   pts_db_if(model->has_exit_status && !model->is_attached,
+			     pts_db_int(model->exit_status)),
 		   pts_db_int(model->complete), pts_db_if(sampled, pts_db_int(lost_samples)),
 		   pts_db_if(model->nodes.count, pts_db_int(lost_events)),
 		   pts_db_if(reduction->calls,
@@ -46,7 +47,8 @@ static void write_run(struct pts_reduction *reduction)
 		   pts_db_text(model->ranks.count ? model->ranks.items[0].library : NULL),
 		   pts_db_seconds(model->elapsed_ns), pts_db_if(rate_hz, pts_db_int(rate_hz)),
 		   pts_db_text(model->trace_off ? "off" : trace),
-		   pts_db_seconds(model->frozen.total_ns));
+		   pts_db_seconds(model->frozen.total_ns), pts_db_int(model->is_attached),
+		   pts_db_if(model->job_ranks, pts_db_int(model->job_ranks)));
 }
 
 int pts_reduce_run(struct pts_reduction *reduction, struct pts_err *err)

@@ -7,7 +7,8 @@ CREATE TABLE run (
 	lost_events INTEGER, traced_fraction REAL, overhead_pct REAL,
 	command TEXT, mpi_library TEXT, elapsed_s REAL, rate_hz INTEGER,
 	clock_method TEXT, clock_error_s REAL,
-	trace TEXT, frozen_s REAL
+	trace TEXT, frozen_s REAL,
+	attached INTEGER, job_ranks INTEGER
 );
 CREATE TABLE ranks (
 	rank INTEGER PRIMARY KEY, world INTEGER, world_rank INTEGER, host TEXT,

@@ -116,6 +116,7 @@ int pts_folder_log_start(struct pts_folder *folder, const char *job, char *const
 		.trace = pts_text(trace),
 		.version = pts_text(PTS_VERSION),
 		.spare_folder = pts_text(spare),
+		.attached = folder->is_attached,
 	};
 
 	pts_writer_append(folder->job_log, pts_stream_of(PTS_KIND_JOB, 0), &row);

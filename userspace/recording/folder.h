@@ -11,6 +11,7 @@ struct pts_folder {
 	char name[PATH_MAX]; /* As the user would type it. */
 	char path[PATH_MAX]; /* Absolute. */
 	bool is_new;
+	bool is_attached; /* For the job log: the job ran before the recording. */
 	struct pts_writer *job_log;
 };
 

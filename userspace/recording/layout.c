@@ -13,9 +13,9 @@
 
 /* The order of columns is the format: add new ones at the end. */
 static const struct pts_column job_columns[] = {
-	DELTA(job, time),      PLAIN(job, realtime), BYTES(job, words),
-	BYTES(job, directory), BYTES(job, host),     BYTES(job, boot_id),
-	BYTES(job, trace),     BYTES(job, version),  BYTES(job, spare_folder),
+	DELTA(job, time),	  PLAIN(job, realtime), BYTES(job, words), BYTES(job, directory),
+	BYTES(job, host),	  BYTES(job, boot_id),	BYTES(job, trace), BYTES(job, version),
+	BYTES(job, spare_folder), PLAIN(job, attached),
 };
 static const struct pts_column job_end_columns[] = {
 	DELTA(job_end, time),

@@ -89,6 +89,7 @@ struct pts_job_row {
 	struct pts_bytes trace;	       /* "auto", "all" or "off". */
 	struct pts_bytes version;      /* Of ptsample. */
 	struct pts_bytes spare_folder; /* Where a node that lacks the folder keeps its log. */
+	int64_t attached;	       /* 1 if the job ran already: it then has no exit status. */
 };
 
 struct pts_job_end_row {
@@ -167,7 +168,8 @@ struct pts_thread_row {
 enum pts_rank_phase {
 	PTS_RANK_INITIALIZED,
 	PTS_RANK_FINALIZING,
-	PTS_RANK_LAUNCHED /* What the launcher's environment says; world_size may be 0. */
+	PTS_RANK_LAUNCHED, /* What the launcher's environment says; world_size may be 0. */
+	PTS_RANK_ATTACHED  /* The same for a process with an MPI library, in an attached job. */
 };
 
 /* One row for the return of MPI_Init, one for the entry of MPI_Finalize. */

@@ -53,9 +53,11 @@ SELECT rank, host, caller, min(spent_s - slack_s, most_s),
 FROM small_calls;
 
 INSERT INTO verdict
-SELECT is_timed, CASE WHEN NOT is_timed THEN 'MPI not timed'
+SELECT is_timed AND NOT is_attached, CASE WHEN is_attached THEN 'attached, so not counted'
+	WHEN NOT is_timed THEN 'MPI not timed'
 	WHEN seconds < 0.01 * run_s THEN 'under 1%' ELSE percent(seconds / run_s) END
 FROM job, (SELECT coalesce(max(seconds), 0) AS seconds FROM suspects),
+	(SELECT total(attached) > 0 AS is_attached FROM run),
 	(SELECT count(*) = 0 AS is_timed FROM small_calls, job
 		WHERE spent_s IS NULL AND most_s >= least_s)
 WHERE ranks > 1 AND EXISTS (SELECT 1 FROM pace_setters);

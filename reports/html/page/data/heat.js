@@ -59,6 +59,9 @@ function countersByFunction() {
   });
 }
 
+/** @param {{ key: string }} figure One about MPI. */
+const isKnown = ({ key }) => (key === "waiting" ? run.knows_waits : run.is_mpi && (key === "mpi" || !run.attached));
+
 const sampled = { group: "Time", show: duration, blocks: ["samples"] }, ofMpi = { group: "MPI", blocks: ["sites"] };
 
 /** @type {ByFunction[]} */
@@ -75,7 +78,7 @@ export const BY_FUNCTION = [
     { ...ofMpi, key: "waiting", title: "Waiting", show: duration, read: inMpi(true), remark: WAITING_REMARK },
     { ...ofMpi, key: "calls", title: "Calls", show: amount, isWholeRun: true, read: ofSites((site) => site.calls) },
     { ...ofMpi, key: "bytes", title: "Bytes", show: bytes, isWholeRun: true, read: ofSites((site) => site.bytes) },
-  ].filter(({ key }) => (key === "waiting" ? run.knows_waits : run.is_mpi)),
+  ].filter(isKnown),
   ...countersByFunction(),
 ];
 
@@ -108,7 +111,7 @@ export const BY_TIME = [
       at: rateOf(activityBlock.numbers("sent_messages")) },
     { ...sent, key: "bytes", title: "Bytes sent", show: perSecond(bytes),
       at: rateOf(activityBlock.numbers("sent_bytes")) },
-  ].filter(({ key }) => (key === "waiting" ? run.knows_waits : run.is_mpi)),
+  ].filter(isKnown),
   ...countersByTime(),
 ];
 

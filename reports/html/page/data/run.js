@@ -27,6 +27,8 @@ import { records } from "page/data/blocks.js";
  * @property {number | null} traced_fraction
  * @property {number | null} overhead_pct
  * @property {number | null} clock_error_s
+ * @property {number | null} job_ranks
+ * @property {number} attached
  * @property {number} complete
  * @property {number} is_mpi
  * @property {number} knows_waits

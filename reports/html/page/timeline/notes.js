@@ -62,4 +62,5 @@ export function detailNote(frame) {
 }
 
 export const traceNote = () => run.is_mpi && run.trace === "off" && notice(
-  "This run was recorded with --trace off. Samples give the colours; it has no single calls, messages or waits.");
+  `${run.attached ? "ptsample attached to this run" : "This run was recorded with --trace off"}. ` +
+  "Samples give the colours; it has no single calls, messages or waits.");

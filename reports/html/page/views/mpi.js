@@ -90,7 +90,8 @@ export function siteColumns(scope) {
 function remarks(scope) {
   const outside = sum(sites, (site) => site.is_outside && scope.hasBand[site.band] && site.time_s);
   return [
-    !run.knows_waits && (run.trace === "off"
+    Boolean(run.attached) && "Times are from samples. Calls, bytes and waiting are n/a: ptsample attached to the job.",
+    !run.knows_waits && !run.attached && (run.trace === "off"
       ? "Waiting cannot be told from transfer: the job was recorded with --trace off."
       : "No traced call was seen to wait."),
     !scope.isWholeTime && "Calls and bytes are counted for the whole run only, and waiting in a stretch is " +

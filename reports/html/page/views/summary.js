@@ -138,7 +138,8 @@ function quality() {
       ? `${count(samples)} by ${run.sampler.replace("ebpf", "eBPF")}, ${count(run.rate_hz)} a second`
       : "no sampler ran"],
     samples > 0 && ["Whole stacks", percent(sum(ranks, (rank) => rank.complete_stacks) / samples)],
-    Boolean(run.is_mpi) && ["Calls traced", `${percent(run.traced_fraction)}; all are counted`],
+    Boolean(run.is_mpi) && ["Calls traced",
+      run.attached ? "n/a: attached, so MPI time is from stacks" : `${percent(run.traced_fraction)}; all are counted`],
     ["Lost", `${count(run.lost_samples)} samples, ${count(run.lost_events)} events`],
     ["Cost of recording", percent((run.overhead_pct ?? NaN) / 100)],
     Boolean(run.clock_error_s) && ["Clocks", `within ${duration(run.clock_error_s)}`],

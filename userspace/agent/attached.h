@@ -1,0 +1,41 @@
+/*
+ * A job that was started without us. No shim tells of its ranks, so a rank is a process that has
+ * an MPI library, and its MPI state is what its stacks show.
+ */
+#ifndef PTS_AGENT_ATTACHED_H
+#define PTS_AGENT_ATTACHED_H
+
+#include "agent/mpi_code.h"
+#include "agent/stacks.h"
+
+struct pts_attached_rank {
+	struct pts_rank_row row; /* As it was logged, but for its texts. */
+	struct pts_object *library;
+	struct pts_table
+		callees;	/* From a place in the code to the struct pts_mpi_name it calls. */
+	struct pts_table sites; /* From a place and a name to the uint32_t id. */
+	bool is_finalizing;
+};
+
+/* These two are for the main thread. Does nothing unless all->is_attached. */
+void pts_attached_find_ranks(struct pts_processes *all);
+/* For a process that ran before we came, once its threads are listed. */
+void pts_attached_take_in(struct pts_process *process);
+void pts_attached_rank_free(struct pts_attached_rank *rank); /* Accepts NULL. */
+
+/*
+ * The rest is for the thread that has the process, which must be an attached rank.
+ *
+ * Sets *site if the stack is inside MPI, and then returns the frame of the call; else returns 0.
+ */
+size_t pts_attached_find_site(struct pts_process *process, struct pts_unwound *unwound,
+			      int64_t time, uint32_t *site);
+/* After a sample has got its site. */
+void pts_attached_see_sample(const struct pts_sample *sample);
+/* The likely site of a thread's time off the CPU, or 0. */
+uint32_t pts_attached_see_absence(const struct pts_process *process, pid_t tid, int64_t end,
+				  int64_t duration_ns, bool preempted);
+/* For any process, after a drain: ends its record, and a sleep that it is still in. */
+void pts_attached_let_go(struct pts_process *process, int64_t now);
+
+#endif
