@@ -1,32 +1,37 @@
 /*
- * Until the file "stop" exists in argv[1], rank 0 works three times as long as the others, which
- * wait for it. Each rank has a thread from the start, and one more once "thread" exists. With a
- * second argument, rank 0 sleeps instead and the others wait for it in one call.
+ * Between the gates "go" and "stop" in the folder argv[1], rank 0 works three times as long as the
+ * others, which wait for it. Each rank has a thread from before the first gate, and one from after.
+ * It prints what it measured, and exits with argv[2].
  */
 #include <mpi.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
 #include "gate.h"
 
-#define STEP_S 0.01
+#define STEPS 10
+#define STEP_S 0.017
+#define THREAD_S 0.05
 #define EARLY_FAULTS 20000
 
-static double cpu_seconds(void)
+static pthread_barrier_t loop_is_over;
+
+static double seconds_of(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static inline __attribute__((always_inline)) void spin(double seconds)
 {
-	for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-		for (volatile int i = 0; i < 20000; i++)
+	double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + seconds;
+
+	while (seconds_of(CLOCK_THREAD_CPUTIME_ID) < end)
+		for (volatile int i = 0; i < 100000; i++)
 			;
 }
 
@@ -37,30 +42,17 @@ void mpi_like_work_(double seconds)
 	spin(seconds);
 }
 
-static __attribute__((noinline)) void *early_thread(void *folder)
+static void *early_thread(void *unused)
 {
-	while (!gate_is_open(folder, "thread") && !gate_is_open(folder, "stop"))
-		usleep(5000);
-	spin(0.1);
-	return NULL;
-}
-
-static __attribute__((noinline)) void *late_thread(void *unused)
-{
-	spin(0.1);
+	pthread_barrier_wait(&loop_is_over);
+	spin(THREAD_S);
 	return unused;
 }
 
-static void *start_late_thread(void *folder)
+static void *late_thread(void *unused)
 {
-	pthread_t thread;
-
-	early_thread(folder);
-	pthread_create(&thread, NULL, late_thread, NULL);
-	pthread_join(thread, NULL);
-	puts("threads done");
-	fflush(stdout);
-	return NULL;
+	spin(THREAD_S);
+	return unused;
 }
 
 static void fault_early(void)
@@ -75,28 +67,42 @@ static void fault_early(void)
 	}
 }
 
+static void loop(int rank)
+{
+	double mpi_s = 0, mpi_cpu_s = 0, cpu_s = seconds_of(CLOCK_THREAD_CPUTIME_ID);
+	int sum = 0;
+
+	for (int step = 0; step < STEPS; step++) {
+		mpi_like_work_(rank ? STEP_S : 3 * STEP_S);
+		mpi_s -= seconds_of(CLOCK_MONOTONIC);
+		mpi_cpu_s -= seconds_of(CLOCK_THREAD_CPUTIME_ID);
+		MPI_Allreduce(&step, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); /* SITE */
+		mpi_cpu_s += seconds_of(CLOCK_THREAD_CPUTIME_ID);
+		mpi_s += seconds_of(CLOCK_MONOTONIC);
+	}
+	cpu_s = seconds_of(CLOCK_THREAD_CPUTIME_ID) - cpu_s;
+	printf("measured %d %f %f %f\n", rank, cpu_s - mpi_cpu_s, mpi_cpu_s, mpi_s);
+}
+
 int main(int argc, char **argv)
 {
-	int rank, provided, stops = 0;
-	pthread_t thread;
+	int rank, provided;
+	pthread_t early, late;
 
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	fault_early();
-	pthread_create(&thread, NULL, start_late_thread, argv[1]);
-	MPI_Barrier(MPI_COMM_WORLD);
-	printf("ready %d %d\n", rank, getpid());
-	fflush(stdout);
-	while (!stops) {
-		if (argc > 2 && !rank)
-			usleep(500000);
-		else if (argc <= 2)
-			mpi_like_work_(rank ? STEP_S : 3 * STEP_S);
-		stops = !rank && gate_is_open(argv[1], "stop");
-		MPI_Allreduce(MPI_IN_PLACE, &stops, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD); /* SITE */
-	}
-	pthread_join(thread, NULL);
+	pthread_barrier_init(&loop_is_over, NULL, 2);
+	pthread_create(&early, NULL, early_thread, NULL);
+	printf("pid %d %d\n", rank, getpid());
+	gate(argv[1], "go");
+	loop(rank);
+	pthread_barrier_wait(&loop_is_over);
+	pthread_create(&late, NULL, late_thread, NULL);
+	pthread_join(early, NULL);
+	pthread_join(late, NULL);
+	gate(argv[1], "stop");
 	printf("finished %d\n", rank);
 	MPI_Finalize();
-	return 0;
+	return argc > 2 ? atoi(argv[2]) : 0;
 }

@@ -21,13 +21,15 @@ program shares
   call get_command_argument(1, folder)
   call MPI_Init()
   call MPI_Comm_rank(MPI_COMM_WORLD, rank)
-  print '(a, i0, 1x, i0)', 'ready ', rank, getpid()
+  print '(a)', 'at go'
   flush (6)
   stops = .false.
   do while (.not. stops)
     if (rank == 0) call work()
     call meet()
     if (rank == 0) call work()
+    if (rank == 0) print '(a)', 'step'
+    flush (6)
     inquire (file=trim(folder)//'/stop', exist=stops)
     call MPI_Bcast(stops, 1, MPI_LOGICAL, 0, MPI_COMM_WORLD) ! BCAST
   end do
@@ -35,7 +37,7 @@ program shares
 contains
   subroutine work()
     real(8) :: finish
-    finish = MPI_Wtime() + 0.02
+    finish = MPI_Wtime() + 0.03
     do while (MPI_Wtime() < finish)
     end do
   end subroutine
