@@ -118,6 +118,7 @@ void pts_attached_find_ranks(struct pts_processes *all)
 
 void pts_attached_take_in(struct pts_process *process)
 {
+	process->older_cpu_ns = pts_procfs_process_clock(process->pid);
 	PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
 		thread->older_counts = UINT8_MAX;
 	pts_attached_find_ranks(process->all);
@@ -129,5 +130,6 @@ void pts_attached_rank_free(struct pts_attached_rank *rank)
 		return;
 	pts_table_clear(&rank->callees);
 	pts_table_clear(&rank->sites);
+	free(rank->by_id.items);
 	free(rank);
 }

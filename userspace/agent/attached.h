@@ -8,12 +8,18 @@
 #include "agent/mpi_code.h"
 #include "agent/stacks.h"
 
+struct pts_attached_site {
+	int64_t object, address;
+	struct pts_mpi_name function;
+};
+
 struct pts_attached_rank {
 	struct pts_rank_row row; /* As it was logged, but for its texts. */
 	struct pts_object *library;
 	struct pts_table
 		callees;	/* From a place in the code to the struct pts_mpi_name it calls. */
-	struct pts_table sites; /* From a place and a name to the uint32_t id. */
+	struct pts_table sites; /* From a struct pts_attached_site to its uint32_t id. */
+	PTS_ARRAY(const struct pts_attached_site *) by_id; /* The first has id 1. */
 	bool is_finalizing;
 };
 
@@ -22,6 +28,13 @@ void pts_attached_find_ranks(struct pts_processes *all);
 /* For a process that ran before we came, once its threads are listed. */
 void pts_attached_take_in(struct pts_process *process);
 void pts_attached_rank_free(struct pts_attached_rank *rank); /* Accepts NULL. */
+
+/* NULL for an id that the rank has not given. */
+static inline const struct pts_attached_site *
+pts_attached_site(const struct pts_attached_rank *rank, uint32_t id)
+{
+	return id && id <= rank->by_id.count ? rank->by_id.items[id - 1] : NULL;
+}
 
 /*
  * The rest is for the thread that has the process, which must be an attached rank.

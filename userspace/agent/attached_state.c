@@ -37,19 +37,18 @@ callee_of(struct pts_process *process, const struct pts_mpi_code *mpi, const str
 static uint32_t site_of(struct pts_process *process, const struct pts_code *call,
 			const struct pts_mpi_name *function, int64_t time)
 {
-	struct pts_table *sites = &process->attached->sites;
-	const struct {
-		struct place place;
-		struct pts_mpi_name function;
-	} key = { place_of(process, call), *function };
-	bool is_new;
-	uint32_t *id = pts_table_obtain(sites, &key, sizeof(key), sizeof(*id), &is_new);
+	struct pts_attached_rank *rank = process->attached;
+	const struct place place = place_of(process, call);
+	const struct pts_attached_site site = { place.object, place.address, *function };
+	uint32_t *id = pts_table_obtain(&rank->sites, &site, sizeof(site), sizeof(*id), NULL);
+	const struct pts_attached_site **slot = id && !*id ? PTS_PUSH(&rank->by_id) : NULL;
 
-	if (!id || !is_new)
+	if (!slot)
 		return id ? *id : 0;
-	*id = pts_table_count(sites);
+	*slot = pts_table_key(id);
+	*id = rank->by_id.count;
 	pts_writer_append(process->writer, pts_stream_of(PTS_KIND_SITE, process->number),
-			  &(struct pts_site_row){ time, *id, key.place.object, key.place.address,
+			  &(struct pts_site_row){ time, *id, site.object, site.address,
 						  pts_text(function->text) });
 	return *id;
 }

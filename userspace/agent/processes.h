@@ -76,6 +76,7 @@ struct pts_process {
 	struct pts_attached_rank *attached; /* NULL unless it is a rank. */
 	size_t mappings_searched;	    /* Their number, when it was last found to be none. */
 	bool is_older;			    /* It ran before its start here. */
+	int64_t older_cpu_ns;		    /* What it had used by then. */
 	/* Only where procfs is polled. */
 	int64_t polled_at;
 	struct pts_task_status polled;

@@ -145,6 +145,16 @@ int64_t pts_procfs_cpu_clock(pid_t pid, pid_t tid)
 	return strtoll(line, NULL, 10);
 }
 
+int64_t pts_procfs_process_clock(pid_t pid)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
+		return -1;
+	return used.tv_sec * PTS_NS_PER_S + used.tv_nsec;
+}
+
 static bool is_in_other_namespace(pid_t pid, const char *kind)
 {
 	char own_path[64], path[64];

@@ -16,6 +16,8 @@ pid_t pts_procfs_own_pid(pid_t pid);
 bool pts_procfs_status(pid_t pid, pid_t tid, struct pts_task_status *out);
 /* A thread's CPU time, or 0 if the kernel does not tell it to the nanosecond. */
 int64_t pts_procfs_cpu_clock(pid_t pid, pid_t tid);
+/* The CPU time of all of a process's threads, or -1 if it has gone. */
+int64_t pts_procfs_process_clock(pid_t pid);
 /* True for a descendant on another node of a cluster made of namespaces, which has its own agent.
  */
 bool pts_procfs_is_other_host(pid_t pid);

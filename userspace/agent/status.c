@@ -34,20 +34,21 @@ static bool admit(struct pts_recorder *recorder)
 	bool rank_has_come = false, rank_has_stayed = false;
 
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
-		writer->has_had_ranks |= process->rank != NULL;
+		writer->has_had_ranks |= pts_process_is_rank(process);
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
 		size_t count = pts_table_count(&writer->watched);
 		const uint32_t *key = &process->number;
 		struct pts_watched *watched = pts_table_find(&writer->watched, key, sizeof(*key));
 
 		if (!watched && !process->ended &&
-		    (process->rank ? count < MOST_RANKS
-				   : !writer->has_had_ranks && count < MOST_PROCESSES))
+		    (pts_process_is_rank(process)
+			     ? count < MOST_RANKS
+			     : !writer->has_had_ranks && count < MOST_PROCESSES))
 			watched = pts_table_obtain(&writer->watched, key, sizeof(*key),
 						   sizeof(*watched), NULL);
 		if (!watched)
 			pts_glimpses_forget(&process->glimpses, INT64_MAX);
-		if (!watched || !process->rank)
+		if (!watched || !pts_process_is_rank(process))
 			continue;
 		*(watched->row.is_mpi ? &rank_has_stayed : &rank_has_come) = true;
 		watched->row.is_mpi = true;

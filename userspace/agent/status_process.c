@@ -1,6 +1,8 @@
 /* One process's row of the status. */
 #include <sys/param.h>
 
+#include "agent/attached.h"
+#include "agent/procfs.h"
 #include "agent/status_parts.h"
 
 /* An old job has few samples. Older ones are kept until there are so many, or they are so old. */
@@ -64,7 +66,11 @@ static pts_status_text name_call(struct pts_status_turn *turn, const struct pts_
 				 uint32_t site)
 {
 	char name[PTS_CALL_NAME_SIZE] = "";
+	const struct pts_attached_site *seen =
+		process->attached ? pts_attached_site(process->attached, site) : NULL;
 
+	if (seen)
+		return pts_status_add_text(turn->draft, seen->function.text);
 	if (site && process->rank)
 		pts_rank_reader_call_name(process->rank, site, name);
 	return pts_status_add_text(turn->draft, name);
@@ -115,23 +121,14 @@ static uint32_t add_spots(struct pts_status_turn *turn, const struct pts_process
 	return wanted;
 }
 
-static int64_t cpu_time_of(pid_t pid)
-{
-	struct timespec used;
-	clockid_t clock;
-
-	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
-		return -1;
-	return used.tv_sec * PTS_NS_PER_S + used.tv_nsec;
-}
-
 /* Without eBPF: the share of a rank's waits for a CPU that the job's binding explains. */
 static double crowding(const struct pts_process *process)
 {
 	int sharers = 0, cpus = CPU_COUNT(&process->cpus);
 
 	PTS_TABLE_EACH(struct pts_process, other, &process->all->by_number)
-		sharers += other->rank && !other->ended && CPU_EQUAL(&other->cpus, &process->cpus);
+		sharers += pts_process_is_rank(other) && !other->ended &&
+			   CPU_EQUAL(&other->cpus, &process->cpus);
 	return sharers > cpus ? 1 - (double)cpus / sharers : 0;
 }
 
@@ -217,6 +214,28 @@ static bool add_mpi(struct pts_status_turn *turn, struct pts_process *process,
 	return now.site && watched->in_call_since <= watched->time;
 }
 
+/* Its latest sample tells where it is. Nothing counts its calls. */
+static void add_attached(struct pts_status_turn *turn, const struct pts_process *process,
+			 struct pts_status_rank *row)
+{
+	const struct pts_attached_rank *rank = process->attached;
+	const struct pts_thread *thread =
+		pts_table_find(&process->threads, &process->pid, sizeof(process->pid));
+	const struct pts_attached_site *site =
+		pts_attached_site(rank, thread ? thread->seen.site : 0);
+
+	row->world = (uint64_t)rank->row.world;
+	row->rank = (int32_t)rank->row.world_rank;
+	row->world_size = (int32_t)MAX(rank->row.world_size, rank->row.world_rank + 1);
+	row->site = (struct pts_status_place){ 0 };
+	if (site) {
+		row->site = place_in(turn, site->object, site->address);
+		row->site.call = name_call(turn, process, thread->seen.site);
+	}
+	row->last[PTS_RANK_CALLS] = row->last[PTS_RANK_MESSAGES] = NAN;
+	row->last[PTS_RANK_MESSAGE_BYTES] = row->last[PTS_RANK_SMALL_MESSAGES] = NAN;
+}
+
 static void add_counts(const struct pts_glimpsed_sums *sums, double seconds,
 		       struct pts_status_rank *row)
 {
@@ -235,11 +254,12 @@ void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *pro
 	if (!watched->time) {
 		watched->time = watched->sampled_since = MIN(process->start, turn->now - 1);
 		glimpses->main_tid = process->pid;
+		watched->cpu_ns = process->older_cpu_ns;
 		row->pid = process->pid;
 		row->rank = row->peer = -1;
 	}
 	double wall_ns = (double)(turn->now - watched->time), seconds = wall_ns / PTS_NS_PER_S;
-	int64_t cpu_ns = MAX(cpu_time_of(process->pid), watched->cpu_ns);
+	int64_t cpu_ns = MAX(pts_procfs_process_clock(process->pid), watched->cpu_ns);
 
 	snprintf(watched->name, sizeof(watched->name), "%s",
 		 pts_process_thread_name(process, process->pid));
@@ -248,6 +268,8 @@ void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *pro
 	row->state = PTS_STATE_IN_MPI;
 	bool in_one_call = process->rank && add_mpi(turn, process, watched);
 
+	if (process->attached)
+		add_attached(turn, process, row);
 	keep_recent_samples(glimpses, watched, turn->now, is_sparse(turn->recorder));
 	const struct weights weights = weigh(glimpses);
 
