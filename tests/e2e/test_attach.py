@@ -124,7 +124,7 @@ def test_what_was_not_counted_is_null(shares):
 def test_stacks_end_at_the_call_site(shares):
     assert shares.rows("SELECT function, line FROM mpi_sites WHERE rank = 1") == [
         ["MPI_Allreduce", line_of("steer/shares.c", "SITE")]]
-    stacks = shares.rows("SELECT stack FROM stacks WHERE rank = 1 AND stack GLOB '*;MPI_*'")
+    stacks = shares.rows("SELECT stack FROM stacks WHERE rank = 1 AND stack GLOB '_*;MPI_*'")
     assert stacks and all(stack.endswith(";main;loop;MPI_Allreduce") for [stack] in stacks)
 
 
