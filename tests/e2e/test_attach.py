@@ -89,6 +89,7 @@ def shares(request, machine):
             attach.flushed = attach.ctl("flush").stdout
             job.open("go")
             job.await_output("at stop", 2)
+            attach.top = run(*user, machine.ptsample, "top", "--once", attach.folder).stdout
             detach(attach)
         assert "finished" not in job.output()
         job.open("stop")
@@ -104,7 +105,7 @@ def test_the_job_runs_on_to_its_own_end(shares):
 def test_the_summary_says_what_was_attached_to(shares):
     assert re.search(r"2 of 2 ranks on 1 node \| (Open MPI|MPICH) \| attached for \d",
                      shares.result.stderr)
-    assert "2 ranks" in shares.flushed
+    assert "2 ranks" in shares.flushed and "2 ranks" in shares.top
     assert shares.rows("SELECT sampler, attached, job_ranks, complete, exit_status FROM run") == [
         [shares.sampler, 1, 2, 1, None]]
     assert shares.rows("SELECT * FROM notes") == []

@@ -126,6 +126,8 @@ static double small_messages(const struct court *court, const struct pts_top_ran
 {
 	double across_s = NODE_TREND(INFINIBAND_BYTES) > 0 ? 3e-6 : 25e-6;
 
+	if (isnan(TREND(SMALL_MESSAGES))) /* An attached job's are not counted. */
+		return 0;
 	DESCRIBE("", "%s sends %s messages under 1 KiB a second", WHO,
 		 pts_figure_count(TREND(SMALL_MESSAGES)).text);
 	return fmin(TREND(SMALL_MESSAGES) * (court->nodes > 1 ? across_s : 1e-6),
