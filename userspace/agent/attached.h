@@ -20,6 +20,7 @@ struct pts_attached_rank {
 		callees;	/* From a place in the code to the struct pts_mpi_name it calls. */
 	struct pts_table sites; /* From a struct pts_attached_site to its uint32_t id. */
 	PTS_ARRAY(const struct pts_attached_site *) by_id; /* The first has id 1. */
+	int yields;					   /* Of its main thread, in a row. */
 	bool is_finalizing;
 };
 
@@ -46,7 +47,7 @@ size_t pts_attached_find_site(struct pts_process *process, struct pts_unwound *u
 /* After a sample has got its site. */
 void pts_attached_see_sample(const struct pts_sample *sample);
 /* The likely site of a thread's time off the CPU, or 0. */
-uint32_t pts_attached_see_absence(const struct pts_process *process, pid_t tid, int64_t end,
+uint32_t pts_attached_see_absence(struct pts_process *process, pid_t tid, int64_t end,
 				  int64_t duration_ns, bool preempted);
 /* For any process, after a drain: ends its record, and a sleep that it is still in. */
 void pts_attached_let_go(struct pts_process *process, int64_t now);

@@ -7,6 +7,12 @@
 
 /* A thread that loses the CPU after so small a part of its time is polling, and yields. */
 #define YIELDING_PART 20
+#define LONGEST_POLL_NS (PTS_NS_PER_MS / 5) /* Well below any time slice. */
+/* One short stint may be chance. After so many, a thread is in MPI though no sample saw it there.
+ */
+#define SURE_YIELDS 3
+
+static const struct pts_mpi_name unnamed = { "[MPI]" };
 
 struct place {
 	int64_t object, address;
@@ -57,7 +63,6 @@ static uint32_t site_of(struct pts_process *process, const struct pts_code *call
 static const struct pts_mpi_name *find_function(struct pts_process *process,
 						const struct pts_unwound *unwound, size_t *caller)
 {
-	static const struct pts_mpi_name unnamed = { "[MPI]" };
 	const struct pts_object *library = process->attached->library;
 	bool is_in_library = false;
 
@@ -145,7 +150,7 @@ void pts_attached_see_sample(const struct pts_sample *sample)
 }
 
 /* MPI libraries wait by polling, so a sleep is the program's own. */
-uint32_t pts_attached_see_absence(const struct pts_process *process, pid_t tid, int64_t end,
+uint32_t pts_attached_see_absence(struct pts_process *process, pid_t tid, int64_t end,
 				  int64_t duration_ns, bool preempted)
 {
 	struct pts_thread *thread = meet(process, tid, end - duration_ns);
@@ -156,9 +161,17 @@ uint32_t pts_attached_see_absence(const struct pts_process *process, pid_t tid, 
 
 	thread->seen.back_at = end;
 	thread->seen.until = MAX(thread->seen.until, end + PTS_NS_PER_MS);
-	if (!preempted)
-		return 0;
-	return ran_ns < duration_ns / YIELDING_PART ? thread->seen.latest_call : thread->seen.site;
+
+	bool yields = preempted && ran_ns < MIN(duration_ns / YIELDING_PART, LONGEST_POLL_NS);
+	int *streak = &process->attached->yields;
+
+	if (tid == process->pid)
+		*streak = yields ? MIN(*streak + 1, SURE_YIELDS) : 0;
+	if (!yields)
+		return preempted ? thread->seen.site : 0;
+	if (thread->seen.latest_call || tid != process->pid || *streak < SURE_YIELDS)
+		return thread->seen.latest_call;
+	return site_of(process, &(struct pts_code){ 0 }, &unnamed, end);
 }
 
 void pts_attached_let_go(struct pts_process *process, int64_t now)
