@@ -163,7 +163,7 @@ static void log_thread(const struct inquiry *inquiry, struct pts_process *proces
 static bool has_ranks(const struct pts_processes *all)
 {
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
-		if (process->rank)
+		if (pts_process_is_rank(process))
 			return true;
 	return false;
 }
@@ -185,7 +185,7 @@ int pts_whereabouts_log(struct pts_recorder *recorder, const struct pts_order *o
 					 pts_clock_ns(CLOCK_MONOTONIC) };
 
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number) {
-		if (process->ended || (only_ranks && !process->rank))
+		if (process->ended || (only_ranks && !pts_process_is_rank(process)))
 			continue;
 		PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
 			log_thread(&inquiry, process, thread);
