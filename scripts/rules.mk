@@ -26,6 +26,7 @@ DIST_SOURCES := Makefile README.md LICENSE bpf docs mpi-shim reports scripts sym
 # In link order. libdw reads compressed files, hence lzma and bz2.
 DIST_STATIC := -lbpf -ldw -lelf -lsqlite3 -ljansson -lhwloc -lpfm -linih -liberty -lzstd -llzma -lbz2 -lz
 DIST_OTF2 = $(filter-out -lm,$(filter -l%,$(OTF2_LIBRARIES)))
+DIST_CURSES = $(if $(HAS_CURSES),$(filter-out -ldl,$(shell $(PKG_CONFIG) --static --libs-only-l ncursesw)))
 # hwloc needs libudev, which has no static form, only to find devices. We never ask it to.
 DIST_UNUSED := -u pts_no_udev $(foreach name,new unref device_unref device_get_property_value \
 	device_new_from_subsystem_sysname,-Xlinker --defsym=udev_$(name)=pts_no_udev)
@@ -35,7 +36,7 @@ DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_
 DIST_ZYDIS = $(shell $(CC) -print-file-name=libZydis.so)
 DIST_ZYDIS_NAME = $(shell objdump -p $(DIST_ZYDIS) | sed -n 's/ *SONAME *//p')
 ifdef CARRIES_ZYDIS
-$(PRIVATE)/ptsample-agent: override LDFLAGS += -Xlinker -rpath='$$ORIGIN'
+$(PRIVATE)/ptsample-agent $(PRIVATE)/ptsample-top: override LDFLAGS += -Xlinker -rpath='$$ORIGIN'
 $(BUILD)/bin/ptsample: override LDFLAGS += -Xlinker -rpath='$$ORIGIN/../lib/ptsample'
 endif
 ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ --exclude=node_modules -cz
@@ -46,9 +47,11 @@ dist: all
 	mkdir -p $(DIST_BUILD)
 	cp -a $(addprefix $(BUILD)/,generated obj shim) $(DIST_BUILD)
 	$(MAKE) install BUILD=$(DIST_BUILD) LIBRARIES='$(DIST_LIBRARIES)' DESTDIR= PREFIX=$(DIST_TREE) \
-		CARRIES_ZYDIS=1 OTF2_LIBRARIES='-Wl,-Bstatic $(DIST_OTF2) -Wl,-Bdynamic'
+		CARRIES_ZYDIS=1 OTF2_LIBRARIES='-Wl,-Bstatic $(DIST_OTF2) -Wl,-Bdynamic' \
+		CURSES_LIBRARIES='-Wl,-Bstatic $(DIST_CURSES) -Wl,-Bdynamic'
 	install -m 644 $(DIST_ZYDIS) $(DIST_TREE)/lib/ptsample/$(DIST_ZYDIS_NAME)
-	scripts/notices $(DIST_TREE)/share/doc/ptsample/licences $(DIST_STATIC) $(DIST_OTF2)
+	scripts/notices $(DIST_TREE)/share/doc/ptsample/licences $(DIST_STATIC) $(DIST_OTF2) \
+		$(DIST_CURSES)
 	$(ARCHIVE) -f $(DIST_TREE)/share/doc/ptsample/source.tar.gz \
 		--transform 's,^,ptsample-$(VERSION)/,' $(DIST_SOURCES)
 	$(ARCHIVE) -f $(BUILD)/$(DIST_NAME).tar.gz -C $(DIST_BUILD) $(DIST_NAME)

@@ -83,6 +83,7 @@ struct pts_status_head {
 	float job_s, interval_s;
 	uint32_t cpus, counter_count;
 	uint32_t rank_count, spot_count, object_count, text_size;
+	uint64_t stalls_size;
 	pts_status_text sampler, fullest_link, counters[PTS_MAX_COUNTERS];
 	float last[PTS_NODE_FIGURES], trend[PTS_NODE_FIGURES];
 };
