@@ -100,6 +100,12 @@ def test_the_markers_sources_are_in_the_installation_and_the_tarball(installed, 
         assert (installed / name).read_text() == (unpacked / name).read_text() == source
 
 
+def test_the_tarball_has_the_screen_of_top(unpacked):
+    if run("pkg-config", "--exists", "ncursesw").returncode:
+        pytest.skip("ncurses is not installed")
+    assert "Keys: " in run(unpacked / "lib" / "ptsample" / "ptsample-top", "--help").stdout
+
+
 def test_the_tarball_finds_its_groups(unpacked):
     assert "  flops  " in run(unpacked / "bin" / "ptsample", "events").stdout
 

@@ -11,7 +11,6 @@
 #define MOST_SPOTS 256
 #define MOST_PROCESSES 256 /* Of a job without MPI. */
 #define MOST_RANKS 4096
-#define SHORTEST_INTERVAL_NS (250 * PTS_NS_PER_MS)
 
 void pts_status_writer_release(struct pts_status_writer *writer)
 {
@@ -92,8 +91,6 @@ static bool add_ranks(struct pts_status_turn *turn)
 		if (process)
 			pts_status_of_process(turn, process, watched);
 		*row = process ? watched->row : ended(&watched->row);
-		if (process && pts_is_frozen(&turn->recorder->freeze))
-			row->state = PTS_STATE_FROZEN;
 		row->name = pts_status_add_text(turn->draft, watched->name);
 	}
 	return true;
@@ -145,7 +142,7 @@ void pts_status_update(struct pts_recorder *recorder)
 	PTS_AUTO(status_draft) struct pts_status_draft draft = { 0 };
 	struct pts_status_turn turn = { recorder, &draft, pts_clock_ns(CLOCK_MONOTONIC) };
 
-	if (writer->written && turn.now - writer->written < SHORTEST_INTERVAL_NS)
+	if (writer->written && turn.now - writer->written < PTS_SHORTEST_INTERVAL_NS)
 		return;
 	choose_processes(recorder);
 	size_t share = NODE_SPOTS / (pts_table_count(&writer->watched) ?: 1);

@@ -7,6 +7,9 @@
 #include "agent/rank_reader_glance.h"
 #include "agent/recorder.h"
 
+/* A shorter one gives no figures worth showing. */
+#define PTS_SHORTEST_INTERVAL_NS (250 * PTS_NS_PER_MS)
+
 /* One writing. */
 struct pts_status_turn {
 	struct pts_recorder *recorder;
@@ -24,7 +27,7 @@ struct pts_watched {
 	char name[PTS_TASK_NAME_SIZE];
 	struct pts_rank_glance glance;
 	int64_t time, cpu_ns;
-	int64_t in_call_since, sampled_since;
+	int64_t in_call_since, frozen_in_call_ns, sampled_since;
 	float statistics[PTS_RANK_FIGURES]; /* What the node's statistics say of it. */
 };
 

@@ -187,6 +187,15 @@ static float rate(uint64_t now, uint64_t before, double seconds)
 	return (float)(fmax((double)(int64_t)(now - before), 0) / seconds);
 }
 
+/* From an instant in the last interval until now. A freeze that has ended began before it. */
+static int64_t frozen_ns(const struct pts_status_turn *turn, int64_t from)
+{
+	const struct pts_freeze *freeze = &turn->recorder->freeze;
+
+	return pts_is_frozen(freeze) ? turn->now - MAX(freeze->since, from)
+				     : MAX(freeze->thawed_at - from, 0);
+}
+
 /* Returns whether the main thread has been in one call for the whole interval. */
 static bool add_mpi(struct pts_status_turn *turn, struct pts_process *process,
 		    struct pts_watched *watched)
@@ -196,8 +205,13 @@ static bool add_mpi(struct pts_status_turn *turn, struct pts_process *process,
 	struct pts_status_rank *row = &watched->row;
 	double seconds = pts_seconds(turn->now - watched->time);
 
-	if (now.entered || now.site != before->site || now.calls != before->calls)
+	if (now.site != before->site || now.calls != before->calls ||
+	    now.entered != before->entered) {
 		watched->in_call_since = now.entered ?: turn->now;
+		watched->frozen_in_call_ns = 0;
+	}
+	watched->frozen_in_call_ns +=
+		frozen_ns(turn, MAX(watched->in_call_since, turn->recorder->status.written));
 	process->glimpses.main_tid = (int32_t)now.main_tid ?: process->pid;
 	row->world = now.world;
 	row->rank = pts_rank_reader_world_rank(process->rank);
@@ -205,7 +219,8 @@ static bool add_mpi(struct pts_status_turn *turn, struct pts_process *process,
 	row->site = place_of_site(turn, process, now.site);
 	row->peer = now.peer;
 	row->call_is_timed = now.entered != 0;
-	row->call_s = (float)pts_seconds(MAX(turn->now - watched->in_call_since, 0));
+	row->call_s = (float)pts_seconds(
+		MAX(turn->now - watched->in_call_since - watched->frozen_in_call_ns, 0));
 	row->last[PTS_RANK_CALLS] = rate(now.calls, before->calls, seconds);
 	row->last[PTS_RANK_MESSAGES] = rate(now.messages, before->messages, seconds);
 	row->last[PTS_RANK_MESSAGE_BYTES] = rate(now.bytes, before->bytes, seconds);
@@ -258,6 +273,13 @@ void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *pro
 		row->pid = process->pid;
 		row->rank = row->peer = -1;
 	}
+	int64_t thawed_at = turn->recorder->freeze.thawed_at;
+	/* One that has only just been thawed has nothing to show yet. */
+	bool is_frozen = pts_is_frozen(&turn->recorder->freeze) ||
+			 (thawed_at && turn->now - thawed_at < PTS_SHORTEST_INTERVAL_NS);
+
+	if (!is_frozen)
+		watched->time = MAX(watched->time, thawed_at);
 	double wall_ns = (double)(turn->now - watched->time), seconds = wall_ns / PTS_NS_PER_S;
 	int64_t cpu_ns = MAX(pts_procfs_process_clock(process->pid), watched->cpu_ns);
 
@@ -279,10 +301,13 @@ void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *pro
 	add_shares(&glimpses->sums, &weights, wall_ns, in_one_call, row);
 	add_delays(turn, process, wall_ns, row);
 	add_counts(&glimpses->sums, seconds, row);
-	/* The first interval holds the start of the process, which is no guide to what follows. */
 	row->trend_s = (float)pts_status_follow(row->trend, row->last, PTS_RANK_FIGURES,
 						row->trend_s, seconds);
-	if (!glimpses->since)
+	if (is_frozen)
+		row->state = PTS_STATE_FROZEN;
+	/* A trend starts afresh after a standstill, and after the start, which is no guide either.
+	 */
+	if (!glimpses->since || row->state > PTS_STATE_OFF_CPU)
 		row->trend_s = 0;
 	glimpses->sums = (struct pts_glimpsed_sums){ 0 };
 	glimpses->since = watched->time = turn->now;
