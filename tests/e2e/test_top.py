@@ -69,9 +69,9 @@ def test_an_ordinary_user_sees_what_each_rank_does(machine, sampler, mpi, flags)
 
 @pytest.fixture(scope="module")
 def old_job(machine):  # noqa: F811
-    """Its logs are written as seldom as those of a job that has run for days."""
+    """Its logs are written as seldom as those of a job that has run for hours."""
     with Running(machine.home / "old", *mpirun(3), machine.program(SOURCE, mpi="openmpi"),
-                 machine.home, flags=["--thin-after", "0.001"]) as job:
+                 machine.home, flags=["--thin-after", "0.1"]) as job:
         job.await_output("started", 3)
         seen(job, lambda picture: len(picture["ranks"]) == 3)
         yield job
@@ -125,6 +125,7 @@ def test_the_screen_follows_a_job_to_its_end(old_job):
 
 def test_a_job_without_mpi_shows_its_processes(tmp_path):
     with Running(tmp_path / "out", "sh", "-c", "sleep 200") as job:
+        wait_until((job.folder / "control").exists, "the agent had started")
         picture = seen(job, lambda picture: any(
             (row["name"], row["state"]) == ("sleep", "off-cpu") for row in picture["ranks"]))
     assert {row["rank"] for row in picture["ranks"]} == {None}

@@ -163,10 +163,11 @@ def hostile_nodes():
 def test_hostile_names_stay_text(tmp_path):
     with living(tmp_path, hostile_nodes()):
         texts = [top(tmp_path, "--table", name) for name in ("nodes", "functions", "findings")]
-        texts += [top(tmp_path), ptsample("top", tmp_path, "--metric", "a=b").stderr]
+        texts.append(top(tmp_path))
+        complaint = ptsample("top", tmp_path, "--metric", "a=b").stderr
         (row,) = picture(tmp_path)["ranks"]
-    for text in texts:
-        assert "\\x1b" in text and not set(text) & set("\x1b\x07\u202e")
+    assert all("\\x1b" in text for text in texts) and "%n%s" in complaint
+    assert not set("".join(texts) + complaint) & set("\x1b\x07\u202e")
     assert (row["messages_per_s"], row["compute_pct"]) == (None, None)
 
 

@@ -111,14 +111,6 @@ static int show(struct settings *settings, pts_top_screen *screen, struct pts_er
 	return rc;
 }
 
-/* A status may name the events that the message lists. */
-static void make_safe(struct pts_err *err)
-{
-	PTS_AUTO(memory) char *safe = pts_escape_terminal(err->text, strlen(err->text));
-
-	pts_err_set(err, "%s", safe ?: "out of memory");
-}
-
 static int watch(struct settings *settings, pts_top_screen *screen, struct pts_err *err)
 {
 	struct pts_top_session *session = &settings->session;
@@ -128,7 +120,6 @@ static int watch(struct settings *settings, pts_top_screen *screen, struct pts_e
 	pts_drop_top_picture(&session->picture);
 	pts_drop_top_namer(&session->namer);
 	pts_drop_watch(&session->watch);
-	make_safe(err);
 	return rc == -EINVAL ? PTS_EXIT_USAGE : pts_status_of_writing(rc, err);
 }
 

@@ -9,6 +9,7 @@
 
 #define READ_ATTEMPTS 3
 #define PAUSE_MS 100
+#define START_MS 2000
 /* A status that bears the viewer's own time is fresh. Any other may be, by a clock that is off. */
 #define FRESH_S 1.5
 
@@ -116,11 +117,29 @@ static int explain_blindness(const struct pts_watch *watch, struct pts_err *err)
 	return 0;
 }
 
+/* A job that was started a moment ago has no folder yet, or looks like one that has finished. */
+static int await_job(const char *dir, struct pts_err *err)
+{
+	char merged[PATH_MAX];
+
+	snprintf(merged, sizeof(merged), "%s/" PTS_PROFILE_DB, dir);
+	for (int waited_ms = 0;; waited_ms += PAUSE_MS) {
+		PTS_AUTO(fd) int control = -1;
+		struct pts_err refusal;
+		int rc = pts_control_open(dir, &control, &refusal);
+
+		if (!rc)
+			return 0;
+		if ((rc != -ESRCH && rc != -ENOENT) || waited_ms >= START_MS || !access(merged, F_OK))
+			return pts_fail(err, rc, "%s", refusal.text);
+		poll(NULL, 0, PAUSE_MS);
+	}
+}
+
 int pts_watch_begin(struct pts_watch *watch, int64_t patience_ns, struct pts_err *err)
 {
-	PTS_AUTO(fd) int control = -1;
+	int rc = await_job(watch->dir, err);
 	int64_t start = pts_clock_ns(CLOCK_MONOTONIC);
-	int rc = pts_control_open(watch->dir, &control, err);
 
 	if (rc)
 		return rc;

@@ -46,7 +46,7 @@ static void draw_line(const struct screen *screen, int y, const char *text, size
 /* Returns the line after the last one drawn. */
 static int draw_lines(const struct screen *screen, int y, int end, const char *text)
 {
-	for (; *text && y < end; y++) {
+	for (; *text && y < MIN(end, LINES); y++) {
 		size_t length = strcspn(text, "\n");
 
 		draw_line(screen, y, text, length, screen->shift);
@@ -174,7 +174,7 @@ static void obey(struct screen *screen, int key)
 	else if (key == '<' || key == '>')
 		step_sorting(screen, key == '>' ? 1 : -1);
 	else if (key == 'r')
-		listing->is_reversed = !listing->is_reversed;
+		*listing = (struct pts_top_listing){ listing->table, listing->column, !listing->is_reversed };
 	else if (key == '0')
 		*listing = (struct pts_top_listing){ listing->table, -1 };
 	else if (key == ('L' & 0x1f))
