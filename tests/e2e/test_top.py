@@ -5,8 +5,9 @@ import os
 
 import pytest
 
-from cluster import cluster, mpirun_on  # noqa: F401
-from harness import PTSAMPLE, WORKLOADS, build, mpirun, needs_ebpf, ptsample
+from cluster import mpirun_on
+from hanging import line_of, program_for, started
+from harness import PTSAMPLE, WORKLOADS, mpirun, ptsample
 from live import Running, wait_until
 from ordinary_user import machine  # noqa: F401
 from terminal import Terminal
@@ -57,6 +58,7 @@ def test_an_ordinary_user_sees_what_each_rank_does(machine, sampler, mpi, flags)
         picture = seen(job, has_settled)
         end(job)
     worker, waiter, sleeper = picture["ranks"]
+    assert "deadlock" not in [row["kind"] for row in picture["findings"]]
     assert picture["nodes"][0]["sampler"] == sampler
     assert (worker["function"], worker["mpi_pct"], worker["messages_per_s"]) == ("crunch", 0, 0)
     assert (waiter["mpi_pct"], waiter["line"], waiter["peer"]) == (100, WAITING_LINE, 0)
@@ -129,3 +131,12 @@ def test_a_job_without_mpi_shows_its_processes(tmp_path):
         picture = seen(job, lambda picture: any(
             (row["name"], row["state"]) == ("sleep", "off-cpu") for row in picture["ranks"]))
     assert {row["rank"] for row in picture["ranks"]} == {None}
+
+
+def test_a_deadlock_across_nodes_is_named_with_both_lines(cluster, tmp_path):
+    with started(tmp_path, mpirun_on(["node1", "node2"]), program_for("openmpi", tmp_path), "cycle",
+                 prefix=cluster.prefix) as job:
+        job.await_output("ready")
+        picture = seen(job, lambda picture: [row["kind"] for row in picture["findings"]] == ["deadlock"])
+    assert [(row["rank"], row["host"]) for row in picture["ranks"]] == [(0, "node1"), (1, "node2")]
+    assert all(line_of(mark) in picture["findings"][0]["evidence"] for mark in ("FIRST", "SECOND"))

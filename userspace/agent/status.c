@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "agent/counting.h"
+#include "agent/rank_stall.h"
 #include "agent/status_parts.h"
 
 /* A node's ranks share so many spots, within limits for each. */
@@ -80,6 +81,15 @@ static struct pts_status_rank ended(const struct pts_status_rank *last)
 					 .state = PTS_STATE_ENDED };
 }
 
+/* Ranks that are on the move take no room. */
+static void add_stall(struct pts_status_draft *draft, const struct pts_rank_reader *rank)
+{
+	const struct pts_stall *stall = pts_rank_reader_stall(rank);
+
+	if (stall && stall->still_ns >= PTS_NS_PER_S)
+		pts_status_add_stall(draft, stall);
+}
+
 static bool add_ranks(struct pts_status_turn *turn)
 {
 	PTS_TABLE_EACH(struct pts_watched, watched, &turn->recorder->status.watched) {
@@ -92,6 +102,8 @@ static bool add_ranks(struct pts_status_turn *turn)
 			pts_status_of_process(turn, process, watched);
 		*row = process ? watched->row : ended(&watched->row);
 		row->name = pts_status_add_text(turn->draft, watched->name);
+		if (process && process->rank)
+			add_stall(turn->draft, process->rank);
 	}
 	return true;
 }

@@ -28,6 +28,19 @@ pts_status_text pts_status_add_text(struct pts_status_draft *draft, const char *
 	return offset ? *offset : 0;
 }
 
+void pts_status_add_stall(struct pts_status_draft *draft, const struct pts_stall *stall)
+{
+	size_t size = pts_stall_size(stall->fact_count);
+	struct pts_stall *copy = draft->stalls.count + size <= PTS_STATUS_MAX_SIZE / 2
+					 ? (void *)PTS_EXTEND(&draft->stalls, size)
+					 : NULL;
+
+	if (!copy)
+		return;
+	memcpy(copy, stall, size);
+	copy->site = draft->ranks.count - 1;
+}
+
 int pts_status_write(struct pts_status_draft *draft, int fd)
 {
 	struct pts_status_head *head = &draft->head;
@@ -36,6 +49,7 @@ int pts_status_write(struct pts_status_draft *draft, int fd)
 		{ draft->ranks.items, draft->ranks.count * sizeof(*draft->ranks.items) },
 		{ draft->spots.items, draft->spots.count * sizeof(*draft->spots.items) },
 		{ draft->objects.items, draft->objects.count * sizeof(*draft->objects.items) },
+		{ draft->stalls.items, draft->stalls.count },
 		{ draft->text.items, draft->text.count },
 	};
 
@@ -43,6 +57,7 @@ int pts_status_write(struct pts_status_draft *draft, int fd)
 	head->rank_count = draft->ranks.count;
 	head->spot_count = draft->spots.count;
 	head->object_count = draft->objects.count;
+	head->stalls_size = draft->stalls.count;
 	head->text_size = draft->text.count;
 	head->size = sizeof(*head);
 	head->checksum = crc32(0, (Bytef *)head + UNCHECKED, sizeof(*head) - UNCHECKED);
@@ -63,6 +78,7 @@ void pts_drop_status_draft(struct pts_status_draft *draft)
 	free(draft->ranks.items);
 	free(draft->spots.items);
 	free(draft->objects.items);
+	free(draft->stalls.items);
 	free(draft->text.items);
 	pts_table_clear(&draft->offsets);
 }
@@ -101,10 +117,11 @@ static int check(struct pts_status_head *head, size_t size, struct pts_status *o
 		return memcmp(head, "ptsstat", strlen("ptsstat")) ? -EBADMSG : -EPROTO;
 	size_t spots = sizeof(*head) + head->rank_count * sizeof(*out->ranks);
 	size_t objects = spots + head->spot_count * sizeof(*out->spots);
-	size_t text = objects + head->object_count * sizeof(*out->objects);
+	size_t stalls = objects + head->object_count * sizeof(*out->objects);
+	size_t text = stalls + head->stalls_size;
 	const char *bytes = (const char *)head;
 
-	if (head->size > size || head->size != text + head->text_size ||
+	if (head->size > size || head->stalls_size > size || head->size != text + head->text_size ||
 	    head->checksum != crc32(0, (const Bytef *)bytes + UNCHECKED, head->size - UNCHECKED) ||
 	    (head->text_size && bytes[head->size - 1]) || head->counter_count > PTS_MAX_COUNTERS ||
 	    !check_ranks(head))
@@ -113,8 +130,12 @@ static int check(struct pts_status_head *head, size_t size, struct pts_status *o
 	tame(&head->interval_s, 1);
 	tame(head->last, PTS_NODE_FIGURES);
 	tame(head->trend, PTS_NODE_FIGURES);
-	*out = (struct pts_status){ head, (const void *)(head + 1), (const void *)(bytes + spots),
-				    (const void *)(bytes + objects), bytes + text };
+	*out = (struct pts_status){ head,
+				    (const void *)(head + 1),
+				    (const void *)(bytes + spots),
+				    (const void *)(bytes + objects),
+				    bytes + stalls,
+				    bytes + text };
 	return 0;
 }
 
@@ -136,4 +157,18 @@ int pts_status_read(int control, const char *node, struct pts_status *out)
 	if (rc)
 		free(head);
 	return rc;
+}
+
+const struct pts_stall *pts_status_next_stall(const struct pts_status *status,
+					      const struct pts_stall *stall)
+{
+	const char *at =
+		stall ? (const char *)stall + pts_stall_size(stall->fact_count) : status->stalls;
+	const struct pts_stall *next = (const void *)at;
+	size_t left = status->text - at;
+
+	if (left < sizeof(*next) || next->fact_count > PTS_MAX_STALL_FACTS ||
+	    left < pts_stall_size(next->fact_count) || next->site >= status->head->rank_count)
+		return NULL;
+	return next;
 }

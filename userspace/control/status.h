@@ -1,8 +1,9 @@
 /*
  * A node's status file: how its ranks stand now, and what they did in the last second.
  *
- * It is a head, then ranks, spots, objects and text, as they lie in memory. The agent overwrites it
- * in place, so a reader may get parts of two; the checksum tells. Bytes past its size are stale.
+ * It is a head, then ranks, spots, objects, stalls and text, as they lie in memory. The agent
+ * overwrites it in place, so a reader may get parts of two; the checksum tells. Bytes past its size
+ * are stale.
  */
 #ifndef PTS_CONTROL_STATUS_H
 #define PTS_CONTROL_STATUS_H
@@ -14,6 +15,7 @@
 #include "base/error.h"
 #include "base/table.h"
 #include "recording/records.h"
+#include "recording/stall.h"
 
 #define PTS_STATUS_MAGIC UINT64_C(0x3174617473737470) /* "ptsstat1": changes with the layout. */
 #define PTS_STATUS_MAX_SIZE (8 << 20)
@@ -124,6 +126,7 @@ struct pts_status {
 	const struct pts_status_rank *ranks;
 	const struct pts_status_place *spots;
 	const struct pts_status_object *objects;
+	const char *stalls; /* See pts_status_next_stall(). */
 	const char *text;
 };
 
@@ -133,12 +136,15 @@ struct pts_status_draft {
 	PTS_ARRAY(struct pts_status_rank) ranks;
 	PTS_ARRAY(struct pts_status_place) spots;
 	PTS_ARRAY(struct pts_status_object) objects;
-	PTS_ARRAY(char) text;
+	PTS_ARRAY(char) stalls, text;
 	struct pts_table offsets; /* By text. */
 };
 
 /* Gives 0 without memory. */
 pts_status_text pts_status_add_text(struct pts_status_draft *draft, const char *text);
+/* For the rank that was added last. Where there is no room, it is left out and counts as running.
+ */
+void pts_status_add_stall(struct pts_status_draft *draft, const struct pts_stall *stall);
 /* Returns 0 or -errno. */
 PTS_MUST_CHECK int pts_status_write(struct pts_status_draft *draft, int fd);
 void pts_drop_status_draft(struct pts_status_draft *draft);
@@ -148,6 +154,10 @@ void pts_drop_status_draft(struct pts_status_draft *draft);
  * version wrote it, or -errno. A figure that it gives is NAN, or from 0 to 1e18.
  */
 PTS_MUST_CHECK int pts_status_read(int control, const char *node, struct pts_status *out);
+
+/* NULL gives the first, and follows the last. In place of a site, each has its rank's index. */
+const struct pts_stall *pts_status_next_stall(const struct pts_status *status,
+					      const struct pts_stall *stall);
 
 static inline const char *pts_status_string(const struct pts_status *status, pts_status_text at)
 {

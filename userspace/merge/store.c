@@ -2,14 +2,14 @@
 
 #include <sys/stat.h>
 
-#define PROFILE_FILE "profile.db"
 /* Raise it with any change to the schema or to how a figure is computed. */
 #define SCHEMA_VERSION "6"
 /* Above this, checking every page would cost more than the query that follows. */
 #define MAX_CHECKED_SIZE "(64 << 20)"
 #define URI_SIZE (3 * PATH_MAX + 64)
 #define OPEN_FLAGS (SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX)
-#define CANNOT_WRITE "cannot write %s/" PROFILE_FILE ": %m; copy the folder to where you can write"
+#define CANNOT_WRITE                                                                               \
+	"cannot write %s/" PTS_PROFILE_FILE ": %m; copy the folder to where you can write"
 
 static bool join(char path[PATH_MAX], const char *dir, const char *file)
 {
@@ -49,7 +49,7 @@ sqlite3 *pts_store_open(const char *dir)
 	char path[PATH_MAX];
 	struct stat status;
 
-	if (!join(path, dir, PROFILE_FILE) || stat(path, &status) || !S_ISREG(status.st_mode))
+	if (!join(path, dir, PTS_PROFILE_FILE) || stat(path, &status) || !S_ISREG(status.st_mode))
 		return NULL;
 	return open_path(path, "?immutable=1", SQLITE_OPEN_READONLY);
 }
@@ -153,7 +153,7 @@ int pts_draft_publish(struct pts_draft *draft, const char *dir, sqlite3 **out, s
 	PTS_AUTO(connection)
 	sqlite3 *db = open_path(draft->files.stem, "?immutable=1", SQLITE_OPEN_READONLY);
 
-	if (!db || !join(path, dir, PROFILE_FILE) || rename(draft->files.stem, path))
+	if (!db || !join(path, dir, PTS_PROFILE_FILE) || rename(draft->files.stem, path))
 		return pts_fail(err, -errno, CANNOT_WRITE, dir);
 	*out = PTS_MOVE(db);
 	return 0;

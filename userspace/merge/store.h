@@ -6,6 +6,8 @@
 #include "merge/model.h"
 #include "merge/temporary.h"
 
+#define PTS_PROFILE_FILE "profile.db"
+
 /* A database that is being built in a recording's folder, under a name of its own. */
 struct pts_draft {
 	sqlite3 *db;

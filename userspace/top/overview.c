@@ -1,6 +1,7 @@
 #include "top/overview.h"
 
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "reports/escape.h"
 #include "reports/prose.h"
@@ -9,6 +10,7 @@
 #define LABEL_WIDTH 10
 #define LONGEST_ITEM 44
 #define MOST_FINDINGS 4
+#define NARROWEST_PROSE 40
 #define MOST_CALLS 64
 #define SAMPLED_LONG_S 2.5
 
@@ -226,13 +228,15 @@ static void write_silence(const struct pts_top_picture *picture, FILE *out, int 
 
 static void write_findings(const struct pts_top_picture *picture, FILE *out, int width)
 {
+	const struct pts_request request = { .out = out, .width = MAX(width, NARROWEST_PROSE) };
+
 	for (size_t i = 0; i < picture->findings.count && i < MOST_FINDINGS; i++) {
 		const struct pts_top_finding *finding = &picture->findings.items[i];
-		LINE("Finding");
 
-		add(&line, "%s%s: %s", finding->kind,
-		    isnan(finding->share) ? "" : PTS_FIGURE(" ~%.0f%%", 100 * finding->share).text,
-		    finding->evidence);
+		pts_prose(&request, "Finding   ", "%s%s: %s", finding->kind,
+			  isnan(finding->share) ? ""
+						: PTS_FIGURE(" ~%.0f%%", 100 * finding->share).text,
+			  finding->evidence);
 	}
 	LINE("Findings");
 

@@ -4,7 +4,7 @@
 
 #include "top/picture.h"
 
-/* The lines are safe for a terminal. Lists are kept to about width, but findings are not. */
+/* The lines are safe for a terminal. They are kept to about width. */
 void pts_top_overview(const struct pts_top_picture *picture, FILE *out, int width);
 
 #endif

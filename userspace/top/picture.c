@@ -123,7 +123,7 @@ static bool add_ranks(struct pts_top_picture *picture, struct pts_top_namer *nam
 		rank->is_running = rank->state <= PTS_STATE_OFF_CPU;
 		picture->states[rank->state]++;
 		node->ranks++;
-		if (rank->state == PTS_STATE_IN_MPI)
+		if (row->site.call && rank->state < PTS_STATE_ENDED)
 			rank->site = pts_top_name_code(namer, &row->site);
 		if (!rank->is_running)
 			continue;
@@ -253,5 +253,6 @@ int pts_top_picture_take(struct pts_top_picture *picture, const struct pts_watch
 	if (!gather(picture, namer))
 		return pts_fail_memory(err);
 	pts_top_judge(picture);
+	pts_top_judge_deadlock(picture);
 	return pts_top_evaluate_metrics(picture, err);
 }

@@ -72,6 +72,8 @@ void pts_drop_top_picture(struct pts_top_picture *picture);
 
 /* Adds its findings. Those that memory has no room for are left out. */
 void pts_top_judge(struct pts_top_picture *picture);
+/* A deadlock replaces all other findings: nothing else matters, and most are its symptoms. */
+void pts_top_judge_deadlock(struct pts_top_picture *picture);
 /* "rank 3", or "process 4711" for one that has no rank. */
 struct pts_figure pts_top_rank_label(const struct pts_top_rank *rank);
 

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "control/folder.h"
+#include "merge/store.h"
 
 #define READ_ATTEMPTS 3
 #define PAUSE_MS 100
@@ -122,7 +123,7 @@ static int await_job(const char *dir, struct pts_err *err)
 {
 	char merged[PATH_MAX];
 
-	snprintf(merged, sizeof(merged), "%s/" PTS_PROFILE_DB, dir);
+	snprintf(merged, sizeof(merged), "%s/" PTS_PROFILE_FILE, dir);
 	for (int waited_ms = 0;; waited_ms += PAUSE_MS) {
 		PTS_AUTO(fd) int control = -1;
 		struct pts_err refusal;
@@ -130,7 +131,8 @@ static int await_job(const char *dir, struct pts_err *err)
 
 		if (!rc)
 			return 0;
-		if ((rc != -ESRCH && rc != -ENOENT) || waited_ms >= START_MS || !access(merged, F_OK))
+		if ((rc != -ESRCH && rc != -ENOENT) || waited_ms >= START_MS ||
+		    !access(merged, F_OK))
 			return pts_fail(err, rc, "%s", refusal.text);
 		poll(NULL, 0, PAUSE_MS);
 	}

@@ -174,7 +174,8 @@ static void obey(struct screen *screen, int key)
 	else if (key == '<' || key == '>')
 		step_sorting(screen, key == '>' ? 1 : -1);
 	else if (key == 'r')
-		*listing = (struct pts_top_listing){ listing->table, listing->column, !listing->is_reversed };
+		*listing = (struct pts_top_listing){ listing->table, listing->column,
+						     !listing->is_reversed };
 	else if (key == '0')
 		*listing = (struct pts_top_listing){ listing->table, -1 };
 	else if (key == ('L' & 0x1f))
