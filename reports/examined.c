@@ -21,6 +21,9 @@ const char *pts_waits_lack(sqlite3 *db)
 		return NULL;
 	if (pts_is_attached(db))
 		return PTS_ATTACHED_REASON;
+	if (number_from(db, "SELECT 1 FROM examined, ranks WHERE fraction < 0.01 AND paused_s > 99 "
+			    "* wall_s"))
+		return "some rank was paused throughout; record all ranks at the same time";
 	if (!number_from(db, "SELECT 1 FROM mpi_calls"))
 		return "no MPI calls were recorded";
 	if (number_from(db, "SELECT trace = 'off' FROM run"))

@@ -111,17 +111,23 @@ static bool start_gap(struct search *search, struct thread *thread, struct pts_s
 static bool take_event(struct search *search, struct thread *thread, const struct pts_event *event)
 {
 	const struct pts_event_row *row = event->row;
-	const struct pts_span span = { event->start_ns, event->end_ns };
+	struct pts_span span = { event->start_ns, event->end_ns };
 
 	thread->last_end_ns = event->end_ns;
 	if (pts_event_starts_call(row))
 		pts_accumulate(&thread->calls, row->op == PTS_OP_POLLS ? row->bytes : 1);
 	if (row->op != PTS_OP_GAP)
 		return true;
-	if (!start_gap(search, thread, pts_rank_span(event->rank, span), row->bytes))
+	const struct pts_span first = pts_mask_first(event->rank->recorded, span);
+	const bool is_pause = !row->bytes && first.to - first.from < span.to - span.from;
+
+	/* A gap starts with the call before it, but up to the pause no call is missing. */
+	if (is_pause && first.from == span.from)
+		span.from = first.to;
+	span = pts_rank_span(event->rank, span);
+	if (!start_gap(search, thread, span, row->bytes))
 		return false;
-	thread->gap.is_pause |=
-		!row->bytes && pts_mask_ns(event->rank->recorded, span) < span.to - span.from;
+	thread->gap.is_pause |= is_pause && span.from < span.to;
 	return true;
 }
 

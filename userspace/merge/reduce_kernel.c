@@ -42,17 +42,26 @@ int64_t pts_part_in_window(const struct pts_reduction *reduction, const struct p
 		       pts_mask_share(mask, span, reduction->window));
 }
 
+/* The agent has taken a pause's part out of the counts already. */
+static double share_of_usage(const struct pts_rank_totals *totals, const struct pts_usage_row *row)
+{
+	const struct pts_rank *rank = totals->rank;
+	const struct pts_span span = pts_node_span_until(rank->node, row->time, row->duration_ns);
+	const double recorded = pts_mask_share(rank->recorded, span, PTS_ALL_TIME);
+
+	return recorded > 0 ? pts_mask_share(rank->mask, span, totals->reduction->window) / recorded
+			    : 0;
+}
+
 static int add_usage(void *context, const void *data, struct pts_err *err)
 {
 	struct pts_kernel_totals *totals = context;
 	const struct pts_usage_row *row = data;
+	const double share = share_of_usage(totals->rank, row);
 
 	(void)err;
 #define ADD(count)                                                                                 \
-	pts_accumulate(&totals->usage.count,                                                       \
-		       pts_part_in_window(totals->rank->reduction, totals->rank->rank->node,       \
-					  totals->rank->rank->mask, row->time, row->duration_ns,   \
-					  row->count))
+	pts_accumulate(&totals->usage.count, llround((double)pts_duration(row->count) * share))
 	ADD(minor_faults);
 	ADD(major_faults);
 	ADD(read_bytes);
