@@ -1,4 +1,4 @@
-"""Status files as userspace/control/status.h lays them out, for jobs that no machine here could run."""
+"""Status files as userspace/control/status.h lays them out, for made-up jobs."""
 
 import math
 import struct

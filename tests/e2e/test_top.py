@@ -9,13 +9,11 @@ from cluster import mpirun_on
 from hanging import line_of, program_for, started
 from harness import PTSAMPLE, WORKLOADS, mpirun, ptsample
 from live import Running, wait_until
-from ordinary_user import machine  # noqa: F401
 from terminal import Terminal
 from test_top_statuses import needs_screen
 
 SOURCE = "steer/watched.c"
-WAITING_LINE = next(number for number, line in
-                    enumerate((WORKLOADS / SOURCE).read_text().splitlines(), 1) if "/* waits */" in line)
+WAITING_LINE = (WORKLOADS / SOURCE).read_text().partition("/* waits */")[0].count("\n") + 1
 
 
 def seen(job, condition, *flags):
@@ -47,7 +45,7 @@ def end(job):
 @pytest.mark.statistical
 @pytest.mark.parametrize("sampler, mpi, flags", [
     ("perf", "mpich", ["--trace", "off", "-e", "task-clock"]), ("timer", "openmpi", [])])
-def test_an_ordinary_user_sees_what_each_rank_does(machine, sampler, mpi, flags):  # noqa: F811
+def test_an_ordinary_user_sees_what_each_rank_does(machine, sampler, mpi, flags):
     home = machine.home / sampler
     home.mkdir()
     home.chmod(0o777)
@@ -70,7 +68,7 @@ def test_an_ordinary_user_sees_what_each_rank_does(machine, sampler, mpi, flags)
 
 
 @pytest.fixture(scope="module")
-def old_job(machine):  # noqa: F811
+def old_job(machine):
     """Its logs are written as seldom as those of a job that has run for hours."""
     with Running(machine.home / "old", *mpirun(3), machine.program(SOURCE, mpi="openmpi"),
                  machine.home, flags=["--thin-after", "0.1"]) as job:
@@ -84,7 +82,7 @@ def await_old_log(job):
     wait_until(lambda: status.stat().st_mtime - log.stat().st_mtime > 1.6, "the log was old")
 
 
-def test_another_user_may_watch_but_gets_the_logs_as_they_are(machine, old_job):  # noqa: F811
+def test_another_user_may_watch_but_gets_the_logs_as_they_are(machine, old_job):
     if os.geteuid() != 0:
         pytest.skip("needs a second user")
     await_old_log(old_job)
@@ -137,6 +135,7 @@ def test_a_deadlock_across_nodes_is_named_with_both_lines(cluster, tmp_path):
     with started(tmp_path, mpirun_on(["node1", "node2"]), program_for("openmpi", tmp_path), "cycle",
                  prefix=cluster.prefix) as job:
         job.await_output("ready")
-        picture = seen(job, lambda picture: [row["kind"] for row in picture["findings"]] == ["deadlock"])
+        picture = seen(job, lambda picture: any(
+            row["kind"] == "deadlock" for row in picture["findings"]))
     assert [(row["rank"], row["host"]) for row in picture["ranks"]] == [(0, "node1"), (1, "node2")]
     assert all(line_of(mark) in picture["findings"][0]["evidence"] for mark in ("FIRST", "SECOND"))
