@@ -7,6 +7,7 @@
 #include "reports/rank_groups.h"
 
 #define MOST_GROUPS 16
+#define MOST_LINKS_TOLD 8
 #define MOST_FRAMES 24
 #define OUTER_FRAMES 3
 #define NOTABLE_AGE_NS (500 * PTS_NS_PER_MS)
@@ -295,21 +296,26 @@ static bool print_waits(const struct pts_hang *hang, struct pts_table *groups, F
 
 static bool print_verdict(const struct pts_hang *hang, FILE *out)
 {
-	PTS_AUTO(draft) struct draft evidence = { 0 };
-
 	if (!hang->deadlock->stuck) {
 		fputs("No deadlock is evident.\n\n", out);
 		return true;
 	}
-	if (!begin(&evidence))
-		return false;
-	pts_hang_write_evidence(hang, evidence.out);
-	if (fflush(evidence.out))
-		return false;
-	fprintf(out, "\nDeadlock, for %s\n  ",
+	fprintf(out, "\nDeadlock, for %s\n",
 		pts_figure_duration(pts_seconds(hang->deadlock->hung_ns)).text);
-	pts_escape_print(out, evidence.text);
-	fprintf(out, "\n  %s\n\n", pts_hang_advice(hang));
+	for (size_t i = 0;; i++) {
+		PTS_AUTO(draft) struct draft sentence = { 0 };
+
+		if (!begin(&sentence))
+			return false;
+		if (!pts_hang_write_sentence(hang, i, MOST_LINKS_TOLD, sentence.out))
+			break;
+		if (fflush(sentence.out))
+			return false;
+		fputs("  ", out);
+		pts_escape_print(out, sentence.text);
+		fputc('\n', out);
+	}
+	fprintf(out, "  %s\n\n", pts_hang_advice(hang));
 	return true;
 }
 

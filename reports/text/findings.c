@@ -1,5 +1,7 @@
 #include "reports/text/findings.h"
 
+#include <string.h>
+
 #include "reports/prose.h"
 
 /* More would push the profile off the screen. */
@@ -14,11 +16,15 @@
 
 static void show_finding(const struct pts_request *request, int place, sqlite3_stmt *row)
 {
+	struct pts_figure duration = pts_figure_duration(pts_rows_number(row, 1));
 	char label[16];
 
 	snprintf(label, sizeof(label), "%d. ", place);
-	pts_prose(request, label, "%s: about %s (%.0f%% of the run)", pts_rows_text(row, 0),
-		  pts_figure_duration(pts_rows_number(row, 1)).text, pts_rows_number(row, 2));
+	if (!strcmp(pts_rows_text(row, 0) ?: "", "Deadlock"))
+		pts_prose(request, label, "Deadlock: hung for %s", duration.text);
+	else
+		pts_prose(request, label, "%s: about %s (%.0f%% of the run)", pts_rows_text(row, 0),
+			  duration.text, pts_rows_number(row, 2));
 	pts_prose(request, "   ", "%s", pts_rows_text(row, 3) ?: "");
 	pts_prose(request, "   ", "%s", pts_rows_text(row, 4) ?: "");
 }

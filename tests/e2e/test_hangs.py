@@ -1,5 +1,7 @@
 """ctl stacks and the deadlock finding. tests/long/test_deadlocks.py has every kind of wait."""
 
+import re
+
 import pytest
 
 from cluster import mpirun_on
@@ -36,8 +38,8 @@ def test_long_waits_for_ranks_that_sleep_are_shown_and_are_no_deadlock(program, 
         text = stacks_once(job, waited("Ranks 3-4") + r"MPI_Barrier .*: for ranks 0-2 to enter")
         assert "for rank 1 to send" in text and "No deadlock" in text
         stacks = {stack.partition(":")[0]: stack for stack in text.split("\n\n")}
-        assert "MPI_Barrier" in stacks["Ranks 3-4"]
-        assert line_of("LOCKED OUT") in stacks["Rank 2"] or "no stack can be read" in text
+        assert re.search(r"Ranks? 3.*: in MPI.*\n +MPI_Barrier\n +slow \(hangs.c", text)
+        assert line_of("LOCKED OUT") in stacks["Rank 2"] or "no stack can" in stacks["Rank 2"]
         assert job.rows(DEADLOCKS) == []
         (tmp_path / "end").touch()
         job.finish()

@@ -45,7 +45,7 @@ def test_a_deadlock_is_named(programs, tmp_path, way, mpi, flags):
     ranks, words = HOPELESS[way]
     with started(tmp_path, mpirun(ranks, mpi), programs[mpi], way, flags=flags,
                  env=YIELDING) as job:
-        assert re.search(words, stacks_once(job, "Deadlock"))
+        assert re.search(words, stacks_once(job, "Deadlock").replace("\n ", ""))
         [(_, evidence)] = killed(job)
     assert re.search(words, evidence)
     assert job.rows("SELECT kind FROM findings")[0] == ["deadlock"]

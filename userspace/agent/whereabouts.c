@@ -136,6 +136,9 @@ static void recall_sample(const struct pts_process *process, const struct pts_th
 		row->stack = thread->last_sample.stack;
 		row->site = thread->last_sample.site;
 		row->age_ns = MAX(age_ns, 0);
+		/* Within one call, what lies outside it cannot have changed. */
+		if (row->site && stall && age_ns <= stall->still_ns)
+			row->source = PTS_STACK_PRESENT;
 	} else if (row->site) {
 		row->source = PTS_STACK_SITE;
 	}

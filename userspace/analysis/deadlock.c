@@ -128,8 +128,7 @@ static void weigh_receive(struct judge *judge, struct need *need)
 	if (pts_mail_may_match(&mail, need->fact) &&
 	    !(stall->kind == PTS_STALL_ALL && pts_mail_falls_short(&mail)))
 		return;
-	need->reason = mail.count && !pts_mail_may_match(&mail, need->fact) ? PTS_HOLD_OTHER_SEND
-									    : PTS_HOLD_NO_SEND;
+	need->reason = PTS_HOLD_NO_SEND;
 	need->vertex = vertex_of(need->peer);
 }
 
@@ -271,6 +270,9 @@ static void explain(struct judge *judge, const struct need *need)
 				     .first_awaited = verdict->awaited.count,
 				     .fact = need->fact };
 	verdict->stuck += hold->is_stuck;
+	if (need->reason == PTS_HOLD_NO_SEND &&
+	    pts_mail_is_stray(judge->stalls[need->peer], judge->stalls[need->rank]))
+		hold->reason = PTS_HOLD_OTHER_SEND;
 	if (need->party) {
 		hold->first_awaited = need->party->first;
 		hold->awaited_count = need->party->count;

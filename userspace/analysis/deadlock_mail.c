@@ -102,13 +102,29 @@ bool pts_mail_falls_short(const struct pts_mail *mail)
 							     hash_sum != mail->hash_sum));
 }
 
+static bool is_receive_from(const struct pts_fact *fact, const struct pts_stall *from)
+{
+	return fact->kind == PTS_FACT_RECEIVE &&
+	       (fact->peer == from->world_rank || fact->peer == PTS_PEER_ANY);
+}
+
+bool pts_mail_is_stray(const struct pts_stall *from, const struct pts_stall *to)
+{
+	const struct pts_mail mail = pts_mail_between(from, to);
+
+	for (size_t i = 0; i < to->fact_count; i++)
+		if (is_receive_from(&to->facts[i], from) &&
+		    pts_mail_may_match(&mail, &to->facts[i]))
+			return false;
+	return mail.count > 0;
+}
+
 bool pts_mail_is_expected(const struct pts_mail *mail, const struct pts_fact *send)
 {
 	for (size_t i = 0; i < mail->to->fact_count; i++) {
 		const struct pts_fact *receive = &mail->to->facts[i];
 
-		if (receive->kind == PTS_FACT_RECEIVE && takes(receive, send) &&
-		    (receive->peer == mail->from->world_rank || receive->peer == PTS_PEER_ANY))
+		if (is_receive_from(receive, mail->from) && takes(receive, send))
 			return true;
 	}
 	return false;

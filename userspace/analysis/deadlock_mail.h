@@ -18,6 +18,8 @@ struct pts_mail pts_mail_between(const struct pts_stall *from, const struct pts_
 bool pts_mail_may_match(const struct pts_mail *mail, const struct pts_fact *receive);
 /* True if it is certain that the mail cannot settle all the awaited receives from its sender. */
 bool pts_mail_falls_short(const struct pts_mail *mail);
+/* True if there is mail, and none of the receives that are posted can take any of it. */
+bool pts_mail_is_stray(const struct pts_stall *from, const struct pts_stall *to);
 /* Whether the receiver has posted a receive that could take the send. */
 bool pts_mail_is_expected(const struct pts_mail *mail, const struct pts_fact *send);
 

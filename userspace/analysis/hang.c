@@ -4,8 +4,6 @@
 
 #include "base/figure.h"
 
-#define MOST_LINKS_TOLD 3
-
 int pts_hang_judge(const struct pts_model *model, const struct pts_stall_row *rows,
 		   struct pts_hang **out, struct pts_err *err)
 {
@@ -47,9 +45,9 @@ struct pts_stall_row pts_hang_of_departed(const struct pts_rank *rank, struct pt
 		last.still_ns += gone_ns;
 	} else {
 		last.kind = PTS_STALL_EXITED;
+		last.site = 0;
 		last.still_ns = gone_ns < PTS_LONG_GONE_NS ? 0 : gone_ns;
 	}
-	last.site = 0;
 	return last;
 }
 
@@ -86,7 +84,7 @@ static void write_link(const struct pts_hang *hang, size_t rank, FILE *out)
 	if (hang->stalls[rank]->kind == PTS_STALL_EXITED) {
 		fputs("has exited", out);
 	} else if (!hold->is_stuck && !pts_hang_site(hang, rank)) {
-		fputs("has left MPI_Finalize", out);
+		fputs("is past MPI_Finalize", out);
 	} else {
 		fputs(hold->is_stuck ? "waits in " : "is in ", out);
 		pts_hang_write_call(hang, rank, out);
@@ -98,29 +96,33 @@ static void write_link(const struct pts_hang *hang, size_t rank, FILE *out)
 			remarks[hold->reason] ?: "");
 }
 
-void pts_hang_write_evidence(const struct pts_hang *hang, FILE *out)
+static size_t stuck_outside_chain(const struct pts_deadlock *deadlock)
+{
+	size_t last = deadlock->chain.items[deadlock->chain.count - 1];
+
+	return deadlock->stuck - (deadlock->chain.count - !deadlock->holds[last].is_stuck);
+}
+
+bool pts_hang_write_sentence(const struct pts_hang *hang, size_t number, size_t most_links,
+			     FILE *out)
 {
 	const struct pts_deadlock *deadlock = hang->deadlock;
-	size_t length = deadlock->chain.count, told = MIN(length, MOST_LINKS_TOLD), in_chain = 0;
+	size_t length = deadlock->chain.count, told = MIN(length, most_links);
+	size_t others = stuck_outside_chain(deadlock);
 
-	for (size_t i = 0; i < length; i++) {
-		size_t rank = deadlock->chain.items[i];
-
-		in_chain += deadlock->holds[rank].is_stuck;
-		if (i >= told)
-			continue;
-		fprintf(out, "%sRank %d ", i ? " " : "", number_of(hang, rank));
-		write_link(hang, rank, out);
+	if (number < told) {
+		fprintf(out, "Rank %d ", number_of(hang, deadlock->chain.items[number]));
+		write_link(hang, deadlock->chain.items[number], out);
 		fputc('.', out);
-	}
-	if (length > told)
-		fprintf(out, " The cycle has %s ranks.", pts_figure_count((double)length).text);
-
-	size_t others = deadlock->stuck - in_chain;
-
-	if (others)
-		fprintf(out, " %s more %s stuck.", pts_figure_count((double)others).text,
+	} else if (number == told && length > told) {
+		fprintf(out, "The cycle has %s ranks.", pts_figure_count((double)length).text);
+	} else if (number == told + (length > told) && others) {
+		fprintf(out, "%s more %s stuck.", pts_figure_count((double)others).text,
 			others == 1 ? "rank is" : "ranks are");
+	} else {
+		return false;
+	}
+	return true;
 }
 
 const char *pts_hang_advice(const struct pts_hang *hang)

@@ -29,8 +29,9 @@ struct pts_stall_row pts_hang_of_departed(const struct pts_rank *rank, struct pt
 const struct pts_site *pts_hang_site(const struct pts_hang *hang, size_t rank);
 /* "MPI_Recv at main (ring.c:12)". Like the next, it may hold any bytes of the program's names. */
 void pts_hang_write_call(const struct pts_hang *hang, size_t rank, FILE *out);
-/* These need a deadlock. */
-void pts_hang_write_evidence(const struct pts_hang *hang, FILE *out);
+/* These two need a deadlock. Its evidence has sentences from 0 on; false past the last. */
+bool pts_hang_write_sentence(const struct pts_hang *hang, size_t number, size_t most_links,
+			     FILE *out);
 const char *pts_hang_advice(const struct pts_hang *hang);
 
 #endif

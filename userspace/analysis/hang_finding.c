@@ -4,6 +4,8 @@
 #include "analysis/hang.h"
 #include "merge/reducers.h"
 
+#define MOST_LINKS_TOLD 3
+
 /* The ranks of a job that is killed die at different moments, and some run a handler first. */
 enum reading {
 	AS_LAST_SEEN,
@@ -103,9 +105,11 @@ static int read_logs(struct inquest *inquest, struct pts_err *err)
 }
 
 /* No cause can have cost more than the time before the hang: one that seems to is its symptom. */
+static const char drop_symptoms[] =
+	"DELETE FROM findings WHERE seconds > (SELECT max(wall_s) FROM ranks) - ?";
+
 static const char put_first[] =
-	"CREATE TEMP TABLE others AS SELECT * FROM findings WHERE kind != 'deadlock' AND seconds <="
-	" (SELECT max(wall_s) FROM ranks) - (SELECT seconds FROM findings WHERE kind = 'deadlock');"
+	"CREATE TEMP TABLE others AS SELECT * FROM findings WHERE kind != 'deadlock';"
 	"DELETE FROM findings WHERE kind != 'deadlock';"
 	"INSERT INTO findings SELECT * FROM others; DROP TABLE others;"
 	"UPDATE checks SET outcome = 'not measured', detail = 'the job hung'"
@@ -113,7 +117,7 @@ static const char put_first[] =
 	"INSERT OR REPLACE INTO checks VALUES ('deadlock', 'found', NULL)";
 
 static int write_finding(struct pts_reduction *reduction, const struct pts_hang *hang,
-			 int64_t hung_ns, struct pts_err *err)
+			 struct pts_span hung, struct pts_err *err)
 {
 	size_t first = hang->deadlock->chain.items[0], size;
 	const struct pts_rank *rank = &hang->model->ranks.items[first];
@@ -123,16 +127,20 @@ static int write_finding(struct pts_reduction *reduction, const struct pts_hang 
 
 	if (!out)
 		return pts_fail_memory(err);
-	pts_hang_write_evidence(hang, out);
-	if (fclose(out))
+	for (size_t i = 0; pts_hang_write_sentence(hang, i, MOST_LINKS_TOLD, out); i++)
+		fputc(' ', out);
+	if (fclose(out) || !size)
 		return pts_fail_memory(err);
+	evidence[size - 1] = '\0';
+	PTS_DB_RUN(&reduction->db, drop_symptoms, pts_db_seconds(pts_mask_ns(rank->mask, hung)));
 	PTS_DB_RUN(&reduction->db,
 		   "INSERT INTO findings (kind, rank, host, culprit, seconds, method, evidence, "
 		   "advice)"
 		   " VALUES ('deadlock', ?, ?, ?, ?, 'time hung', ?, ?)",
 		   pts_db_int(rank->rank), pts_db_text(rank->node->host),
-		   pts_db_text(site ? site->call->function->name : NULL), pts_db_seconds(hung_ns),
-		   pts_db_text(evidence), pts_db_text(pts_hang_advice(hang)));
+		   pts_db_text(site ? site->call->function->name : NULL),
+		   pts_db_seconds(hung.to - hung.from), pts_db_text(evidence),
+		   pts_db_text(pts_hang_advice(hang)));
 	pts_db_script(&reduction->db, put_first);
 	return 0;
 }
@@ -155,11 +163,11 @@ int pts_analyse_hang(struct pts_reduction *reduction, struct pts_err *err)
 		rc = pts_hang_judge(inquest.model, chosen, &hang, err);
 		if (rc || !hang->deadlock->stuck)
 			continue;
-		int64_t hung_ns = pts_span_overlap(
+		struct pts_span hung = pts_span_within(
 			(struct pts_span){ instant - hang->deadlock->hung_ns, instant },
 			reduction->window);
 
-		return hung_ns ? write_finding(reduction, hang, hung_ns, err) : 0;
+		return hung.to > hung.from ? write_finding(reduction, hang, hung, err) : 0;
 	}
 	return rc;
 }
