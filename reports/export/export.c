@@ -1,6 +1,7 @@
 #include "reports/export/export.h"
 
 #include "base/progress.h"
+#include "merge/frozen.h"
 
 #define EVENT_BITS 40 /* Of a token. */
 
@@ -138,7 +139,7 @@ static void on_sample(void *context, const void *data)
 	struct pts_export *export = sampling->export;
 	const struct pts_rank *rank = sampling->rank;
 	const struct pts_sample_row *row = data;
-	struct pts_export_sample sample = { rank, row->tid, pts_node_time(rank->node, row->time),
+	struct pts_export_sample sample = { rank, row->tid, pts_sample_time(rank->node, row->time),
 					    pts_duration(row->weight_ns) };
 
 	if (!pts_rank_has(rank, pts_rank_span(rank, export->span), sample.ns))

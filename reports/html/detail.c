@@ -3,6 +3,7 @@
 #include "analysis/examine.h"
 #include "analysis/slice_mask.h"
 #include "merge/events.h"
+#include "merge/frozen.h"
 #include "merge/reduce_kernel.h"
 
 #define SLICE_CALLS (1 << 18)
@@ -163,7 +164,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	const struct pts_span span = pts_node_span_until(rank->node, row->time, row->weight_ns);
 	struct pts_stack stack;
 
-	if (row->tid != rank->main_tid ||
+	if (row->tid != rank->main_tid || pts_frozen_at(rank->node, row->time) ||
 	    !pts_rank_has(rank, pts_rank_span(rank, reader->detail->plan.shown), span.to))
 		return 0;
 	int rc = pts_stacks_resolve(pts_profile_stacks(reader->profile), rank, row->stack,

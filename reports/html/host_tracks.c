@@ -1,5 +1,6 @@
 #include "reports/html/host_tracks.h"
 
+#include "merge/frozen.h"
 #include "merge/reduce_kernel.h"
 
 enum treatment {
@@ -142,7 +143,8 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	};
 
 	(void)err;
-	if (!row->kernel_stack && (row->stack || row->site))
+	if (!row->kernel_stack && (row->stack || row->site) &&
+	    !pts_frozen_at(sampling->node, row->time))
 		pts_track_add(row->site ? sampling->mpi : sampling->compute, sampling->axis,
 			      &reading);
 	return 0;

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "merge/frozen.h"
 #include "merge/visit.h"
 
 /* For all bands together. They keep the blocks within their budgets. */
@@ -50,7 +51,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 {
 	struct pts_pass_reader *reader = context;
 	const struct pts_sample_row *row = data;
-	const int64_t ns = pts_node_time(reader->rank->node, row->time);
+	const int64_t ns = pts_sample_time(reader->rank->node, row->time);
 	struct pts_stack stack;
 
 	if (!pts_rank_has(reader->rank, reader->span, ns))

@@ -82,6 +82,7 @@ def test_times_are_the_workloads_own_less_the_standstill(thawed):
     for rank in (0, 1):
         near(f"SELECT wall_s FROM ranks WHERE rank = {rank}", own[rank]["wall_s"] - gap_s)
     near("SELECT time_s FROM mpi_calls WHERE function = 'MPI_Recv'", live_s)
+    near("SELECT total_s FROM regions WHERE rank = 1", live_s)
     near("SELECT seconds FROM waits WHERE rank = 1 AND kind = 'late-sender'", live_s)
     near("SELECT total_s FROM functions WHERE function = 'compute_until_told'", own[0]["cpu_s"])
     near("SELECT compute_s FROM ranks WHERE rank = 0", own[0]["cpu_s"])

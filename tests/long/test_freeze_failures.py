@@ -9,7 +9,7 @@ import pytest
 
 from cluster import mpirun_on
 from frozen_jobs import Standstill, agent_of, await_running, expected_output, is_stopped, status
-from harness import PTSAMPLE, build, mpirun
+from harness import PTSAMPLE, build, mpirun, require, run
 from live import Running, wait_until
 from ordinary_user import machine
 
@@ -132,4 +132,45 @@ def test_a_freeze_that_misses_a_node_is_called_off(job):
     assert answer.stdout.splitlines() == ["freeze: no answer from node1",
                                           "freeze: not done on node2 (1 rank): thawed again"]
     assert "the freeze is called off and the job runs on" in answer.stderr
+    assert job.conclude().result.stdout == expected_output()
+
+
+def test_a_full_disk_thaws(tmp_path, workloads):
+    small_disk = ["unshare", "-m", "sh", "-c",
+                  f'mount -t tmpfs -o size=4m none {tmp_path}/out && exec "$@"', "sh"]
+    if run("unshare", "-m", "true").returncode:
+        pytest.skip("a small disk needs a mount namespace")
+    (tmp_path / "out").mkdir()
+    with Standstill(tmp_path, mpirun(2), workloads(), prefix=small_disk) as job:
+        ranks = job.halfway()
+        inside = [require("nsenter"), "-m", "-t", job.process.pid]
+        assert run(*inside, PTSAMPLE, "ctl", job.folder, "freeze").returncode == 0
+        assert all(map(is_stopped, ranks))
+        fill = [*inside, "sh", "-c", f"cat /dev/zero >>{job.folder}/ballast"]
+        wait_until(lambda: run(*fill) and not any(map(is_stopped, ranks)), "the ranks ran")
+        assert job.conclude().result.stdout == expected_output()
+
+
+def test_a_shell_with_job_control_does_not_see_the_freeze(tmp_path):
+    """The outer shell waits for ptsample, and the inner one is frozen with its child."""
+    inner = f"set -m; sh -c 'echo ready; until [ -e {tmp_path}/go ]; do sleep 0.1; done'; echo $?"
+    outer = ["bash", "-c", 'set -m; "$@"; echo $?', "bash"]
+    with Running(tmp_path / "out", "bash", "-c", inner, prefix=outer,
+                 start_new_session=True) as job:
+        try:
+            job.await_output("ready")
+            job.ctl("freeze")
+            assert job.ctl("thaw").stdout.endswith(")\n")
+        finally:
+            (tmp_path / "go").touch()
+        assert job.finish().result.stdout == "ready\n0\n0\n"
+
+
+def test_a_frozen_job_can_be_looked_at(job):
+    job.ctl("freeze")
+    assert "frozen" in job.read("top", "--once")
+    assert "compute_until_told" in job.ctl("stacks").stdout
+    assert job.value("SELECT frozen_s FROM run") > 0
+    assert all(map(is_stopped, job.ranks))
+    assert job.ctl("thaw").stdout == "thaw: done on node1, node2 (2 ranks)\n"
     assert job.conclude().result.stdout == expected_output()

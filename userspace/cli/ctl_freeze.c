@@ -45,7 +45,13 @@ static int confirm(const char *dir, int64_t freeze, const struct pts_roll_call *
 	if (rc)
 		return rc;
 	rc = pts_pact_confirm(control, freeze, call);
-	return rc ? pts_fail(err, rc, "cannot write to %s/" PTS_CONTROL_FOLDER ": %m", dir) : 0;
+	if (rc)
+		return pts_fail(err, rc, "cannot write to %s/" PTS_CONTROL_FOLDER ": %m", dir);
+	/* We may have been held up for longer than the nodes wait. */
+	PTS_EACH(reply, &call->replies)
+		if (reply->answer.is_done && pts_pact_pulse(control, reply->node) == -ENOENT)
+			return pts_fail(err, -EAGAIN, "a node has thawed meanwhile");
+	return 0;
 }
 
 static void call_off(const char *dir, struct pts_roll_call *call)

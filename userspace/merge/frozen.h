@@ -22,4 +22,10 @@ static inline bool pts_frozen_at(const struct pts_node *node, int64_t time)
 	       pts_excisions_have(node->map.cuts, pts_clock_map_align(&node->map, time));
 }
 
+/* A sample's job time. One of a rank that ran on while another node was frozen lies in no span. */
+static inline int64_t pts_sample_time(const struct pts_node *node, int64_t time)
+{
+	return pts_frozen_at(node, time) ? -4 * PTS_TIME_LIMIT : pts_node_time(node, time);
+}
+
 #endif

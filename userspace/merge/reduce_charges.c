@@ -1,4 +1,5 @@
 /* A rank's time blocked, page faults and disk bytes, by the function that caused them. */
+#include "merge/frozen.h"
 #include "merge/kernel_reasons.h"
 #include "merge/reduce_kernel.h"
 

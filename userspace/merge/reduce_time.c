@@ -1,6 +1,7 @@
 /* Where a rank's time went: its samples, its time off the CPU and the durations of its calls. */
 #include "merge/coverage.h"
 #include "merge/events.h"
+#include "merge/frozen.h"
 #include "merge/node_tables.h"
 #include "merge/reduce.h"
 #include "merge/visit.h"
@@ -96,7 +97,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 {
 	struct pts_rank_totals *totals = context;
 	const struct pts_sample_row *row = data;
-	int64_t ns = pts_node_time(totals->rank->node, row->time);
+	int64_t ns = pts_sample_time(totals->rank->node, row->time);
 	bool gives_mpi_time = row->site && !is_in_an_event(totals, row->tid, ns, row->timed);
 	int rc = 0;
 

@@ -1,5 +1,6 @@
 #include "merge/samples_table.h"
 
+#include "merge/frozen.h"
 #include "merge/mask.h"
 #include "merge/virtual_table.h"
 
@@ -75,7 +76,7 @@ static int next_sample(void *data, struct pts_err *err)
 			return rc;
 		while ((scan->row = pts_cursor_next(scan->cursor)))
 			if (pts_rank_has(scan->rank, scan->span,
-					 pts_node_time(scan->rank->node, scan->row->time)))
+					 pts_sample_time(scan->rank->node, scan->row->time)))
 				return 1;
 		rc = pts_cursor_status(scan->cursor, err);
 		pts_cursor_free(PTS_MOVE(scan->cursor));

@@ -2,6 +2,7 @@
 
 #include "merge/coverage.h"
 #include "merge/events.h"
+#include "merge/frozen.h"
 #include "merge/matching_survey.h"
 #include "merge/visit.h"
 
@@ -279,7 +280,7 @@ static int on_sample(void *context, const void *data, struct pts_err *err)
 	struct reducer *reducer = context;
 	const struct pts_rank *rank = reducer->rank;
 	const struct pts_sample_row *row = data;
-	int64_t ns = pts_node_time(rank->node, row->time), weight = pts_duration(row->weight_ns);
+	int64_t ns = pts_sample_time(rank->node, row->time), weight = pts_duration(row->weight_ns);
 	struct pts_span part = pts_span_within((struct pts_span){ ns - weight, ns }, reducer->span);
 
 	if (!pts_rank_has(rank, reducer->span, ns))

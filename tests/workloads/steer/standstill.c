@@ -4,6 +4,7 @@
  */
 #include <mpi.h>
 
+#include "../../../mpi-shim/include/ptsample.h"
 #include "../own_clock.h"
 #include "gate.h"
 
@@ -62,6 +63,7 @@ int main(int argc, char **argv)
 	long value = step(1, rank);
 	double halfway = read_clock(CLOCK_MONOTONIC);
 
+	ptsample_region_begin("middle");
 	if (rank == 0) {
 		puts("halfway");
 		fflush(stdout);
@@ -70,6 +72,8 @@ int main(int argc, char **argv)
 	} else {
 		MPI_Recv(&value, 1, MPI_LONG, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	}
+	ptsample_region_end("middle");
+
 	double middle_s = read_clock(CLOCK_MONOTONIC) - halfway;
 
 	value = step(value, rank);

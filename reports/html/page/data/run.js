@@ -21,6 +21,7 @@ import { records } from "page/data/blocks.js";
  * @property {string | null} trace
  * @property {number | null} exit_status
  * @property {number | null} elapsed_s
+ * @property {number} frozen_s
  * @property {number | null} rate_hz
  * @property {number | null} lost_samples
  * @property {number | null} lost_events

@@ -27,6 +27,7 @@ export function masthead() {
     !run.attached && (run.exit_status === null ? "not finished" : `exit status ${run.exit_status}`),
     !run.complete && "incomplete recording",
     page.region !== null && `only region "${page.region}"`,
+    run.frozen_s > 0 && `${duration(run.frozen_s)} of freeze left out`,
     paused > 0 && `${duration(paused)} of pause left out`,
     page.is_window && `this page covers ${stretch(page.from_s, page.to_s)}`,
   ].filter(Boolean).map((fact) => h("li", {}, fact))));
