@@ -8,7 +8,7 @@
 
 /* A record's size is known only once it is built, so it is built here and then copied. */
 struct scratch {
-	__u64 previous_tick;
+	__u64 previous_tick, restarts;
 	__u64 kernel_addresses[PTS_BPF_KERNEL_DEPTH];
 	__u64 stack_size;
 	struct pts_bpf_counts counts;
@@ -155,10 +155,15 @@ static __always_inline void look_inside(struct scratch *scratch, struct task_str
 	}
 }
 
+static __always_inline __u64 period_ns(void)
+{
+	return (pts_pace.period_ns ?: pts_settings.period_ns) * pts_pace.thinning;
+}
+
 /* Ticks are skipped while a hypervisor has the CPU or interrupts are off: they count here. */
 static __always_inline __u64 weigh(__u64 switched_at, __u64 previous_tick, __u64 now)
 {
-	__u64 period = pts_settings.period_ns * pts_pace.thinning;
+	__u64 period = period_ns();
 	__u64 since = switched_at > previous_tick ? switched_at : previous_tick;
 	__u64 ticks = since ? (now - since + period / 2) / period : 1;
 
@@ -179,6 +184,9 @@ int pts_on_tick(struct bpf_perf_event_data *context)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = find_or_admit_thread(task);
 
+	if (scratch->restarts != pts_pace.restarts)
+		previous_tick = now - period_ns();
+	scratch->restarts = pts_pace.restarts;
 	scratch->previous_tick = now;
 	observe_node(context, thread, weigh(stint_start(cpu) ?: now, previous_tick, now),
 		     weigh(now, now, now));

@@ -55,6 +55,9 @@ struct pts_shared_header {
 	 */
 	_Alignas(PTS_CACHE_LINE) uint64_t allowance;
 	uint64_t window;
+	/* The agent's orders. After one it changes window, and clears each thread's open_until. */
+	uint32_t trace_order; /* 1 more than the mode that replaces the welcome's, or 0. */
+	uint32_t paused;
 };
 
 enum pts_block_kind {
@@ -63,6 +66,7 @@ enum pts_block_kind {
 	PTS_BLOCK_PAIRS,
 	PTS_BLOCK_THREAD,
 	PTS_BLOCK_TABLES,
+	PTS_BLOCK_SWITCHES,
 };
 
 struct pts_block {
@@ -104,6 +108,24 @@ struct pts_shared_pairs {
 	struct pts_shared_pair to[PTS_PEERS_PER_BLOCK];
 };
 
+#define PTS_SWITCH_RING 4096
+#define PTS_FIRST_SWITCHES 8192
+#define PTS_SWITCH_TAKEN UINT64_MAX
+
+/*
+ * When MPI_Pcontrol turned recording off and on, in turn. A span with recording on that finds no
+ * room or no allowance is not listed, unless the agent takes it while it lasts.
+ */
+struct pts_shared_switches {
+	struct pts_block block;
+	uint64_t head;		 /* Publishes the stamps before it. */
+	uint64_t unlisted;	 /* Such spans that have ended, ever. */
+	uint64_t unlisted_since; /* Of the one that lasts, or 0. Both sides swap it atomically. */
+	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent's, as is the next. */
+	uint64_t allowance;			/* For head, beyond PTS_FIRST_SWITCHES. */
+	uint64_t stamps[PTS_SWITCH_RING];	/* The lowest bit is set for on. */
+};
+
 /* Not an event: it describes comm, with its key in request, size in bytes, inter in bytes_in. */
 #define PTS_SHARED_OP_COMM 0xffff
 
@@ -123,6 +145,7 @@ struct pts_shared_thread {
 	uint64_t state;	  /* See state.h. The upper half is the peer, as in an event. */
 	uint64_t entered; /* The start of the call, while state has PTS_STATE_TIMED. */
 	uint64_t head;	  /* Publishes the events before it. */
+	uint64_t open_until; /* head may reach it without a look at the agent's orders. */
 	uint64_t lost;	  /* Calls dropped, ever. */
 	uint64_t gap;	  /* Calls dropped or left out that no PTS_OP_GAP tells of yet. */
 	uint64_t polls, polls_start; /* The run of failed polls that is still open. */

@@ -152,7 +152,7 @@ static void measure(struct stage *stage, struct pts_shared_costs *costs)
 {
 	int64_t counted = INT64_MAX, with_request = INT64_MAX, poll = INT64_MAX, traced = INT64_MAX;
 
-	stage->thread.open_until = RING_LENGTH;
+	stage->thread.shared->open_until = RING_LENGTH;
 	for (int batch = 0; batch < BATCHES; batch++) {
 		stage->thread.shut_in = stage->window;
 		time_calls(send_message, send_message, &counted);
@@ -173,10 +173,14 @@ void pts_calibrate(struct pts_shared_costs *costs)
 	struct stage *stage = aligned_alloc(PTS_CACHE_LINE, sizeof(*stage));
 	struct pts_thread *thread = pts_shim_tls.thread;
 
-	/* After a gap, the first traced call would end it on the wrong thread. */
-	if (stage && !pts_process.skipped && set_stage(stage)) {
+	if (stage && !pts_process.is_off && set_stage(stage)) {
+		/* After a gap, the first traced call would end it on the wrong thread. */
+		bool skipped = pts_process.skipped;
+
+		pts_process.skipped = false;
 		pts_shim_tls.thread = &stage->thread;
 		measure(stage, costs);
+		pts_process.skipped = skipped;
 		pts_shim_tls.thread = thread;
 		pts_requests.last_number = 0;
 		free(stage->thread.tallies.slots);

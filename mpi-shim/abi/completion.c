@@ -51,6 +51,8 @@ static const struct pts_tally *starting_site(const struct pts_call *call,
 
 	if (PTS_LIKELY(starter->thread == call->thread))
 		return starter;
+	if (starter->stand_in == starter)
+		return NULL;
 	return pts_tally_open(
 		pts_tally_obtain(call->thread, starter->return_address, starter->function), false);
 }

@@ -6,6 +6,7 @@
 #include "mpi-shim/abi/anchors.h"
 #include "mpi-shim/abi/calibration.h"
 #include "mpi-shim/core/shown.h"
+#include "mpi-shim/core/switch.h"
 #include "mpi-shim/core/world.h"
 #include "mpi-shim/errno_guard.h"
 
@@ -31,6 +32,24 @@ void pts_prepare_init(void)
 	threads_before_init = count_threads();
 	if (pts_process.connected)
 		launchers_world = pts_world_from_launcher(PTS_MAY_USE_HYDRA);
+	pts_switch_catch_up();
+}
+
+void pts_prepare_pcontrol(int level)
+{
+	struct pts_thread *thread = pts_shim_tls.thread;
+
+	if (level < 0 || !pts_switch_recording(level > 0))
+		return;
+	/* Routes and habits hold the places where pairs are counted. */
+	__atomic_add_fetch(&pts_comms_version, 1, __ATOMIC_RELEASE);
+	if (!thread || thread->frame || !thread->joined || users <= 0)
+		return;
+	if (thread->shared->polls)
+		pts_window_end_polls(thread, pts_stamp());
+	/* The gap ends here, so that the work before the next call counts as traced. */
+	if (level && PTS_LOAD(pts_process.skipped) && !thread->shared->gap)
+		pts_window_admit(thread, PTS_ADMIT_IF_ALLOWED);
 }
 
 static void become_rank(struct pts_call *call, MPI_Group world)

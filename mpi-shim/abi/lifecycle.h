@@ -6,6 +6,7 @@
 
 /* Before the call that starts MPI is entered, so that the call itself can be traced. */
 void pts_prepare_init(void);
+void pts_prepare_pcontrol(int level);
 void pts_initialized(struct pts_call *call);
 void pts_finalizing(const struct pts_call *call);
 

@@ -57,19 +57,39 @@ static struct pts_tally *find_tally(uintptr_t frame, uintptr_t return_address, u
 	return pts_tally_open(tally, kind == PTS_CALL_POLL);
 }
 
+static struct pts_tally *recall_tally(struct pts_caller caller, uint32_t name,
+				      enum pts_call_kind kind)
+{
+	uintptr_t address = caller.return_address;
+	uint64_t key = pts_site_key(address, name / 2);
+	struct pts_thread *thread = pts_shim_tls.thread;
+
+	/* While recording is off, the usual calls come this way too. */
+	if (thread && !thread->frame && !pts_process.silent &&
+	    pts_recent_site(thread, address)->key == key)
+		return pts_recent_site(thread, address)->tally;
+	struct pts_tally *tally = find_tally(caller.frame, address, name, kind);
+
+	if (tally && tally->origin == PTS_FROM_PROGRAM && tally->return_address == address)
+		*pts_recent_site(tally->thread, address) =
+			(struct pts_recent_site){ key, tally->site, tally->totals, tally };
+	return tally;
+}
+
 bool pts_call_classify(struct pts_call *call, struct pts_caller caller, uint32_t name,
 		       enum pts_call_kind kind)
 {
-	uintptr_t return_address = caller.return_address;
-	struct pts_tally *tally = find_tally(caller.frame, return_address, name, kind);
+	struct pts_tally *tally = recall_tally(caller, name, kind);
 	struct pts_thread *thread = pts_shim_tls.thread;
+	uint64_t switch_count = PTS_LOAD(pts_process.switch_count);
 
+	if (tally && switch_count % 2) {
+		if (kind != PTS_CALL_LOCAL)
+			pts_window_suspend(thread, switch_count);
+		tally = tally->stand_in ?: pts_tally_stand_in(tally);
+	}
 	if (!tally)
 		return false;
-	if (tally->origin == PTS_FROM_PROGRAM && tally->return_address == return_address)
-		*pts_recent_site(thread, return_address) =
-			(struct pts_recent_site){ pts_site_key(return_address, name / 2),
-						  tally->site, tally->totals, tally };
 	call->thread = thread;
 	call->shared = thread->shared;
 	call->tally = tally;
@@ -86,7 +106,7 @@ PTS_INLINE uint64_t admit(const struct pts_call *call, enum pts_call_kind kind)
 {
 	struct pts_thread *thread = call->thread;
 
-	if (PTS_LIKELY(pts_window_is_open(thread))) {
+	if (PTS_LIKELY(pts_window_is_open(thread, call->shared))) {
 		uint64_t now = pts_stamp();
 
 		if (thread->shared->polls)

@@ -130,7 +130,7 @@ PTS_INLINE void pts_call_begin(struct pts_call *call, enum pts_call_kind kind, u
 	PTS_ADD(totals->calls, 1);
 	if (kind < PTS_CALL_TIMED)
 		return;
-	if (PTS_LIKELY(pts_window_is_open(thread)) && PTS_LIKELY(!shared->polls)) {
+	if (PTS_LIKELY(pts_window_is_open(thread, shared)) && PTS_LIKELY(!shared->polls)) {
 		pts_call_start_clock(call, pts_stamp());
 	} else {
 		pts_call_admit(call, kind);
@@ -145,7 +145,7 @@ PTS_INLINE struct pts_recent_site *pts_recent_site(struct pts_thread *thread, ui
 /* True if the thread, which may be NULL, is being recorded and is in no call. */
 PTS_INLINE bool pts_is_outside_calls(const struct pts_thread *thread)
 {
-	return PTS_LIKELY(thread) && PTS_LIKELY(!thread->frame) && PTS_LIKELY(!pts_process.silent);
+	return PTS_LIKELY(thread) && PTS_LIKELY(!thread->frame) && PTS_LIKELY(!pts_process.is_unusual);
 }
 
 /* NULL unless the call is from a recent site, and inside no other. */

@@ -13,7 +13,13 @@
 #define PTS_NO_WINDOW UINT64_MAX
 
 struct pts_process {
-	bool silent; /* Calls only pass through. */
+	union {
+		struct {
+			bool silent; /* Calls only pass through. */
+			bool is_off; /* By MPI_Pcontrol. */
+		};
+		uint16_t is_unusual; /* Tests both in one instruction. */
+	};
 	bool connected;
 	bool use_cycle_counter;
 	enum pts_trace_mode trace_mode;
@@ -22,9 +28,14 @@ struct pts_process {
 	/* See window.h. */
 	bool skipped;		   /* Some thread has left a call out since the last gap ended. */
 	bool open_receives_untold; /* At the end of that gap. */
+	bool lost_calls;	   /* Since then too, and not by choice. */
 	uint64_t gaps;		   /* Ended so far. */
 	uint64_t first_allowance, drawn;
 	uint64_t shut_in; /* The last of the agent's windows in which tracing stopped. */
+
+	/* See switch.h. */
+	uint64_t switch_count; /* Odd while recording is off. */
+	struct pts_shared_switches *switches;
 
 	pthread_mutex_t lock; /* For what follows, all of which grows on slow paths only. */
 	struct pts_descriptor memory;

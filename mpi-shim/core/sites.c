@@ -101,3 +101,19 @@ struct pts_tally *pts_tally_open(struct pts_tally *tally, bool polls)
 	pthread_mutex_unlock(&pts_process.lock);
 	return counter ? tally : NULL;
 }
+
+struct pts_tally *pts_tally_stand_in(struct pts_tally *tally)
+{
+	if (tally->stand_in)
+		return tally->stand_in;
+	PTS_KEEP_ERRNO;
+
+	tally->stand_in = malloc(sizeof(*tally));
+	if (!tally->stand_in) {
+		pts_process_lacks_memory();
+		return NULL;
+	}
+	*tally->stand_in = *tally;
+	tally->stand_in->totals = &tally->thread->unrecorded_totals;
+	return tally->stand_in;
+}

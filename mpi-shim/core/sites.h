@@ -21,6 +21,7 @@ struct pts_tally {
 	uintptr_t return_address;
 	uint32_t function;
 	struct pts_thread *thread;
+	struct pts_tally *stand_in; /* For it while recording is off. A stand-in is its own. */
 };
 
 extern const char pts_function_names[][PTS_NAME_SIZE];
@@ -37,6 +38,9 @@ struct pts_tally *pts_tally_obtain(struct pts_thread *thread, uintptr_t return_a
 				   uint32_t function);
 /* Gives the tally its site and its counts. Accepts NULL, and returns it without memory. */
 struct pts_tally *pts_tally_open(struct pts_tally *tally, bool polls);
+
+/* For an open tally: one with the same site, whose counts go nowhere. NULL without memory. */
+struct pts_tally *pts_tally_stand_in(struct pts_tally *tally);
 
 static inline uint64_t pts_size_bucket(uint64_t bytes)
 {

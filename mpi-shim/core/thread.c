@@ -127,6 +127,8 @@ struct pts_shared_pair *pts_thread_pair(struct pts_thread *thread, int peer)
 {
 	size_t index = (size_t)peer / PTS_PEERS_PER_BLOCK;
 
+	if (PTS_UNLIKELY(PTS_LOAD(pts_process.is_off)))
+		return &thread->unrecorded_pair;
 	if ((index >= thread->pair_blocks || !thread->pairs[index]) && !add_pairs(thread, index))
 		return NULL;
 	return &thread->pairs[index]->to[peer % PTS_PEERS_PER_BLOCK];

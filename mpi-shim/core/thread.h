@@ -56,9 +56,9 @@ struct pts_thread {
 	uint32_t tid;
 	bool joined; /* See pts_tables_join(). */
 
-	/* See window.h. The first two are values of head. */
-	uint64_t open_until, allowed;
-	const uint64_t *window; /* The agent's current one. */
+	/* See window.h. The first is a value of head. */
+	uint64_t allowed;
+	const uint64_t *window; /* The agent's current one, or pts_process.switch_count. */
 	uint64_t shut_in;	/* The window in which it only counts, or PTS_NO_WINDOW. */
 	uint64_t gap_step;	/* 0 if nothing is traced, so that there are no gaps either. */
 
@@ -77,6 +77,10 @@ struct pts_thread {
 	struct pts_recent_site recent_sites[PTS_RECENT_SITES]; /* By return address. */
 	struct pts_route routes[PTS_ROUTES];
 	struct pts_habit habits[PTS_HABITS];
+
+	/* Take the counts while recording is off, and are never read. */
+	struct pts_shared_totals unrecorded_totals;
+	struct pts_shared_pair unrecorded_pair;
 };
 
 /* Sets up the calling thread. NULL without memory. Keeps errno. */

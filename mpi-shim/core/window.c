@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "mpi-shim/core/switch.h"
 #include "mpi-shim/core/tables_lock.h"
 #include "recording/records.h"
 
@@ -39,11 +40,14 @@ static void add_to_gap(struct pts_thread *thread, uint64_t calls)
 {
 	struct pts_shared_thread *shared = thread->shared;
 
-	thread->open_until = thread->limit = 0;
-	if (pts_process.trace_mode == PTS_TRACE_AUTO)
-		PTS_STORE(shared->gap_flags, PTS_EVENT_BY_BUDGET);
-	else
+	shared->open_until = thread->limit = 0;
+	if (calls && pts_process.trace_mode == PTS_TRACE_ALL) {
+		PTS_STORE(shared->gap_flags, 0);
 		PTS_ADD(shared->lost, calls);
+		PTS_STORE(pts_process.lost_calls, true);
+	} else if (!shared->gap) {
+		PTS_STORE(shared->gap_flags, PTS_EVENT_BY_BUDGET);
+	}
 	PTS_ADD(shared->gap, calls);
 	PTS_STORE(pts_process.skipped, true);
 }
@@ -73,9 +77,12 @@ static void end_gap(struct pts_thread *thread, uint64_t now)
 		.end = now,
 		.bytes = thread->shared->gap,
 		.op = PTS_OP_GAP,
-		.flags = pts_process.trace_mode == PTS_TRACE_AUTO ? PTS_EVENT_BY_BUDGET : 0,
+		.flags = PTS_LOAD(pts_process.lost_calls) ? 0 : PTS_EVENT_BY_BUDGET,
 	};
 
+	if (gap.bytes)
+		gap.flags = thread->shared->gap_flags;
+	PTS_STORE(pts_process.lost_calls, false);
 	PTS_STORE(thread->shared->gap, 0);
 	PTS_STORE(pts_process.skipped, false);
 	__atomic_add_fetch(&pts_process.gaps, 1, __ATOMIC_RELAXED);
@@ -84,28 +91,59 @@ static void end_gap(struct pts_thread *thread, uint64_t now)
 		pts_process.open_receives_untold = !pts_trace_open_receives(thread, now);
 }
 
-static void skip_in(struct pts_thread *thread, uint64_t window)
+static void shut(struct pts_thread *thread, const uint64_t *watched, uint64_t value, uint64_t step)
 {
 	if (thread->shared->polls)
 		pts_window_end_polls(thread, pts_stamp());
-	/* Under --trace all, each call looks again for the agent. */
-	if (pts_process.trace_mode != PTS_TRACE_ALL)
-		thread->shut_in = window;
-	thread->gap_step = pts_process.trace_mode != PTS_TRACE_OFF;
-	if (!thread->gap_step)
-		return;
-	PTS_STORE(pts_process.shut_in, window);
-	add_to_gap(thread, 1);
+	thread->window = watched;
+	thread->shut_in = value;
+	thread->gap_step = step;
+	if (pts_process.connected)
+		add_to_gap(thread, step);
+}
+
+void pts_window_shut_until_switch(struct pts_thread *thread, uint64_t switch_count)
+{
+	shut(thread, &pts_process.switch_count, switch_count, 0);
+}
+
+static void skip_in(struct pts_thread *thread, uint64_t window)
+{
+	const struct pts_shared_header *header = pts_process.header;
+
+	if (PTS_LOAD(header->paused) ||
+	    (pts_process.trace_mode == PTS_TRACE_OFF && !PTS_LOAD(header->trace_order))) {
+		shut(thread, &header->window, window, 0);
+	} else if (pts_switch_withholds_events()) {
+		shut(thread, &header->window, PTS_NO_WINDOW, 0);
+	} else {
+		PTS_STORE(pts_process.shut_in, window);
+		/* Under --trace all, each call looks again for the agent. */
+		shut(thread, &header->window,
+		     pts_process.trace_mode == PTS_TRACE_ALL ? PTS_NO_WINDOW : window, 1);
+	}
+}
+
+/* Returns the agent's window. It acquires, so that we see what came with it. */
+static uint64_t heed_agent(void)
+{
+	uint64_t window = PTS_ACQUIRE(pts_process.header->window);
+	uint32_t mode = PTS_LOAD(pts_process.header->trace_order) - 1;
+
+	if (mode <= PTS_TRACE_OFF && mode != pts_process.trace_mode)
+		PTS_STORE(pts_process.trace_mode, mode);
+	return window;
 }
 
 void pts_window_skip(struct pts_thread *thread)
 {
-	skip_in(thread, PTS_LOAD(*thread->window));
+	skip_in(thread, heed_agent());
 }
 
 static bool may_trace(struct pts_thread *thread, enum pts_admission admission, uint64_t window)
 {
-	if (pts_process.trace_mode == PTS_TRACE_OFF)
+	if (pts_process.trace_mode == PTS_TRACE_OFF || pts_is_paused() ||
+	    pts_switch_withholds_events())
 		return false;
 	if (admission == PTS_ADMIT_ALWAYS)
 		return pts_ring_has_room(thread, PTS_RING_MARGIN) ||
@@ -118,10 +156,22 @@ static bool may_trace(struct pts_thread *thread, enum pts_admission admission, u
 	return pts_ring_has_room(thread, PTS_RING_MARGIN);
 }
 
+static void open_in(struct pts_thread *thread, uint64_t window)
+{
+	uint64_t until = thread->limit - MIN(thread->limit, PTS_RING_MARGIN);
+
+	if (pts_process.trace_mode == PTS_TRACE_AUTO)
+		until = MIN(until, thread->allowed);
+	thread->shut_in = PTS_NO_WINDOW;
+	/* Either we see an order that has come meanwhile, or the agent clears this after us. */
+	__atomic_store_n(&thread->shared->open_until, until, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&pts_process.header->window, __ATOMIC_SEQ_CST) != window)
+		PTS_STORE(thread->shared->open_until, 0);
+}
+
 uint64_t pts_window_admit(struct pts_thread *thread, enum pts_admission admission)
 {
-	/* Acquires, so that we see the allowance that came with it. */
-	uint64_t window = PTS_ACQUIRE(*thread->window);
+	uint64_t window = heed_agent();
 
 	if (!may_trace(thread, admission, window)) {
 		skip_in(thread, window);
@@ -133,10 +183,7 @@ uint64_t pts_window_admit(struct pts_thread *thread, enum pts_admission admissio
 		pts_window_end_polls(thread, now);
 	if (thread->shared->gap || PTS_LOAD(pts_process.skipped))
 		end_gap(thread, now);
-	thread->shut_in = PTS_NO_WINDOW;
-	thread->open_until = thread->limit - MIN(thread->limit, PTS_RING_MARGIN);
-	if (pts_process.trace_mode == PTS_TRACE_AUTO)
-		thread->open_until = MIN(thread->open_until, thread->allowed);
+	open_in(thread, window);
 	return now;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Which calls are traced. A window ends when the process has spent its allowance of events or a
- * ring is full, and the next begins when the agent says so. The calls between them are a gap.
+ * ring is full, and the next begins when the agent says so. The calls between them are a gap. So
+ * is a pause, but it does not tell how many calls it had.
  */
 #ifndef PTS_SHIM_CORE_WINDOW_H
 #define PTS_SHIM_CORE_WINDOW_H
@@ -15,9 +16,10 @@ enum pts_admission {
 };
 
 /* True if the next call can be traced without further thought. */
-static inline bool pts_window_is_open(const struct pts_thread *thread)
+static inline bool pts_window_is_open(const struct pts_thread *thread,
+				      const struct pts_shared_thread *shared)
 {
-	return thread->head < thread->open_until && !PTS_LOAD(pts_process.skipped);
+	return thread->head < shared->open_until && !PTS_LOAD(pts_process.skipped);
 }
 
 /* True if the next call is only counted, as the last one was. */
@@ -40,6 +42,15 @@ static inline void pts_window_pass(const struct pts_thread *thread,
 uint64_t pts_window_admit(struct pts_thread *thread, enum pts_admission admission);
 /* Adds a call to the gap, whatever the allowance. */
 void pts_window_skip(struct pts_thread *thread);
+/* Shuts the thread's window for as long as pts_process.switch_count has this value. */
+void pts_window_shut_until_switch(struct pts_thread *thread, uint64_t switch_count);
+
+static inline void pts_window_suspend(struct pts_thread *thread, uint64_t switch_count)
+{
+	if (thread->window != &pts_process.switch_count || thread->shut_in != switch_count)
+		pts_window_shut_until_switch(thread, switch_count);
+}
+
 /* Turns the open run of failed polls into an event. */
 void pts_window_end_polls(struct pts_thread *thread, uint64_t now);
 /* Writes what a thread that ends has left open. */

@@ -11,7 +11,7 @@ from typing import Dict, NamedTuple, Optional
 
 LOCAL = re.compile(r"""
     (Type|Group|Info|Op|Errhandler|Error|Add_error|Remove_error|Keyval|Attr|Status|Aint|Get)_\w+
-  | Address | Initialized | Finalized | Query_thread | Is_thread_main | Pcontrol | Test_cancelled
+  | Address | Initialized | Finalized | Query_thread | Is_thread_main | Test_cancelled
   | Pack_size | Pack_external_size | Buffer_attach | Register_datarep | Grequest_\w+
   | \w+_(keyval|attr|errhandler) | (Comm|Win)_[gs]et_name | (Comm|Win|File|Session)_get_\w+
   | Comm_(rank|size|compare|group|remote_group|remote_size|test_inter) | Win_shared_query
@@ -80,6 +80,7 @@ row("Init Init_thread", Meaning("", "pts_initialized(&call);", kind="LANDMARK",
 row("Session_init", Meaning("... session", "pts_session_started(&call, *session);",
                             kind="LANDMARK", prepare="pts_prepare_init();"))
 row("Finalize Session_finalize", Meaning(before="pts_finalizing(&call);", kind="LANDMARK"))
+row("Pcontrol", Meaning("level", kind="LOCAL", prepare="pts_prepare_pcontrol(level);"))
 row("Comm_create_errhandler Win_create_errhandler File_create_errhandler Errhandler_create "
     "Session_create_errhandler",
     Meaning("handler", before="handler = pts_relay_for(handler);", kind="LOCAL"))

@@ -236,9 +236,14 @@ void pts_capture_sample(const ucontext_t *context, long long weight_ns)
 	publish(cell);
 }
 
-uint32_t pts_capture_thinning(void)
+int64_t pts_capture_period_ns(void)
 {
-	return PTS_LOAD(memory->thinning);
+	return PTS_LOAD(memory->period_ns);
+}
+
+bool pts_capture_is_paused(void)
+{
+	return PTS_LOAD(memory->paused);
 }
 
 void pts_capture_end_of_thread(void)

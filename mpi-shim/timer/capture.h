@@ -16,7 +16,8 @@ void pts_capture_sample(const ucontext_t *context, long long weight_ns);
 void pts_capture_end_of_thread(void);
 /* Whether the address is on the calling thread's stack, in the frame of a caller. */
 bool pts_capture_is_in_a_frame(const void *address);
-/* The periods that the agent wants between two samples; 0 until it has said. */
-uint32_t pts_capture_thinning(void);
+/* The time that the agent wants between two samples; 0 until it has said. */
+int64_t pts_capture_period_ns(void);
+bool pts_capture_is_paused(void);
 
 #endif

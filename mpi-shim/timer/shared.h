@@ -9,7 +9,7 @@
 #include "symbolizer/registers.h"
 
 #define PTS_TIMER_MAGIC                                                                            \
-	UINT64_C(0x31726d6974737470) /* "ptstimr1": the message, and the layout.                   \
+	UINT64_C(0x32726d6974737470) /* "ptstimr2": the message, and the layout.                   \
 				      */
 #define PTS_TIMER_MOST_CELLS 4096
 #define PTS_TIMER_PAGE 4096
@@ -56,7 +56,8 @@ struct pts_timer_wish {
 /* A handler takes the first free cell, so few are ever touched. */
 struct pts_timer_memory {
 	uint64_t lost;	   /* Samples that found no cell, ever. */
-	uint32_t thinning; /* The agent's: each timer is to take so many periods. 0 at first. */
+	int64_t period_ns; /* The agent's, for all timers. 0 at first. */
+	uint32_t paused;   /* The agent's too: ticks are to be ignored. */
 	uint8_t phases[PTS_TIMER_MOST_CELLS];
 	struct pts_timer_wish wishes[PTS_TIMER_WISHES]; /* By tid, modulo their number. */
 	struct pts_timer_cell cells[];

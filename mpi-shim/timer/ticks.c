@@ -31,7 +31,7 @@ __thread bool pts_ticks_shown_blocked __attribute__((tls_model("initial-exec")))
 
 static __thread struct {
 	int *timer;	   /* Its place in timers. */
-	uint32_t thinning; /* Of its timer; 0 stands for 1. */
+	int64_t period_ns; /* Of its timer; 0 for the first. */
 	char *signal_stack;
 } self __attribute__((tls_model("initial-exec")));
 
@@ -113,13 +113,14 @@ void pts_ticks_stop_thread(void)
 
 static void take_tick(const siginfo_t *info, const ucontext_t *context)
 {
-	uint32_t had = self.thinning ?: 1, wanted = pts_capture_thinning();
+	int64_t had = self.period_ns ?: period_ns, wanted = pts_capture_period_ns();
 
-	pts_capture_sample(context, (info->si_overrun + 1LL) * period_ns * had);
-	if (wanted <= had || !PTS_LOAD(pts_ticks_on))
+	if (!pts_capture_is_paused())
+		pts_capture_sample(context, (info->si_overrun + 1LL) * had);
+	if (wanted <= 0 || wanted == had || !PTS_LOAD(pts_ticks_on))
 		return;
-	self.thinning = wanted;
-	set_period(info->si_timerid, period_ns * wanted);
+	self.period_ns = wanted;
+	set_period(info->si_timerid, wanted);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -201,7 +202,7 @@ void pts_ticks_start_thread(void)
 		return;
 	pts_ticks_shown_blocked |= change_mask(SIG_UNBLOCK);
 	pthread_setspecific(end_of_thread, &self);
-	self.thinning = 0;
+	self.period_ns = 0;
 	if (provide_signal_stack())
 		self.timer = add_timer((pid_t)syscall(SYS_gettid));
 }

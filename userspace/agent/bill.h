@@ -20,6 +20,7 @@ struct pts_bill {
 	bool was_sampled;		      /* In that round. */
 	int64_t joined;			      /* When it entered MPI_Init, on the log's clock. */
 	int64_t sampler_at_joining_ns, agent_at_joining_ns;
+	struct pts_rank_usage excused; /* What the budget does not count. */
 	struct pts_budget budget;
 };
 

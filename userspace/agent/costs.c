@@ -29,6 +29,13 @@ void pts_costs_add_rank(struct pts_process *process)
 	bill->agent_at_joining_ns = bill->agent_ns;
 }
 
+void pts_costs_excuse(struct pts_process *process)
+{
+	pts_costs_add_rank(process);
+	process->bill.excused = process->bill.shim;
+	process->bill.budget = (struct pts_budget){ 0 };
+}
+
 void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes)
 {
 	int64_t realtime = pts_clock_ns(CLOCK_REALTIME);
@@ -148,7 +155,7 @@ static void grant_events(const struct pts_costs *costs, struct pts_process *proc
 	/* Threads that run side by side are sampled side by side, so their costs do not add up. */
 	double busy_threads =
 		fmax((double)bill->sampled_ns / (double)MAX(costs->now - process->start, 1), 1);
-	const struct pts_spending spending = {
+	struct pts_spending spending = {
 		.joined = costs->realtime - (costs->now - bill->joined),
 		.now = costs->realtime,
 		.shim = bill->shim,
@@ -160,14 +167,18 @@ static void grant_events(const struct pts_costs *costs, struct pts_process *proc
 		.has_markers = process->markers,
 	};
 
+	spending.shim.events -= bill->excused.events;
+	spending.shim.cost_ns -= bill->excused.cost_ns;
 	pts_budget_review(&bill->budget, &costs->governor.settings, &spending);
-	pts_rank_reader_grant(process->rank, bill->budget.allowance, bill->budget.window);
+	pts_rank_reader_grant(process->rank, bill->budget.allowance + bill->excused.events,
+			      bill->budget.window);
 }
 
 void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all)
 {
 	int ranks = bill_agents_time(costs, all);
 	double event_bytes = pts_governor_event_bytes(all->log->writer);
+	uint64_t switches = pts_ration_switches(&costs->governor.settings.pace, costs->realtime);
 
 	costs->rank_has_ended |= ranks < costs->ranks;
 	costs->ranks = ranks;
@@ -175,9 +186,13 @@ void pts_costs_end_round(struct pts_costs *costs, struct pts_processes *all)
 	if (costs->logs)
 		costs->logged_at = costs->now;
 	/* Here, and not on the workers, so that a window opens for all ranks at once. */
-	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
-		if (process->rank && costs->governor.settings.trace == PTS_TRACE_AUTO)
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
+		if (!process->rank)
+			continue;
+		pts_rank_reader_allow_switches(process->rank, switches);
+		if (costs->governor.settings.trace == PTS_TRACE_AUTO)
 			grant_events(costs, process, event_bytes);
+	}
 }
 
 void pts_costs_postpone(struct pts_costs *costs, struct pts_processes *all, int64_t ns)
@@ -192,7 +207,7 @@ static bool needs_attention(const struct pts_costs *costs, const struct pts_proc
 {
 	const struct pts_settings *settings = &costs->governor.settings;
 	const struct pts_bill *bill = &process->bill;
-	uint64_t granted = pts_budget_first_allowance(settings) + bill->budget.allowance;
+	uint64_t granted = pts_budget_first_allowance(settings) + bill->budget.allowance + bill->excused.events;
 
 	return process->ended || process->asks_for_drain ||
 	       costs->now - bill->joined < NEW_RANK_NS ||

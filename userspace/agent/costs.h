@@ -25,6 +25,8 @@ struct pts_costs {
 void pts_costs_init(struct pts_costs *costs, const struct pts_settings *settings);
 /* For a process that enters MPI_Init. */
 void pts_costs_add_rank(struct pts_process *process);
+/* After a time of tracing all calls: the rank's budget starts afresh. */
+void pts_costs_excuse(struct pts_process *process);
 
 /* A round is these three. start is on the log's clock; writes is set if a flush will follow. */
 void pts_costs_begin_round(struct pts_costs *costs, int64_t start, bool writes);

@@ -39,6 +39,7 @@ struct thread {
 	struct pts_counting_sets sets;
 	struct pts_event_totals latest[PTS_MAX_COUNTERS], charged[PTS_MAX_COUNTERS];
 	uint64_t charged_ns;
+	size_t node_pauses; /* Their edges, as of its last sample. */
 };
 
 static int64_t read_turn_ns(void)
@@ -216,6 +217,7 @@ static struct thread *obtain(struct pts_counting *counting, struct pts_process *
 		return NULL;
 	int rc = open_events(counting, thread, tid, &err);
 
+	thread->node_pauses = process->all->pauses.edges.count;
 	thread->opened_at = rc ? INT64_MAX : pts_clock_ns(CLOCK_MONOTONIC);
 	if (rc)
 		close_events(counting, thread);
@@ -264,6 +266,18 @@ static void charge_thread(const struct pts_counting *counting, struct thread *th
 	thread->charged_ns = enabled_ns;
 }
 
+void pts_counting_discard(struct pts_counting *counting, struct pts_process *process,
+			  const struct pts_sample_row *sample)
+{
+	pid_t tid = (pid_t)sample->tid;
+	struct thread *thread = pts_table_find(&process->counted, &tid, sizeof(tid));
+
+	if (!thread || sample->time < thread->opened_at)
+		return;
+	read_sets(counting, process, thread, sample);
+	charge_thread(counting, thread, &(struct pts_counted_row){ 0 });
+}
+
 void pts_counting_charge(struct pts_counting *counting, struct pts_process *process,
 			 const struct pts_sample_row *sample)
 {
@@ -274,6 +288,12 @@ void pts_counting_charge(struct pts_counting *counting, struct pts_process *proc
 	struct pts_counted_row row = { sample->time, sample->weight_ns, sample->stack, sample->site,
 				       .missed = !thread || sample->time < thread->opened_at };
 
+	/* Counters run on while the node is paused, and no sample tells their state at its end. */
+	if (!row.missed && thread->node_pauses != process->all->pauses.edges.count) {
+		thread->node_pauses = process->all->pauses.edges.count;
+		pts_counting_discard(counting, process, sample);
+		row.missed = true;
+	}
 	if (!row.missed) {
 		read_sets(counting, process, thread, sample);
 		charge_thread(counting, thread, &row);

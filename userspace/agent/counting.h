@@ -49,4 +49,8 @@ void pts_counting_charge(struct pts_counting *counting, struct pts_process *proc
 /* Closes the events of ended threads. All samples from before drained have been charged. */
 void pts_counting_tidy(struct pts_counting *counting, struct pts_process *process, int64_t drained);
 
+/* For a sample that is not logged: neither is what its thread has counted up to it. */
+void pts_counting_discard(struct pts_counting *counting, struct pts_process *process,
+			  const struct pts_sample_row *sample);
+
 #endif

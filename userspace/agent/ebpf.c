@@ -34,6 +34,7 @@ struct pts_ebpf {
 	struct pts_bpf_losses losses;
 	int64_t interrupt_ns;
 	unsigned thinning;
+	bool is_paused;
 	uint32_t gaps;
 	struct pts_node_tallies tallies;
 };
@@ -438,6 +439,8 @@ static void log_tallies(void *self)
 {
 	struct pts_ebpf *ebpf = self;
 
+	if (ebpf->is_paused)
+		pts_node_tallies_release(&ebpf->tallies);
 	pts_node_tallies_log(&ebpf->tallies, ebpf->stacks->log->writer);
 }
 
@@ -451,6 +454,37 @@ static void take_census(void *self)
 		note_failure(self, &reply.err);
 }
 
+/* The threads report their counters at both ends, so that those of the pause can be left out. */
+static void pause_sampling(void *self, bool is_paused)
+{
+	struct pts_ebpf *ebpf = self;
+	const struct pts_loader_request request = { PTS_LOADER_PAUSE, .is_paused = is_paused };
+	struct pts_loader_reply reply;
+
+	take_census(ebpf);
+	take_tallies(ebpf);
+	log_tallies(ebpf);
+	ebpf->is_paused = is_paused;
+	if (ask_loader(ebpf, &request, -1, &reply))
+		note_failure(ebpf, &reply.err);
+}
+
+static int set_rate(void *self, int rate_hz, struct pts_err *said)
+{
+	struct pts_ebpf *ebpf = self;
+	const struct pts_loader_request request = { PTS_LOADER_SET_RATE, .rate_hz = rate_hz };
+	struct pts_loader_reply reply;
+	int rc = ask_loader(ebpf, &request, -1, &reply);
+
+	if (rc)
+		return pts_fail(said, rc, "%s", reply.err.text);
+	if (ebpf->loader < 0)
+		return pts_fail(said, -EPIPE, "the loader of the BPF programs has ended");
+	ebpf->largest_ring = reply.largest_ring;
+	ebpf->is_calm = false;
+	return 0;
+}
+
 const struct pts_sampler_kind pts_ebpf_sampler = {
 	.name = "ebpf",
 	.reads_counters = true,
@@ -462,6 +496,8 @@ const struct pts_sampler_kind pts_ebpf_sampler = {
 	.drain = drain,
 	.settle = settle,
 	.thin = thin,
+	.pause = pause_sampling,
+	.set_rate = set_rate,
 	.can_wait = can_wait,
 	.tidy = tidy,
 	.conclude = take_census,

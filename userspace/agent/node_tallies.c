@@ -15,7 +15,7 @@ bool pts_node_tallies_add(struct pts_node_tallies *tallies, const struct pts_pro
 			const struct pts_process *owner =
 				pts_processes_find(processes, (pid_t)item.key.id);
 
-			item.key.id = owner ? owner->number : 0;
+			item.key.id = owner && !pts_process_is_paused(owner) ? owner->number : 0;
 		}
 
 		struct pts_loader_tally *total = pts_table_obtain(

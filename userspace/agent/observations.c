@@ -10,6 +10,16 @@ static void append(enum pts_kind kind, const struct pts_observation *observation
 			  pts_stream_of(kind, observation->process->number), row);
 }
 
+/* Of the duration that ends with the observation. */
+static double recorded_share(const struct pts_observation *observation, int64_t duration_ns)
+{
+	if (duration_ns <= 0)
+		return !pts_process_was_paused(observation->process, observation->time);
+	return (double)pts_process_recorded_ns(observation->process, observation->time,
+					       duration_ns) /
+	       (double)duration_ns;
+}
+
 static void log_delay(const struct pts_observation *observation)
 {
 	const struct pts_bpf_delay *record = (const void *)observation->record;
@@ -27,8 +37,14 @@ static void log_delay(const struct pts_observation *observation)
 		.name = { culprit->name, strnlen(culprit->name, sizeof(culprit->name)) },
 	};
 
-	append(PTS_KIND_DELAY, observation, &row);
-	pts_glimpse_delay(&observation->process->glimpses, &row);
+	for (int64_t from = row.time - row.duration_ns;; from = row.time) {
+		row.time = pts_process_next_recorded(observation->process, &from, observation->time);
+		row.duration_ns = row.time - from;
+		if (!row.duration_ns)
+			return;
+		append(PTS_KIND_DELAY, observation, &row);
+		pts_glimpse_delay(&observation->process->glimpses, &row);
+	}
 }
 
 static int64_t lacks_of(uint32_t gaps)
@@ -47,7 +63,14 @@ static int64_t lacks_of(uint32_t gaps)
 static void log_usage(const struct pts_observation *observation)
 {
 	const struct pts_bpf_usage *record = (const void *)observation->record;
-	const int64_t *counts = (const int64_t *)record->counts;
+	double share = recorded_share(observation, (int64_t)record->duration_ns);
+	int64_t counts[PTS_BPF_COUNTERS];
+
+	if (share <= 0)
+		return;
+	for (size_t i = 0; i < PTS_COUNT(counts); i++)
+		counts[i] = (int64_t)((double)record->counts[i] * share + 0.5);
+
 	struct pts_usage_row row = {
 		.time = observation->time,
 		.duration_ns = (int64_t)record->duration_ns,
@@ -108,6 +131,8 @@ static void log_charge(struct pts_stacks *stacks, const struct pts_observation *
 	memcpy(counts, record->counts, sizeof(counts));
 	if (observation->process->is_older)
 		drop_older_counts(observation->process, (pid_t)record->head.tid, counts);
+	if (recorded_share(observation, (int64_t)record->blocked_ns) <= 0)
+		return;
 	if (glimpse.size)
 		memcpy(sample.registers.value, record->registers, sizeof(record->registers));
 	pts_stacks_describe(stacks, &sample, &place);
@@ -118,7 +143,8 @@ static void log_charge(struct pts_stacks *stacks, const struct pts_observation *
 		.stack = place.stack,
 		.kernel_stack = place.kernel_stack,
 		.site = place.site,
-		.blocked_ns = (int64_t)record->blocked_ns,
+		.blocked_ns = pts_process_recorded_ns(observation->process, observation->time,
+						      (int64_t)record->blocked_ns),
 		.awaits_io = record->awaits_io,
 		.minor_faults = counts[PTS_BPF_MINOR_FAULTS],
 		.major_faults = counts[PTS_BPF_MAJOR_FAULTS],

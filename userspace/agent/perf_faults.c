@@ -21,7 +21,8 @@ void pts_perf_faults_log(struct pts_stacks *stacks, struct pts_sample *sample, u
 	struct pts_process *process = sample->process;
 	struct pts_sample_row place;
 
-	if (pts_hash(sample->tid, sample->time) % thinning)
+	if (pts_hash(sample->tid, sample->time) % thinning ||
+	    pts_process_was_paused(process, sample->time))
 		return;
 	sample->state = pts_call_history_at(&process->calls, sample->tid, sample->time).state;
 	pts_stacks_describe(stacks, sample, &place);

@@ -123,6 +123,26 @@ int pts_perf_rings_follow(struct pts_perf_rings *rings, struct perf_event_attr e
 	return 0;
 }
 
+void pts_perf_rings_enable(struct pts_perf_rings *rings, size_t first, bool is_on)
+{
+	for (size_t i = first; i < rings->events.count; i++)
+		if (rings->events.items[i] >= 0)
+			ioctl(rings->events.items[i],
+			      is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void pts_perf_rings_close_events(struct pts_perf_rings *rings, size_t first, size_t count)
+{
+	if (!count)
+		return;
+	int *closed = rings->events.items + first;
+
+	for (size_t i = 0; i < count; i++)
+		pts_drop_fd(&closed[i]);
+	rings->events.count -= count;
+	memmove(closed, closed + count, (rings->events.count - first) * sizeof(*closed));
+}
+
 /* Acquire: the records below the head are complete. */
 static uint64_t head_of(const struct pts_perf_ring *ring)
 {

@@ -36,6 +36,10 @@ void pts_perf_rings_release(struct pts_perf_rings *rings);
 /* Opens the event on a thread and on all that the thread starts, stamped with CLOCK_MONOTONIC. */
 PTS_MUST_CHECK int pts_perf_rings_follow(struct pts_perf_rings *rings, struct perf_event_attr event,
 					 pid_t tid, struct pts_err *err);
+/* Starts or stops the events from the first on, with all that have been inherited from them. */
+void pts_perf_rings_enable(struct pts_perf_rings *rings, size_t first, bool is_on);
+/* Closes so many events from the first on, and those that have been inherited from them. */
+void pts_perf_rings_close_events(struct pts_perf_rings *rings, size_t first, size_t count);
 /* Opens the event on a thread, 0 for the caller, and closes it again. */
 int pts_perf_event_try(struct perf_event_attr event, pid_t tid, struct pts_err *err);
 

@@ -59,6 +59,7 @@ struct perf {
 	struct perf_event_attr event;
 	int64_t *latest; /* By CPU: the time of its latest record. */
 	unsigned thinning;
+	bool is_paused;
 	int64_t sample_ns; /* What one takes from its thread. */
 };
 
@@ -273,17 +274,22 @@ static void collect(void *self, int64_t now)
 				     deliver, perf);
 }
 
+static struct pts_perf_threads threads_of(const struct perf *perf, struct pts_process *process)
+{
+	return (struct pts_perf_threads){ perf->context.stacks, process,
+					  (int64_t)perf->event.sample_period, perf->thinning };
+}
+
 static void drain(void *self, struct pts_process *process, int64_t now, bool thorough)
 {
 	const struct perf *perf = self;
-	struct pts_perf_threads threads = { perf->context.stacks, process,
-					    (int64_t)perf->event.sample_period, perf->thinning };
+	struct pts_perf_threads threads = threads_of(perf, process);
 
 	(void)thorough;
 	PTS_EACH(delivery, &process->inbox)
 		take_record(perf, &threads, delivery);
 	/* A process that an exec has replaced gets no further record, not even of its end. */
-	if (pts_processes_find(process->all, process->pid) == process)
+	if (!perf->is_paused && pts_processes_find(process->all, process->pid) == process)
 		pts_perf_threads_peek(&threads, now);
 }
 
@@ -303,6 +309,57 @@ static void thin(void *self, unsigned factor)
 	perf->thinning = factor;
 }
 
+static void pause_sampling(void *self, bool is_paused)
+{
+	struct perf *perf = self;
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+	perf->event.disabled = perf->is_paused = is_paused;
+	pts_perf_rings_enable(&perf->rings, 0, !is_paused);
+	PTS_TABLE_EACH(struct pts_process, process, &perf->context.tasks->processes->by_number) {
+		struct pts_perf_threads threads = threads_of(perf, process);
+
+		(is_paused ? pts_perf_threads_pause : pts_perf_threads_resume)(&threads, now);
+	}
+}
+
+static int follow_all(struct perf *perf, struct pts_err *err)
+{
+	int rc = 0;
+
+	pts_task_events_catch_up(perf->context.tasks, pts_clock_ns(CLOCK_MONOTONIC));
+	PTS_TABLE_EACH(struct pts_process, process, &perf->context.tasks->processes->by_number)
+		rc = rc ?: follow(perf, &(struct pts_followed){ process, true }, err);
+	return rc;
+}
+
+/* A new period would not reach inherited events, so every thread gets new ones, beside the old. */
+static int set_rate(void *self, int rate_hz, struct pts_err *said)
+{
+	struct perf *perf = self;
+	const struct perf_event_attr before = perf->event;
+	size_t old = perf->rings.events.count;
+
+	perf->event.sample_period = PTS_NS_PER_S / rate_hz;
+	perf->event.disabled = true;
+
+	int rc = follow_all(perf, said);
+
+	if (rc) {
+		pts_perf_rings_close_events(&perf->rings, old, perf->rings.events.count - old);
+		perf->event = before;
+		return rc;
+	}
+	perf->event.disabled = perf->is_paused;
+	pts_perf_rings_enable(&perf->rings, old, !perf->is_paused);
+	pts_perf_rings_close_events(&perf->rings, 0, old);
+	PTS_TABLE_EACH(struct pts_process, process, &perf->context.tasks->processes->by_number)
+		pts_perf_threads_restart_clocks(process);
+	if (wanted_ring_size(rate_hz) > 4 * perf->rings.data_size)
+		pts_err_set(said, "its buffers are small for this rate, so samples may be lost");
+	return 0;
+}
+
 const struct pts_sampler_kind pts_perf_sampler = {
 	.name = "perf",
 	.reads_counters = true,
@@ -314,4 +371,6 @@ const struct pts_sampler_kind pts_perf_sampler = {
 	.drain = drain,
 	.settle = settle,
 	.thin = thin,
+	.pause = pause_sampling,
+	.set_rate = set_rate,
 };

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "agent/perf_rings.h"
+#include "agent/procfs.h"
 #include "base/clock.h"
 #include "mpi-shim/hash.h"
 #include "mpi-shim/state.h"
@@ -270,5 +271,49 @@ void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now)
 			continue;
 		thread->guess = pts_call_history_at(&all->process->calls, thread->last.tid, now)
 					.untimed_state;
+	}
+}
+
+void pts_perf_threads_pause(struct pts_perf_threads *all, int64_t now)
+{
+	PTS_TABLE_EACH(struct thread, thread, &all->process->accounts) {
+		if (thread->running)
+			continue;
+		log_absence(all, thread, now);
+		thread->last.time = now;
+	}
+}
+
+/* The kernel's clocks go on where they stopped, and so do ours. */
+void pts_perf_threads_resume(struct pts_perf_threads *all, int64_t now)
+{
+	struct pts_process *process = all->process;
+	struct pts_task_status status;
+
+	PTS_TABLE_EACH(struct thread, thread, &process->accounts)
+		if (!pts_table_find(&process->threads, &thread->last.tid, sizeof(pid_t)))
+			forget(all, thread);
+	PTS_TABLE_EACH(struct pts_thread, listed, &process->threads) {
+		struct thread *thread =
+			obtain(all, &(struct pts_perf_place){ process->pid, listed->tid, 0, now });
+
+		if (!thread)
+			continue;
+		thread->last.time = now;
+		thread->guess = 0;
+		thread->preempted =
+			pts_procfs_status(process->pid, listed->tid, &status) && status.state == 'R';
+		/* One that has a CPU shows that by its next record, which is then no arrival. */
+		thread->running = false;
+	}
+}
+
+void pts_perf_threads_restart_clocks(struct pts_process *process)
+{
+	PTS_TABLE_EACH(struct thread, thread, &process->accounts) {
+		PTS_EACH(clock, &thread->clocks) {
+			thread->drift_ns += clock->unsampled_ns;
+			clock->unsampled_ns = 0;
+		}
 	}
 }

@@ -33,6 +33,11 @@ void pts_perf_threads_sample(struct pts_perf_threads *all, const struct pts_perf
 void pts_perf_threads_lose(struct pts_perf_threads *all, const struct pts_perf_place *place);
 /* After each drain: takes in the MPI states that the drain of the ranks saw. */
 void pts_perf_threads_peek(struct pts_perf_threads *all, int64_t now);
+/* The events have been stopped, or started again: no record tells of the time between. */
+void pts_perf_threads_pause(struct pts_perf_threads *all, int64_t now);
+void pts_perf_threads_resume(struct pts_perf_threads *all, int64_t now);
+/* The threads have new events, whose periods have just begun. */
+void pts_perf_threads_restart_clocks(struct pts_process *process);
 void pts_perf_threads_release_account(void *account);
 
 #endif

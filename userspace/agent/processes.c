@@ -87,6 +87,7 @@ static void drop(struct pts_process *process)
 	pts_table_clear(&process->accounts);
 	free(process->inbox.items);
 	free(process->glimpses.samples.items);
+	free(process->pauses.edges.items);
 	pts_writer_retire(process->writer);
 	pts_table_remove(&all->by_number, process);
 }
@@ -96,6 +97,7 @@ void pts_processes_release(struct pts_processes *all)
 	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
 		drop(process);
 	pts_table_clear(&all->by_pid);
+	free(all->pauses.edges.items);
 	pts_objects_release(&all->objects);
 }
 
@@ -204,20 +206,46 @@ void pts_process_end(struct pts_process *process, int64_t time)
 		pts_process_end_thread(process, thread->tid, time);
 }
 
+bool pts_process_was_paused(const struct pts_process *process, int64_t time)
+{
+	return pts_pauses_hold_at(&process->all->pauses, time) ||
+	       pts_pauses_hold_at(&process->pauses, time);
+}
+
+int64_t pts_process_next_recorded(const struct pts_process *process, int64_t *from, int64_t limit)
+{
+	return pts_pauses_next_span(&process->all->pauses, &process->pauses, from, limit);
+}
+
+int64_t pts_process_recorded_ns(const struct pts_process *process, int64_t end, int64_t duration_ns)
+{
+	int64_t sum = 0;
+
+	for (int64_t from = end - duration_ns, to; from < end; from = to) {
+		to = pts_process_next_recorded(process, &from, end);
+		sum += to - from;
+	}
+	return sum;
+}
+
 void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,
 			     int64_t duration_ns, uint32_t state, bool preempted)
 {
 	if (process->attached)
 		state = pts_attached_see_absence(process, tid, end, duration_ns, preempted);
-	const struct pts_off_cpu_row row = { end,
-					     tid,
-					     duration_ns,
-					     state & PTS_STATE_SITE_MASK,
-					     !!(state & PTS_STATE_TIMED),
-					     preempted };
+	struct pts_off_cpu_row row = { .tid = tid,
+				       .site = state & PTS_STATE_SITE_MASK,
+				       .timed = !!(state & PTS_STATE_TIMED),
+				       .preempted = preempted };
 
-	log_row(process, PTS_KIND_OFF_CPU, &row);
-	pts_glimpse_off_cpu(&process->glimpses, &row);
+	for (int64_t from = end - duration_ns;; from = row.time) {
+		row.time = pts_process_next_recorded(process, &from, end);
+		row.duration_ns = row.time - from;
+		if (!row.duration_ns)
+			return;
+		log_row(process, PTS_KIND_OFF_CPU, &row);
+		pts_glimpse_off_cpu(&process->glimpses, &row);
+	}
 }
 
 bool pts_process_locate(const struct pts_process *process, uint64_t address, int64_t time,

@@ -17,6 +17,7 @@
 #include "agent/marker_reader.h"
 #include "agent/node_log.h"
 #include "agent/objects.h"
+#include "agent/pauses.h"
 #include "agent/rank_reader.h"
 #include "agent/wanted_pages.h"
 #include "symbolizer/unwind.h"
@@ -89,6 +90,7 @@ struct pts_process {
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
 	struct pts_bill bill;
 	struct pts_glimpses glimpses;
+	struct pts_pauses pauses; /* By MPI_Pcontrol, as of its rank's last drain. */
 	struct pts_table counted; /* The threads of counting.c, by tid. */
 };
 
@@ -99,6 +101,7 @@ struct pts_processes {
 	struct pts_table by_pid; /* To the pointer of the latest process with that pid. */
 	uint32_t last_number;
 	bool is_attached;			/* The job was started without us. */
+	struct pts_pauses pauses; /* The node's. */
 	void (*release_account)(void *account); /* Frees what one points to. May be NULL. */
 };
 
@@ -130,7 +133,19 @@ const char *pts_process_thread_name(const struct pts_process *process, pid_t tid
 void pts_process_end_thread(struct pts_process *process, pid_t tid, int64_t time);
 void pts_process_end(struct pts_process *process, int64_t time);
 
-/* state is the low half of the thread's MPI state word. */
+/* Whether the node's pause or MPI_Pcontrol keeps it out of the log: at present, or at a time. */
+static inline bool pts_process_is_paused(const struct pts_process *process)
+{
+	return pts_pauses_hold_now(&process->all->pauses) || pts_pauses_hold_now(&process->pauses);
+}
+
+bool pts_process_was_paused(const struct pts_process *process, int64_t time);
+/* As pts_pauses_next_span(), for the spans in which it was recorded. */
+int64_t pts_process_next_recorded(const struct pts_process *process, int64_t *from, int64_t limit);
+/* How much of the duration that ends at end it was recorded. */
+int64_t pts_process_recorded_ns(const struct pts_process *process, int64_t end, int64_t duration_ns);
+
+/* Leaves out what was paused. state is the low half of the thread's MPI state word. */
 void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,
 			     int64_t duration_ns, uint32_t state, bool preempted);
 

@@ -64,7 +64,7 @@ void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, con
 			  row);
 }
 
-static void note_once(struct pts_rank_reader *reader, bool *told, const char *text)
+void pts_rank_reader_note_once(struct pts_rank_reader *reader, bool *told, const char *text)
 {
 	struct pts_note_row note = { pts_clock_ns(CLOCK_MONOTONIC), pts_text(text) };
 
@@ -75,7 +75,7 @@ static void note_once(struct pts_rank_reader *reader, bool *told, const char *te
 
 void pts_rank_reader_damaged(struct pts_rank_reader *reader)
 {
-	note_once(reader, &reader->told_damaged,
+	pts_rank_reader_note_once(reader, &reader->told_damaged,
 		  "A rank overwrote ptsample's memory, so its MPI figures may be wrong; "
 		  "look for a stray pointer in the program");
 }
@@ -158,6 +158,12 @@ static bool add_ring(struct pts_rank_reader *reader, struct pts_shared_thread *s
 	return ring;
 }
 
+static bool add_switches(struct pts_rank_reader *reader, struct pts_shared_switches *shared)
+{
+	reader->switches.shared = shared;
+	return true;
+}
+
 static bool add_block(void *reader, void *block, uint32_t kind, size_t size)
 {
 	switch (kind) {
@@ -171,6 +177,8 @@ static bool add_block(void *reader, void *block, uint32_t kind, size_t size)
 		return size >= sizeof(struct pts_shared_thread) && add_ring(reader, block, size);
 	case PTS_BLOCK_TABLES:
 		return size > 0;
+	case PTS_BLOCK_SWITCHES:
+		return size >= sizeof(struct pts_shared_switches) && add_switches(reader, block);
 	default:
 		return false;
 	}
@@ -226,8 +234,10 @@ int64_t pts_rank_reader_drain(struct pts_rank_reader *reader)
 			log_phase(reader, PTS_RANK_FINALIZING, PTS_ACQUIRE(header->finalizing));
 	for (size_t i = 0; i < reader->rings.count; i++)
 		lost += pts_rank_reader_drain_ring(reader, i);
+	if (reader->switches.shared && reader->context.pauses)
+		pts_rank_reader_drain_switches(reader);
 	if (PTS_LOAD(header->exhausted))
-		note_once(reader, &reader->told_exhausted,
+		pts_rank_reader_note_once(reader, &reader->told_exhausted,
 			  "A rank had too little memory to count all its MPI calls; "
 			  "raise ulimit -f or -v");
 	return lost;

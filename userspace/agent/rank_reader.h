@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "agent/call_history.h"
+#include "agent/pauses.h"
 #include "agent/timebase.h"
 #include "recording/writer.h"
 
@@ -21,6 +22,7 @@ struct pts_rank_context {
 	uint32_t (*translate_tid)(void *owner, uint32_t own_tid);
 	void *owner;
 	struct pts_call_history *calls; /* If not NULL, each drain adds to it. */
+	struct pts_pauses *pauses;	/* The same, for those of MPI_Pcontrol. */
 };
 
 /* Does not take memory_fd. The rank can scribble on the memory, so nothing in it is trusted. */
@@ -57,6 +59,16 @@ struct pts_rank_usage pts_rank_reader_usage(const struct pts_rank_reader *reader
  * run out, it starts again only when window differs from the one that it ran out in.
  */
 void pts_rank_reader_grant(struct pts_rank_reader *reader, uint64_t allowance, uint64_t window);
+
+/* The rank's threads heed these from their next call. mode is an enum pts_trace_mode. */
+void pts_rank_reader_order_trace(struct pts_rank_reader *reader, uint32_t mode);
+void pts_rank_reader_order_pause(struct pts_rank_reader *reader, bool is_paused);
+/* Cuts the counts at this instant: those of a pause are never logged. Call it after a drain. */
+void pts_rank_reader_cut_counts(struct pts_rank_reader *reader, bool is_paused, int64_t now);
+/* For a rank that joins during a pause: its counts so far are part of it. */
+void pts_rank_reader_drop_counts(struct pts_rank_reader *reader);
+/* How many switches of MPI_Pcontrol the log may have in all, beyond PTS_FIRST_SWITCHES. */
+void pts_rank_reader_allow_switches(struct pts_rank_reader *reader, uint64_t allowance);
 
 /* A site's return address less 1, even if the site is newer than the last drain; 0 if unknown. */
 uint64_t pts_rank_reader_site_pc(struct pts_rank_reader *reader, uint32_t site);

@@ -58,8 +58,28 @@ static void log_pairs(struct pts_rank_reader *reader, struct pts_rank_pairs *pai
 
 void pts_rank_reader_count(struct pts_rank_reader *reader, int64_t now)
 {
+	if (reader->drops_counts)
+		return;
 	PTS_EACH(counter, &reader->counters)
 		log_counter(reader, counter, now);
 	PTS_EACH(pairs, &reader->pairs)
 		log_pairs(reader, pairs, now);
+}
+
+void pts_rank_reader_cut_counts(struct pts_rank_reader *reader, bool is_paused, int64_t now)
+{
+	pts_rank_reader_scan(reader);
+	pts_rank_reader_count(reader, now);
+	if (reader->drops_counts) {
+		PTS_EACH(counter, &reader->counters)
+			counter->logged = counter->shared->totals;
+		PTS_EACH(pairs, &reader->pairs)
+			memcpy(pairs->logged, pairs->shared->to, sizeof(pairs->logged));
+	}
+	reader->drops_counts = is_paused;
+}
+
+void pts_rank_reader_drop_counts(struct pts_rank_reader *reader)
+{
+	reader->drops_counts = true;
 }

@@ -59,6 +59,14 @@ struct pts_rank_reader {
 	PTS_ARRAY(struct pts_rank_counter) counters;
 	PTS_ARRAY(struct pts_rank_pairs) pairs;
 	PTS_ARRAY(struct pts_rank_ring) rings;
+	uint64_t window, orders; /* The rank is shown their sum. */
+	bool drops_counts;
+	struct {
+		struct pts_shared_switches *shared; /* NULL until MPI_Pcontrol has switched. */
+		uint64_t tail, taken, allowance;
+		int64_t drained_at;
+		bool told_unlisted;
+	} switches;
 };
 
 /* Takes in the blocks that are new, and logs their sites. Items of the arrays may move. */
@@ -74,6 +82,9 @@ static inline int64_t pts_rank_reader_time(struct pts_rank_reader *reader, uint6
 }
 
 void pts_rank_reader_log(struct pts_rank_reader *reader, enum pts_kind kind, const void *row);
+void pts_rank_reader_note_once(struct pts_rank_reader *reader, bool *told, const char *text);
+/* For a rank that has them. */
+void pts_rank_reader_drain_switches(struct pts_rank_reader *reader);
 /* Notes, once, that the memory holds what the shim never writes. */
 void pts_rank_reader_damaged(struct pts_rank_reader *reader);
 /* Returns the number of events newly lost. */

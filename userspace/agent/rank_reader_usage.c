@@ -40,5 +40,6 @@ struct pts_rank_usage pts_rank_reader_usage(const struct pts_rank_reader *reader
 void pts_rank_reader_grant(struct pts_rank_reader *reader, uint64_t allowance, uint64_t window)
 {
 	PTS_STORE(reader->header->allowance, allowance);
-	PTS_PUBLISH(reader->header->window, window);
+	reader->window = window;
+	PTS_PUBLISH(reader->header->window, window + reader->orders);
 }

@@ -4,6 +4,7 @@
 
 #define READINGS_AT_ONCE 800000
 #define READINGS_PER_S 20
+#define SWITCHES_PER_THINNED_S 200
 
 /* A day has 1,520 thinned seconds, which makes 19.4, 12.1, 7.1 and 5.0 MB. */
 static const struct {
@@ -40,4 +41,9 @@ void pts_thinning_review(struct pts_thinning *thinning, const struct pts_pace *p
 	if (excess > 0 && excess > thinning->excess && thinning->factor < PTS_MAX_THINNING)
 		thinning->factor *= 2;
 	thinning->excess = excess;
+}
+
+uint64_t pts_ration_switches(const struct pts_pace *pace, int64_t now)
+{
+	return pts_pace_thinned_age_ns(pace, now) / (PTS_NS_PER_S / SWITCHES_PER_THINNED_S);
 }

@@ -37,4 +37,7 @@ void pts_thinning_follow_pace(struct pts_thinning *thinning, const struct pts_pa
 void pts_thinning_review(struct pts_thinning *thinning, const struct pts_pace *pace, int64_t now,
 			 double bytes_per_rank);
 
+/* Switches of MPI_Pcontrol that a rank may have logged, beyond its first. */
+uint64_t pts_ration_switches(const struct pts_pace *pace, int64_t now);
+
 #endif

@@ -64,6 +64,7 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 	recorder->stats =
 		pts_stats_start(settings, &recorder->series, &recorder->processes,
 				!recorder->sampler.kind->sees_other_processes, wake_epoll);
+	pts_pausing_start(recorder, settings);
 	pts_steering_start(&recorder->steering, settings->folder, &recorder->log);
 	pts_status_update(recorder);
 	*out = PTS_MOVE(recorder);
@@ -190,10 +191,13 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 	};
 	if (recorder->sampler.kind->needs_call_history)
 		process->rank_context.calls = &process->calls;
+	process->rank_context.pauses = &process->pauses;
 	followed.process = process;
 	pts_costs_add_rank(process);
 	pts_counting_follow(recorder->stacks.counting, process);
 	rc = pts_rank_reader_open(memory_fd, &process->rank_context, &process->rank, err);
+	if (!rc)
+		pts_tuning_brief(recorder, process);
 	pts_stats_look_at(recorder->stats, process);
 	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }

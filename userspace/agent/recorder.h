@@ -7,10 +7,12 @@
 #define PTS_AGENT_RECORDER_H
 
 #include "agent/freeze.h"
+#include "agent/pausing.h"
 #include "agent/sampler.h"
 #include "agent/stats.h"
 #include "agent/status.h"
 #include "agent/steering.h"
+#include "agent/tuning.h"
 #include "agent/workers.h"
 
 struct pts_recorder {
@@ -26,6 +28,8 @@ struct pts_recorder {
 	struct pts_steering steering;
 	struct pts_freeze freeze;
 	struct pts_status_writer status;
+	struct pts_pausing pausing;
+	struct pts_tuning tuning;
 	struct pts_workers *workers;
 	PTS_ARRAY(struct pts_chore) chores;
 	cpu_set_t own_cpus;

@@ -49,6 +49,10 @@ struct pts_sampler_kind {
 	void (*settle)(void *self, int64_t now);
 	/* Before each drain. From now on a sample stands for factor periods; factor never falls. */
 	void (*thin)(void *self, unsigned factor);
+	/* Between drains. While the node is paused, it costs as little as it can. */
+	void (*pause)(void *self, bool is_paused);
+	/* Just after a drain. As a pts_action, it may leave a remark in said. */
+	int (*set_rate)(void *self, int rate_hz, struct pts_err *said);
 	/* About once a second, after a drain. May be NULL. */
 	void (*tidy)(void *self, int64_t now);
 	/* Whether its records can wait for several ticks. NULL if they never can. */

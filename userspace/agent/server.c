@@ -318,6 +318,7 @@ int pts_server_run(struct pts_server *server, struct pts_err *err)
 
 		int64_t drain = current_drain(&timeout_ms);
 
+		pts_pausing_tick(server->recorder, &timeout_ms);
 		if (rc || (server->flush_wanted && server->living))
 			rc = pts_recorder_flush(server->recorder, false, err) ?: rc;
 		else if (drain / DRAINS_PER_S != previous / DRAINS_PER_S)

@@ -35,6 +35,8 @@ struct pts_settings {
 	int stats_rate_hz; /* 0 takes no node statistics. */
 	int budget_ppm;	   /* Millionths of a rank's time that we may take. */
 	struct pts_pace pace;
+	int64_t launched;	       /* On CLOCK_REALTIME, shortly before the job starts. */
+	int64_t delay_ns, duration_ns; /* 0 if not given. */
 	const char *events;  /* A request of counters/client.h, PTS_NO_EVENTS, or NULL. */
 	bool attaches;	     /* The job was started without us. */
 	bool job_is_running; /* A rank started this agent. Not passed on. */

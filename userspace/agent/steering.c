@@ -23,6 +23,10 @@ static const struct {
 	{ "stacks", pts_whereabouts_log },
 	{ "freeze", pts_freeze_action },
 	{ "thaw", pts_thaw_action },
+	{ "pause", pts_pause },
+	{ "resume", pts_resume },
+	{ "rate", pts_set_rate },
+	{ "trace", pts_set_trace },
 };
 
 void pts_steering_start(struct pts_steering *steering, const char *dir, struct pts_node_log *log)

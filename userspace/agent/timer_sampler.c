@@ -41,6 +41,9 @@ struct timer {
 	PTS_ARRAY(int) newcomers; /* Connected, but yet to send their memory. */
 	struct pts_table sources; /* By pid. */
 	struct pts_timer_threads threads;
+	int64_t period_ns;
+	int64_t slower_until; /* A thread learns of a new period only at the end of its old one. */
+	bool is_paused;
 };
 
 static int start(const struct pts_sampler_context *context, void **self, struct pts_err *err)
@@ -55,6 +58,7 @@ static int start(const struct pts_sampler_context *context, void **self, struct 
 	timer->context = *context;
 	timer->threads =
 		(struct pts_timer_threads){ context->stacks, PTS_NS_PER_S / context->rate_hz, 1 };
+	timer->period_ns = timer->threads.period_ns;
 	timer->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (timer->listener < 0 || bind(timer->listener, (struct sockaddr *)&address, length) ||
 	    listen(timer->listener, SOMAXCONN))
@@ -176,6 +180,12 @@ static size_t list_full_cells(const struct source *source, int64_t now, struct f
 	return count;
 }
 
+static void instruct(const struct timer *timer, const struct source *source)
+{
+	PTS_STORE(source->memory->period_ns, timer->period_ns);
+	PTS_STORE(source->memory->paused, timer->is_paused);
+}
+
 /* is_current is false for the memory of a program that another has replaced. */
 static void drain_source(struct timer *timer, struct source *source, struct pts_process *process,
 			 int64_t now, bool is_current)
@@ -186,7 +196,7 @@ static void drain_source(struct timer *timer, struct source *source, struct pts_
 
 	process->all->log->lost_samples += (uint32_t)(lost - source->lost);
 	source->lost = lost;
-	PTS_STORE(source->memory->thinning, timer->threads.thinning);
+	instruct(timer, source);
 	if (count && is_current)
 		pts_polling_update(process, full[count - 1].time);
 	for (size_t i = 0; i < count; i++) {
@@ -302,7 +312,8 @@ static void drain(void *self, struct pts_process *process, int64_t now, bool tho
 
 	if (source && pts_processes_find(process->all, process->pid) == process)
 		drain_source(timer, source, process, now, true);
-	pts_timer_threads_look(&timer->threads, process, now, thorough);
+	if (!timer->is_paused)
+		pts_timer_threads_look(&timer->threads, process, now, thorough);
 }
 
 static void settle(void *self, int64_t now)
@@ -323,7 +334,49 @@ static void thin(void *self, unsigned factor)
 	struct timer *timer = self;
 
 	timer->threads.thinning = factor;
-	timer->threads.period_ns = PTS_NS_PER_S / timer->context.rate_hz * factor;
+	timer->period_ns = PTS_NS_PER_S / timer->context.rate_hz * factor;
+	if (timer->period_ns > timer->threads.period_ns ||
+	    timer->slower_until < pts_clock_ns(CLOCK_MONOTONIC))
+		timer->threads.period_ns = timer->period_ns;
+}
+
+static void instruct_all(struct timer *timer)
+{
+	PTS_TABLE_EACH(struct source, source, &timer->sources)
+		instruct(timer, source);
+}
+
+/* The timers go on, since nothing could start them again; their handlers return at once. */
+static void pause_sampling(void *self, bool is_paused)
+{
+	struct timer *timer = self;
+
+	PTS_TABLE_EACH(struct pts_process, process, &timer->context.tasks->processes->by_number) {
+		if (is_paused) {
+			pts_timer_threads_pause(&timer->threads, process);
+		} else {
+			pts_table_clear(&process->accounts);
+			pts_timer_threads_adopt(process);
+		}
+	}
+	timer->is_paused = is_paused;
+	instruct_all(timer);
+}
+
+static int set_rate(void *self, int rate_hz, struct pts_err *said)
+{
+	struct timer *timer = self;
+	struct timespec tick = { 0 };
+
+	timer->slower_until = pts_clock_ns(CLOCK_MONOTONIC) + 2 * timer->threads.period_ns;
+	timer->context.rate_hz = rate_hz;
+	thin(timer, timer->threads.thinning);
+	instruct_all(timer);
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	if (tick.tv_nsec > timer->period_ns)
+		pts_err_set(said, "the timer sampler follows the kernel's tick, so it gets %ld Hz",
+			    (long)(PTS_NS_PER_S / tick.tv_nsec));
+	return 0;
 }
 
 const struct pts_sampler_kind pts_timer_sampler = {
@@ -337,4 +390,6 @@ const struct pts_sampler_kind pts_timer_sampler = {
 	.drain = drain,
 	.settle = settle,
 	.thin = thin,
+	.pause = pause_sampling,
+	.set_rate = set_rate,
 };

@@ -250,3 +250,11 @@ void pts_timer_threads_look(struct pts_timer_threads *all, struct pts_process *p
 	if (at_all)
 		close_books(all, process);
 }
+
+void pts_timer_threads_pause(struct pts_timer_threads *all, struct pts_process *process)
+{
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+
+	PTS_TABLE_EACH(struct pts_thread, thread, &process->threads)
+		look_at(all, process, thread->tid, now);
+}

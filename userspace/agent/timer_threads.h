@@ -23,4 +23,7 @@ uint64_t pts_timer_threads_sample(struct pts_timer_threads *all, struct pts_samp
 void pts_timer_threads_look(struct pts_timer_threads *all, struct pts_process *process, int64_t now,
 			    bool at_all);
 
+/* Logs the threads' time off the CPU up to now. */
+void pts_timer_threads_pause(struct pts_timer_threads *all, struct pts_process *process);
+
 #endif

@@ -31,11 +31,15 @@ enum {
 	OPTION_BUDGET,
 	OPTION_THIN_AFTER,
 	OPTION_TRACE,
+	OPTION_DELAY,
+	OPTION_DURATION,
 	OPTION_NO_MERGE
 };
 
 static const struct pts_amounts budgets = { 0.01, 100, "%", "a percentage of the run time" };
 static const struct pts_amounts ages = { 0.1, 1e6, "s", "a number of seconds" };
+static const struct pts_amounts delays = { 0, 1e7, "s", "a number of seconds" };
+static const struct pts_amounts durations = { 0.01, 1e7, "s", "a number of seconds" };
 
 static int take_option(void *context, int key, const char *value, struct pts_err *err)
 {
@@ -75,6 +79,14 @@ static int take_option(void *context, int key, const char *value, struct pts_err
 		rc = pts_options_amount("--thin-after", value, &ages, &amount, err);
 		settings->pace.thin_after_ns = llround(amount * PTS_NS_PER_S);
 		break;
+	case OPTION_DELAY:
+		rc = pts_options_amount("--delay", value, &delays, &amount, err);
+		settings->delay_ns = llround(amount * PTS_NS_PER_S);
+		break;
+	case OPTION_DURATION:
+		rc = pts_options_amount("--duration", value, &durations, &amount, err);
+		settings->duration_ns = llround(amount * PTS_NS_PER_S);
+		break;
 	case OPTION_NO_MERGE:
 		recording->merge = false;
 		break;
@@ -100,6 +112,8 @@ static const struct argp_option options[] = {
 	{ "trace", OPTION_TRACE, "MODE", 0,
 	  "Timed MPI events: auto (default; as many as the budget allows), all or off" },
 	{ "t", OPTION_TRACE, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "delay", OPTION_DELAY, "S", 0, "Begin to record so long after the job's start" },
+	{ "duration", OPTION_DURATION, "S", 0, "Record for so long; the job then runs on" },
 	{ "events", 'e', "LIST", 0,
 	  "Count these events or groups (default: basic; none for no counters)" },
 	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
@@ -153,6 +167,7 @@ static int parse(struct recording *recording, int argc, char **argv, struct pts_
 	if (own + 1 >= argc)
 		return pts_fail(err, -EINVAL, "no command to profile; run ptsample -- mpirun ...");
 	recording->command = argv + own + 1;
+	recording->settings.launched = recording->settings.pace.start;
 	if (!recording->settings.rate_hz)
 		recording->settings.rate_hz = pts_budget_rate_hz(recording->settings.budget_ppm);
 	return 0;

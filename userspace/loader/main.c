@@ -34,6 +34,10 @@ static int serve(struct pts_programs *programs, const struct pts_loader_request 
 		return pts_counts_remove(&programs->counts, &request->count, &reply->err);
 	if (started && request->verb == PTS_LOADER_GROW_RING)
 		return pts_loader_ring_grow(&programs->ring, request->ring_size, &reply->err);
+	if (started && request->verb == PTS_LOADER_SET_RATE)
+		return pts_programs_set_rate(programs, request->rate_hz, &reply->err);
+	if (started && request->verb == PTS_LOADER_PAUSE)
+		return pts_tickers_pause(&programs->tickers, request->is_paused, &reply->err);
 	return pts_fail(&reply->err, -EPROTO, "the loader got a request out of turn");
 }
 

@@ -118,6 +118,13 @@ static bool caller_is_root(void)
 	return getuid() == 0;
 }
 
+static int check_rate(uint32_t rate_hz, struct pts_err *err)
+{
+	if (rate_hz < 1 || rate_hz > PTS_MAX_RATE_HZ)
+		return pts_fail(err, -EINVAL, "the rate must be from 1 to %d Hz", PTS_MAX_RATE_HZ);
+	return 0;
+}
+
 /* Who is asking comes from the kernel, never from the request. */
 static int choose_settings(const struct pts_loader_request *request,
 			   const struct bpf_object *object, int types_fd,
@@ -129,8 +136,8 @@ static int choose_settings(const struct pts_loader_request *request,
 	struct pts_kernel_features kernel;
 	struct stat pid_namespace;
 
-	if (rate_hz < 1 || rate_hz > PTS_MAX_RATE_HZ)
-		return pts_fail(err, -EINVAL, "the rate must be from 1 to %d Hz", PTS_MAX_RATE_HZ);
+	if (check_rate(rate_hz, err))
+		return -EINVAL;
 	if (!site_mask || !timed_mask || site_mask & timed_mask)
 		return pts_fail(err, -EINVAL, "the masks of the MPI state are empty or overlap");
 	if (request->start.counters > PTS_BPF_MAX_EVENTS)
@@ -228,6 +235,29 @@ int pts_programs_start(const struct pts_loader_request *request, struct pts_prog
 			    bpf_map__fd(map(object, "pts_event_slots")), request->start.counters },
 	};
 	return attach(object, cpus, out, err);
+}
+
+int pts_programs_set_rate(struct pts_programs *programs, uint32_t rate_hz, struct pts_err *err)
+{
+	int rc = check_rate(rate_hz, err);
+
+	if (!rc && !caller_is_root())
+		rc = pts_quota_take(getuid(), rate_hz, err);
+	if (rc) {
+		pts_quota_trim(PTS_NS_PER_S / programs->tickers.period_ns);
+		return rc;
+	}
+	/* After a failure here, some clocks may have either rate, so all shares are kept. */
+	rc = pts_tickers_set_period(&programs->tickers, PTS_NS_PER_S / rate_hz, err);
+	if (rc)
+		return rc;
+	pts_quota_trim(rate_hz);
+
+	uint32_t largest = pts_loader_ring_size(libbpf_num_possible_cpus(), rate_hz);
+
+	if (largest > programs->ring.largest)
+		programs->ring.largest = largest;
+	return 0;
 }
 
 /* A process can change hands after this, which is why the BPF programs check for themselves. */

@@ -31,4 +31,7 @@ PTS_MUST_CHECK int pts_programs_count_losses(const struct pts_programs *programs
 PTS_MUST_CHECK int pts_programs_take_census(const struct pts_programs *programs,
 					    struct pts_err *err);
 
+PTS_MUST_CHECK int pts_programs_set_rate(struct pts_programs *programs, uint32_t rate_hz,
+					 struct pts_err *err);
+
 #endif

@@ -18,12 +18,14 @@ enum pts_loader_verb {
 	PTS_LOADER_FOLLOW, /* Carries a pidfd: sample this process, and all that it starts. */
 	PTS_LOADER_WANT,   /* Copy these pages of a thread's stack too. */
 	PTS_LOADER_COUNT_LOSSES,
-	PTS_LOADER_THIN,	 /* Sample more seldom. The rate can never be raised again. */
+	PTS_LOADER_THIN,	 /* Sample more seldom. The thinning can never be undone. */
 	PTS_LOADER_TAKE_TALLIES, /* Repeat it, without is_first, while the reply has more. */
 	PTS_LOADER_TAKE_CENSUS,
 	PTS_LOADER_COUNT,      /* Carries a perf event of a thread: read it at each sample. */
 	PTS_LOADER_STOP_COUNT, /* Lets go of all events in the slot. */
 	PTS_LOADER_GROW_RING,  /* The reply carries the new one's descriptor. */
+	PTS_LOADER_SET_RATE,   /* Up or down, within the user's allowance. */
+	PTS_LOADER_PAUSE,      /* Stops the clocks, or starts them again. */
 };
 
 /* The agent chooses a slot for each counted thread. */
@@ -48,6 +50,8 @@ struct pts_loader_request {
 		struct pts_loader_count count;
 		uint32_t is_first; /* Of the requests for one batch of tallies. */
 		uint32_t ring_size;
+		uint32_t rate_hz;
+		uint32_t is_paused;
 	};
 };
 

@@ -13,6 +13,9 @@
 #define ROUNDS 20
 #define ROUND_US 100000
 
+static int held[SHARES];
+static uint32_t held_count;
+
 /* A share is an abstract socket's name: the kernel frees it with us, and the user cannot. */
 static int take_share(uid_t uid, int number)
 {
@@ -27,20 +30,35 @@ static int take_share(uid_t uid, int number)
 	return pts_move_fd(&fd);
 }
 
+static uint32_t shares_for(uint32_t rate_hz)
+{
+	return (rate_hz + HZ_PER_SHARE - 1) / HZ_PER_SHARE;
+}
+
+void pts_quota_trim(uint32_t rate_hz)
+{
+	while (held_count > shares_for(rate_hz))
+		close(held[--held_count]);
+}
+
 int pts_quota_take(uid_t uid, uint32_t rate_hz, struct pts_err *err)
 {
-	uint32_t needed = (rate_hz + HZ_PER_SHARE - 1) / HZ_PER_SHARE;
+	/* An agent that is recording already has ranks to drain. */
+	int rounds = held_count ? 1 : ROUNDS;
 
-	for (int round = 0; round < ROUNDS; round++) {
-		for (int number = 0; number < SHARES; number++) {
+	for (int round = 0; round < rounds; round++) {
+		if (round)
+			usleep(ROUND_US);
+		for (int number = 0; number < SHARES && held_count < shares_for(rate_hz); number++) {
 			int rc = take_share(uid, number);
 
 			if (rc < 0 && rc != -EADDRINUSE)
 				return pts_fail(err, rc, "cannot count your recordings: %m");
-			if (rc >= 0 && !--needed)
-				return 0;
+			if (rc >= 0)
+				held[held_count++] = rc;
 		}
-		usleep(ROUND_US);
+		if (held_count >= shares_for(rate_hz))
+			return 0;
 	}
 	return pts_fail(err, -EBUSY,
 			"a user may have %d eBPF recordings on a node, at %d Hz together; end one, "

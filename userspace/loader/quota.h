@@ -7,7 +7,9 @@
 
 #include "base/error.h"
 
-/* What it takes is held until this process ends, even after a failure. */
+/* Adds to what this process holds until that covers the rate. Keeps it even after a failure. */
 PTS_MUST_CHECK int pts_quota_take(uid_t uid, uint32_t rate_hz, struct pts_err *err);
+/* Gives back what the rate does not need. */
+void pts_quota_trim(uint32_t rate_hz);
 
 #endif

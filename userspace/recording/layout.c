@@ -275,6 +275,12 @@ static const struct pts_column whereabouts_columns[] = {
 	PLAIN(whereabouts, stack),  PLAIN(whereabouts, site),  PLAIN(whereabouts, source),
 	PLAIN(whereabouts, age_ns), PLAIN(whereabouts, state),
 };
+static const struct pts_column change_columns[] = {
+	DELTA(change, time),
+	DELTA(change, realtime),
+	PLAIN(change, what),
+	PLAIN(change, value),
+};
 
 static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_JOB] = LAYOUT(job),
@@ -318,6 +324,7 @@ static const struct pts_layout layouts[PTS_KIND_LIMIT] = {
 	[PTS_KIND_STALL] = LAYOUT(stall),
 	[PTS_KIND_STALL_FACT] = LAYOUT(stall_fact),
 	[PTS_KIND_WHEREABOUTS] = LAYOUT(whereabouts),
+	[PTS_KIND_CHANGE] = LAYOUT(change),
 };
 
 const struct pts_layout *pts_layout_of(uint32_t kind)

@@ -66,6 +66,7 @@ enum pts_kind {
 	PTS_KIND_STALL,
 	PTS_KIND_STALL_FACT,
 	PTS_KIND_WHEREABOUTS,
+	PTS_KIND_CHANGE, /* For the node. */
 	PTS_KIND_LIMIT
 };
 
@@ -612,6 +613,26 @@ struct pts_whereabouts_row {
 	int64_t source;
 	int64_t age_ns; /* Of the sample. */
 	int64_t state;	/* The kernel's letter, or 'F' on a frozen node. */
+};
+
+enum pts_change_kind {
+	PTS_CHANGE_PAUSE,
+	PTS_CHANGE_RESUME,
+	PTS_CHANGE_RATE, /* value is in Hz. */
+	PTS_CHANGE_TRACE_AUTO,
+	PTS_CHANGE_TRACE_ALL,
+	PTS_CHANGE_TRACE_OFF,
+	PTS_CHANGE_DELAY, /* The node began paused; value is in ns. */
+	PTS_CHANGE_DELAY_OVER,
+	PTS_CHANGE_DURATION_OVER,
+	PTS_CHANGE_LIMIT
+};
+
+/* The user has changed how the node records. */
+struct pts_change_row {
+	int64_t time;
+	int64_t realtime; /* When it was due: the same on all nodes. */
+	int64_t what, value;
 };
 
 #endif
