@@ -48,7 +48,7 @@ struct pts_bpf_settings {
 };
 
 struct pts_bpf_pace {
-	__u64 thinning; /* Multiplies period_ns, and the least time off the CPU that is emitted. */
+	__u64 thinning;	 /* Multiplies period_ns, and the least time off the CPU that is emitted. */
 	__u64 period_ns; /* The loader's, as is the next. 0 for that of the settings. */
 	__u64 restarts;	 /* Of the clocks, after a pause. */
 };

@@ -142,12 +142,12 @@ struct pts_shared_event {
 /* The ring fills the rest of the block, and its length is a power of two. */
 struct pts_shared_thread {
 	struct pts_block block;
-	uint64_t state;	  /* See state.h. The upper half is the peer, as in an event. */
-	uint64_t entered; /* The start of the call, while state has PTS_STATE_TIMED. */
-	uint64_t head;	  /* Publishes the events before it. */
+	uint64_t state;	     /* See state.h. The upper half is the peer, as in an event. */
+	uint64_t entered;    /* The start of the call, while state has PTS_STATE_TIMED. */
+	uint64_t head;	     /* Publishes the events before it. */
 	uint64_t open_until; /* head may reach it without a look at the agent's orders. */
-	uint64_t lost;	  /* Calls dropped, ever. */
-	uint64_t gap;	  /* Calls dropped or left out that no PTS_OP_GAP tells of yet. */
+	uint64_t lost;	     /* Calls dropped, ever. */
+	uint64_t gap;	     /* Calls dropped or left out that no PTS_OP_GAP tells of yet. */
 	uint64_t polls, polls_start; /* The run of failed polls that is still open. */
 	uint32_t polls_site;
 	uint32_t tid;

@@ -145,7 +145,8 @@ PTS_INLINE struct pts_recent_site *pts_recent_site(struct pts_thread *thread, ui
 /* True if the thread, which may be NULL, is being recorded and is in no call. */
 PTS_INLINE bool pts_is_outside_calls(const struct pts_thread *thread)
 {
-	return PTS_LIKELY(thread) && PTS_LIKELY(!thread->frame) && PTS_LIKELY(!pts_process.is_unusual);
+	return PTS_LIKELY(thread) && PTS_LIKELY(!thread->frame) &&
+	       PTS_LIKELY(!pts_process.is_unusual);
 }
 
 /* NULL unless the call is from a recent site, and inside no other. */

@@ -7,8 +7,9 @@
 static struct pts_shared_switches *obtain_switches(void)
 {
 	if (!pts_process.switches && pts_process.connected) {
-		PTS_PUBLISH(pts_process.switches,
-			    pts_process_add_block(PTS_BLOCK_SWITCHES, sizeof(*pts_process.switches)));
+		PTS_PUBLISH(
+			pts_process.switches,
+			pts_process_add_block(PTS_BLOCK_SWITCHES, sizeof(*pts_process.switches)));
 		pts_process_publish_blocks();
 	}
 	return pts_process.switches;

@@ -87,7 +87,8 @@ int pts_overhead_show(const struct pts_scope *scope, struct pts_err *err)
 				    " overhead_pct, 100 * shim_s / wall_s,"
 				    " 100 * sampler_s / wall_s,"
 				    " 100 * agent_s / wall_s,"
-				    " (SELECT trace = 'all' FROM run),"
+				    " (SELECT trace = 'all' OR 'trace all' IN"
+				    " (SELECT action FROM changes) FROM run),"
 				    " 100 * hooks_s / wall_s, hooks_shed," MARKS_MOST),
 		&row, err);
 

@@ -207,7 +207,8 @@ static bool needs_attention(const struct pts_costs *costs, const struct pts_proc
 {
 	const struct pts_settings *settings = &costs->governor.settings;
 	const struct pts_bill *bill = &process->bill;
-	uint64_t granted = pts_budget_first_allowance(settings) + bill->budget.allowance + bill->excused.events;
+	uint64_t granted = pts_budget_first_allowance(settings) + bill->budget.allowance +
+			   bill->excused.events;
 
 	return process->ended || process->asks_for_drain ||
 	       costs->now - bill->joined < NEW_RANK_NS ||

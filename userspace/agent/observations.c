@@ -38,7 +38,8 @@ static void log_delay(const struct pts_observation *observation)
 	};
 
 	for (int64_t from = row.time - row.duration_ns;; from = row.time) {
-		row.time = pts_process_next_recorded(observation->process, &from, observation->time);
+		row.time =
+			pts_process_next_recorded(observation->process, &from, observation->time);
 		row.duration_ns = row.time - from;
 		if (!row.duration_ns)
 			return;

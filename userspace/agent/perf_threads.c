@@ -301,8 +301,8 @@ void pts_perf_threads_resume(struct pts_perf_threads *all, int64_t now)
 			continue;
 		thread->last.time = now;
 		thread->guess = 0;
-		thread->preempted =
-			pts_procfs_status(process->pid, listed->tid, &status) && status.state == 'R';
+		thread->preempted = pts_procfs_status(process->pid, listed->tid, &status) &&
+				    status.state == 'R';
 		/* One that has a CPU shows that by its next record, which is then no arrival. */
 		thread->running = false;
 	}

@@ -101,7 +101,7 @@ struct pts_processes {
 	struct pts_table by_pid; /* To the pointer of the latest process with that pid. */
 	uint32_t last_number;
 	bool is_attached;			/* The job was started without us. */
-	struct pts_pauses pauses; /* The node's. */
+	struct pts_pauses pauses;		/* The node's. */
 	void (*release_account)(void *account); /* Frees what one points to. May be NULL. */
 };
 
@@ -143,7 +143,8 @@ bool pts_process_was_paused(const struct pts_process *process, int64_t time);
 /* As pts_pauses_next_span(), for the spans in which it was recorded. */
 int64_t pts_process_next_recorded(const struct pts_process *process, int64_t *from, int64_t limit);
 /* How much of the duration that ends at end it was recorded. */
-int64_t pts_process_recorded_ns(const struct pts_process *process, int64_t end, int64_t duration_ns);
+int64_t pts_process_recorded_ns(const struct pts_process *process, int64_t end,
+				int64_t duration_ns);
 
 /* Leaves out what was paused. state is the low half of the thread's MPI state word. */
 void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,

@@ -75,9 +75,10 @@ void pts_rank_reader_note_once(struct pts_rank_reader *reader, bool *told, const
 
 void pts_rank_reader_damaged(struct pts_rank_reader *reader)
 {
-	pts_rank_reader_note_once(reader, &reader->told_damaged,
-		  "A rank overwrote ptsample's memory, so its MPI figures may be wrong; "
-		  "look for a stray pointer in the program");
+	pts_rank_reader_note_once(
+		reader, &reader->told_damaged,
+		"A rank overwrote ptsample's memory, so its MPI figures may be wrong; "
+		"look for a stray pointer in the program");
 }
 
 /* Ends a copy of the rank's text, at its first byte that is not printable. */
@@ -237,9 +238,10 @@ int64_t pts_rank_reader_drain(struct pts_rank_reader *reader)
 	if (reader->switches.shared && reader->context.pauses)
 		pts_rank_reader_drain_switches(reader);
 	if (PTS_LOAD(header->exhausted))
-		pts_rank_reader_note_once(reader, &reader->told_exhausted,
-			  "A rank had too little memory to count all its MPI calls; "
-			  "raise ulimit -f or -v");
+		pts_rank_reader_note_once(
+			reader, &reader->told_exhausted,
+			"A rank had too little memory to count all its MPI calls; "
+			"raise ulimit -f or -v");
 	return lost;
 }
 

@@ -66,19 +66,21 @@ void pts_rank_reader_drain_switches(struct pts_rank_reader *reader)
 		reader->switches.tail = head;
 	}
 	while (reader->switches.tail != head) {
-		uint64_t stamp = PTS_LOAD(shared->stamps[reader->switches.tail++ % PTS_SWITCH_RING]);
+		uint64_t stamp =
+			PTS_LOAD(shared->stamps[reader->switches.tail++ % PTS_SWITCH_RING]);
 
 		log_switch(reader, stamp % 2, pts_rank_reader_time(reader, stamp));
 	}
 	PTS_PUBLISH(shared->tail, head);
 	take_unlisted_span(reader, since);
 	reader->switches.drained_at = pts_clock_ns(CLOCK_MONOTONIC);
-	PTS_STORE(shared->allowance, reader->switches.allowance -
-					     MIN(reader->switches.taken, reader->switches.allowance));
+	PTS_STORE(shared->allowance, reader->switches.allowance - MIN(reader->switches.taken,
+								      reader->switches.allowance));
 	if (PTS_LOAD(shared->unlisted))
 		pts_rank_reader_note_once(
 			reader, &reader->switches.told_unlisted,
-			"MPI_Pcontrol switched too often to log each time, so times cover only some "
+			"MPI_Pcontrol switched too often to log each time, so times cover only "
+			"some "
 			"of the spans with recording on, while calls and bytes cover all; switch "
 			"around longer phases.");
 }

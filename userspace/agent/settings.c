@@ -11,9 +11,9 @@
 	X(rate_hz)                                                                                 \
 	X(budget_ppm)                                                                              \
 	X(attaches)                                                                                \
-	X(launched) \
-	X(delay_ns) \
-	X(duration_ns) \
+	X(launched)                                                                                \
+	X(delay_ns)                                                                                \
+	X(duration_ns)                                                                             \
 	X(pace.start)                                                                              \
 	X(pace.thin_after_ns)
 

@@ -186,9 +186,9 @@ static void glimpse(const struct pts_sample *sample, const struct pts_sample_row
 uint64_t pts_stacks_record(struct pts_stacks *stacks, struct pts_sample *sample)
 {
 	if (pts_process_was_paused(sample->process, sample->time)) {
-		pts_counting_discard(stacks->counting, sample->process,
-				     &(struct pts_sample_row){ sample->time, sample->tid,
-							       sample->weight_ns });
+		pts_counting_discard(
+			stacks->counting, sample->process,
+			&(struct pts_sample_row){ sample->time, sample->tid, sample->weight_ns });
 		return 0;
 	}
 	struct pts_sample_row row;

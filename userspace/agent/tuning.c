@@ -9,7 +9,8 @@ _Static_assert(PTS_CHANGE_TRACE_ALL - PTS_CHANGE_TRACE_AUTO == PTS_TRACE_ALL &&
 		       PTS_CHANGE_TRACE_OFF - PTS_CHANGE_TRACE_AUTO == PTS_TRACE_OFF,
 	       "one order");
 
-void pts_log_change(struct pts_node_log *log, enum pts_change_kind what, int64_t value, int64_t realtime)
+void pts_log_change(struct pts_node_log *log, enum pts_change_kind what, int64_t value,
+		    int64_t realtime)
 {
 	const struct pts_change_row row = { pts_clock_ns(CLOCK_MONOTONIC), realtime, what, value };
 

@@ -12,14 +12,8 @@
 static const struct pts_ctl_action flush = { "flush", NULL, "Bring the logs up to date" };
 
 static const struct pts_ctl_action *const actions[] = {
-	&flush,
-	&pts_ctl_stacks,
-	&pts_ctl_freeze,
-	&pts_ctl_thaw,
-	&pts_ctl_pause,
-	&pts_ctl_resume,
-	&pts_ctl_rate,
-	&pts_ctl_trace,
+	&flush,		&pts_ctl_stacks, &pts_ctl_freeze, &pts_ctl_thaw,
+	&pts_ctl_pause, &pts_ctl_resume, &pts_ctl_rate,	  &pts_ctl_trace,
 };
 
 static int take(void *context, int key, const char *value, struct pts_err *err)

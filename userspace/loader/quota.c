@@ -49,7 +49,8 @@ int pts_quota_take(uid_t uid, uint32_t rate_hz, struct pts_err *err)
 	for (int round = 0; round < rounds; round++) {
 		if (round)
 			usleep(ROUND_US);
-		for (int number = 0; number < SHARES && held_count < shares_for(rate_hz); number++) {
+		for (int number = 0; number < SHARES && held_count < shares_for(rate_hz);
+		     number++) {
 			int rc = take_share(uid, number);
 
 			if (rc < 0 && rc != -EADDRINUSE)

@@ -14,7 +14,8 @@ struct pts_node {
 	char *file; /* The log's name in the folder. */
 	struct pts_log *log;
 	char *host, *sampler;
-	int cpus, rate_hz;
+	int cpus;
+	int rate_hz, last_rate_hz;     /* The first is the mean, if ctl changed it. */
 	int clock;		       /* The index of the first node that shares its clock. */
 	struct pts_clock_map map;      /* Use pts_node_time(). */
 	int64_t first_tick, last_tick; /* On its own clock. */
@@ -78,7 +79,8 @@ struct pts_model {
 	PTS_ARRAY(struct pts_node) nodes;
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */
 	struct pts_log *job_log;
-	bool trace_off, trace_all;
+	bool trace_off, trace_all; /* For all of the run. */
+	bool trace_changed;
 	bool is_attached;	/* No shim ran: trace_off is set, and nothing was counted. */
 	int job_ranks;		/* With those that left no record. 0 if that is not known. */
 	bool clocks_aligned;	/* There are several, and their maps are final. */

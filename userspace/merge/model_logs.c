@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/parallel.h"
+#include "merge/changes.h"
 #include "merge/model_parts.h"
 #include "merge/visit.h"
 
@@ -116,7 +117,7 @@ static int on_node(void *context, const void *data, struct pts_err *err)
 	read_clocks(&loader->node_start, row->time, row->realtime, row->boot_id.data);
 	loader->last_time = row->time;
 	node->cpus = pts_clamp(row->cpus, 0, INT_MAX);
-	node->rate_hz = pts_clamp(row->rate_hz, 0, INT_MAX);
+	node->rate_hz = node->last_rate_hz = pts_clamp(row->rate_hz, 0, INT_MAX);
 	node->sampled = strcmp(row->sampler.data, "none") != 0;
 	node->has_off_cpu = node->sampled && !row->lacks_off_cpu;
 	node->host = strdup(row->host.data);
@@ -364,5 +365,6 @@ int pts_model_read_logs(struct pts_model *model, const char *dir, struct pts_err
 		if (!model->command)
 			return pts_fail_memory(err);
 	}
-	return note_job(model, err) ?: note_losses(model, err);
+	rc = pts_model_read_changes(model, loader.job_start.realtime, err);
+	return rc ?: note_job(model, err) ?: note_losses(model, err);
 }

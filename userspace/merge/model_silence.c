@@ -13,7 +13,7 @@ typedef bool sighting(const struct pts_rank *rank, const void *row, int64_t *tim
 
 static int64_t period_ns(const struct pts_rank *rank)
 {
-	return PTS_NS_PER_S / rank->node->rate_hz;
+	return PTS_NS_PER_S / rank->node->last_rate_hz;
 }
 
 static bool in_sample(const struct pts_rank *rank, const void *data, int64_t *time)
@@ -83,7 +83,7 @@ int pts_rank_find_silence(struct pts_rank *rank, struct pts_err *err)
 
 	/* After damage or a loss, a lack of samples says nothing. */
 	if (!rank->is_mpi || rank->finalized || node->ended || !node->sampled ||
-	    node->rate_hz <= 0 || node->lost_samples || pts_log_damage(node->log, &damage))
+	    node->last_rate_hz <= 0 || node->lost_samples || pts_log_damage(node->log, &damage))
 		return 0;
 	uint32_t process = rank->processes.items[0];
 	const struct pts_stream events = { PTS_KIND_EVENT, process, rank->main_tid };

@@ -1,4 +1,5 @@
 /* The rows that describe each node, and the run as a whole. */
+#include "merge/changes.h"
 #include "merge/clocks.h"
 #include "merge/reduce.h"
 
@@ -9,7 +10,7 @@ int pts_reduce_node(struct pts_reduction *reduction, const struct pts_node *node
 		   "INSERT OR IGNORE INTO nodes (host, sampler, cpus) VALUES (?, ?, ?)",
 		   pts_db_text(node->host), pts_db_text(node->sampler),
 		   pts_db_if(node->cpus, pts_db_int(node->cpus)));
-	return pts_db_status(&reduction->db, err);
+	return pts_changes_write(&reduction->db, node, err) ?: pts_db_status(&reduction->db, err);
 }
 
 static void write_run(struct pts_reduction *reduction)
@@ -30,7 +31,7 @@ static void write_run(struct pts_reduction *reduction)
 		pts_accumulate(&lost_samples, node->lost_samples);
 		pts_accumulate(&lost_events, node->lost_events);
 	}
-	const char *trace = model->trace_all ? "all" : "auto";
+	const char *trace = model->trace_all ? "all" : model->trace_changed ? "mixed" : "auto";
 	int rate_hz = sampled ? sampled->rate_hz : 0;
 
 	PTS_DB_RUN(&reduction->db,

@@ -387,3 +387,5 @@ CREATE TABLE _names (
 	found INTEGER, -- 0 if the object was missing even then
 	PRIMARY KEY (object, address, depth)
 ) WITHOUT ROWID;
+
+CREATE TABLE changes (host TEXT, time_s REAL, action TEXT, rate_hz INTEGER);
