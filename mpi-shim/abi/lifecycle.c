@@ -41,6 +41,7 @@ void pts_prepare_pcontrol(int level)
 
 	if (level < 0 || !pts_switch_recording(level > 0))
 		return;
+	pts_shim_switch_markers(level > 0);
 	/* Routes and habits hold the places where pairs are counted. */
 	__atomic_add_fetch(&pts_comms_version, 1, __ATOMIC_RELEASE);
 	if (!thread || thread->frame || !thread->joined || users <= 0)

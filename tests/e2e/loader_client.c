@@ -143,6 +143,10 @@ static void ask_in_words(char *words)
 	else if (strstr(words, "thin="))
 		passed = ask((struct pts_loader_request){ PTS_LOADER_THIN, .pace = { value[0] } },
 			     -1);
+	else if (strstr(words, "rate="))
+		passed =
+			ask((struct pts_loader_request){ PTS_LOADER_SET_RATE, .rate_hz = value[0] },
+			    -1);
 	else if (strstr(words, "grow="))
 		passed = ask(
 			(struct pts_loader_request){ PTS_LOADER_GROW_RING, .ring_size = value[0] },

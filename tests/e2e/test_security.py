@@ -228,6 +228,15 @@ def test_a_users_recordings_share_one_allowance(site):
     assert (fits["status"], others["status"]) == (0, 0)
 
 
+def test_a_new_rate_takes_and_gives_back_its_part_of_the_allowance(site):
+    with running(*client(site, USER, "ask", f"start=9000,{MASKS}", "rate=7000", "wait")) as first:
+        assert [json.loads(first.stdout.readline())["status"] for _ in range(2)] == [0, 0]
+        got = answers(*client(site, USER, "ask", START, "rate=3001", "rate=3000", "rate=0",
+                              "rate=10001"))
+    assert [-answer["status"] for answer in got] == [
+        0, errno.EBUSY, 0, errno.EINVAL, errno.EINVAL]
+
+
 def test_a_rank_of_another_user_is_turned_away(site, home):
     program = build("init_finalize.c", home, mpi="mpich")
     recording = record(site, home, *as_user(USER), program, uid=0)

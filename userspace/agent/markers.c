@@ -33,7 +33,11 @@ int pts_markers_add(struct pts_recorder *recorder, pid_t pid, int memory_fd, str
 						    &recorder->costs.governor.settings,
 						    pts_clock_ns(CLOCK_REALTIME) };
 
-	return pts_marker_reader_open(memory_fd, &context, &process->markers, err);
+	int rc = pts_marker_reader_open(memory_fd, &context, &process->markers, err);
+
+	if (!rc && pts_pauses_hold_now(&recorder->processes.pauses))
+		pts_marker_reader_hold(process->markers, PTS_HOLD_PAUSED, true);
+	return rc;
 }
 
 void pts_markers_hold(struct pts_recorder *recorder, enum pts_marker_hold hold, bool holds)

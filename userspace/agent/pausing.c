@@ -9,11 +9,13 @@
 /* The first agent starts before the job does. A node without the job's folder never learns more. */
 #define JOB_LOG_PATIENCE_NS (10 * PTS_NS_PER_S)
 
-static void order_ranks(struct pts_processes *all, bool is_paused)
+static void order_processes(struct pts_processes *all, bool is_paused)
 {
-	PTS_TABLE_EACH(struct pts_process, process, &all->by_number)
+	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
 		if (process->rank)
 			pts_rank_reader_order_pause(process->rank, is_paused);
+		pts_marker_reader_hold(process->markers, PTS_HOLD_PAUSED, is_paused);
+	}
 }
 
 static void cut_here(struct pts_recorder *recorder, bool is_paused)
@@ -35,11 +37,11 @@ static void set_paused(struct pts_recorder *recorder, bool is_paused)
 	pts_recorder_drain(recorder);
 	if (is_paused) {
 		sampler->kind->pause(sampler->self, true);
-		order_ranks(&recorder->processes, true);
+		order_processes(&recorder->processes, true);
 		cut_here(recorder, true);
 	} else {
 		cut_here(recorder, false);
-		order_ranks(&recorder->processes, false);
+		order_processes(&recorder->processes, false);
 		sampler->kind->pause(sampler->self, false);
 	}
 }

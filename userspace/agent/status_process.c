@@ -303,6 +303,8 @@ void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *pro
 	add_counts(&glimpses->sums, seconds, row);
 	row->trend_s = (float)pts_status_follow(row->trend, row->last, PTS_RANK_FIGURES,
 						row->trend_s, seconds);
+	if (pts_process_is_paused(process))
+		row->state = PTS_STATE_PAUSED;
 	if (is_frozen)
 		row->state = PTS_STATE_FROZEN;
 	/* A trend starts afresh after a standstill, and after the start, which is no guide either.
