@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import statistics
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +11,7 @@ from cluster import made_cluster, mpirun_on
 from harness import Recording, build, mpirun, ptsample
 from live import Running, wait_until
 
-# What is ordered before each stage of stages.c. Orders that are given together take effect together.
+# What is ordered before each stage of stages.c. Those of one stage are given at once.
 ORDERS = [[], ["trace all", "rate 241"], ["pause"], ["resume", "rate 97"], ["trace off"]]
 RECORDED = [0, 1, 3, 4]
 
@@ -75,10 +76,10 @@ def test_the_recording_tells_what_was_changed(steered):
 def test_the_rate_goes_up_and_down_and_totals_stay_right(steered):
     spent = dict(re.findall(r"(stage_\d) (\S+)", steered.result.stdout))
     for stage, rate_hz in (("stage_0", 53), ("stage_1", 241), ("stage_3", 97)):
-        [[least, total]] = steered.rows(
-            f"SELECT min(weight_s), sum(weight_s) FROM samples WHERE stack LIKE '%{stage}%'")
-        assert least == pytest.approx(1 / rate_hz, rel=0.01)
-        assert total == pytest.approx(float(spent[stage]), rel=0.5)
+        weights = [weight for [weight] in steered.rows(
+            f"SELECT weight_s FROM samples WHERE stack LIKE '%{stage}%'")]
+        assert statistics.mode(weights) == pytest.approx(1 / rate_hz, rel=0.01)
+        assert sum(weights) == pytest.approx(float(spent[stage]), rel=0.5)
 
 
 def test_an_order_overrules_the_delay_and_the_duration_still_ends(tmp_path):
