@@ -11,3 +11,8 @@ BPF_OBJECT := $(BUILD)/generated/programs.bpf.o
 $(BPF_OBJECT): $(wildcard bpf/*.c bpf/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) $(addprefix -include ,$(filter %.c,$^)) -c -x c /dev/null -o $@
+
+# The probes are apart, so that a job without any does not load them.
+$(BUILD)/generated/probes.bpf.o: bpf/probes/probes.bpf.c $(wildcard bpf/*.h bpf/probes/*.h)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -c $< -o $@

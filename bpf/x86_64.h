@@ -72,7 +72,8 @@ static __always_inline struct kernel_entry kernel_entry_of(struct task_struct *t
 }
 
 /* As the thread last left user mode. Not inlined: a chain of calls has 512 bytes of stack. */
-static __noinline void read_user_registers(struct task_struct *task, __u64 *out)
+static __noinline __attribute__((unused)) void read_user_registers(struct task_struct *task,
+								   __u64 *out)
 {
 	struct pt_regs regs;
 

@@ -137,10 +137,10 @@ bool pts_connect_started(void)
 	return fd >= 0;
 }
 
-void pts_connect_leaving(void)
+static void await_hang_up(enum pts_hello_role role, int64_t patience_ns)
 {
-	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + FAREWELL_MS * PTS_NS_PER_MS;
-	struct pts_hello hello = { .role = PTS_HELLO_LEAVING };
+	int64_t deadline = pts_clock_ns(CLOCK_MONOTONIC) + patience_ns;
+	struct pts_hello hello = { .role = role };
 	PTS_AUTO(fd) int fd = reach_agent();
 
 	if (fd < 0 || !send_hello(fd, &hello, -1))
@@ -148,6 +148,16 @@ void pts_connect_leaving(void)
 	while (poll(&(struct pollfd){ fd, POLLIN }, 1, 100) <= 0 &&
 	       pts_clock_ns(CLOCK_MONOTONIC) < deadline)
 		continue;
+}
+
+void pts_connect_loaded(void)
+{
+	await_hang_up(PTS_HELLO_LOADED, PATIENCE_S * PTS_NS_PER_S);
+}
+
+void pts_connect_leaving(void)
+{
+	await_hang_up(PTS_HELLO_LEAVING, FAREWELL_MS * PTS_NS_PER_MS);
 }
 
 void pts_connect_note(const char *format, ...)

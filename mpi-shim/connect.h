@@ -15,5 +15,7 @@ bool pts_connect_started(void);
 void pts_connect_leaving(void);
 /* Tells the agent, if there is one, why this process is not recorded. */
 __attribute__((format(printf, 1, 2))) void pts_connect_note(const char *format, ...);
+/* Waits until the agent has set its probes in this process. */
+void pts_connect_loaded(void);
 
 #endif

@@ -18,6 +18,7 @@
 #define PTS_ENV_FOLDER "PTSAMPLE_DIR"
 #define PTS_ENV_OPTIONS "PTSAMPLE_OPTIONS"
 #define PTS_ENV_EVENTS "PTSAMPLE_EVENTS" /* Set only by -e. */
+#define PTS_ENV_PROBES "PTSAMPLE_PROBES" /* Set only by --probe. */
 #define PTS_AGENT_FILE "ptsample-agent"
 #define PTS_SHIM_FILE_PREFIX "libptsample-"
 #define PTS_SHIM_FRONT_FILE PTS_SHIM_FILE_PREFIX "mpi.so"
@@ -32,6 +33,7 @@ enum pts_hello_role {
 	PTS_HELLO_LEAVING,  /* The sender is exiting. The agent hangs up once the log is written. */
 	PTS_HELLO_MARKERS,  /* Sent at the first region or counter, with their memory's descriptor.
 			     */
+	PTS_HELLO_LOADED,   /* Before main(). The agent hangs up once the probes are in place. */
 };
 
 /* The first message on a connection, which is SOCK_SEQPACKET. Both ends check the other's uid. */

@@ -133,6 +133,19 @@ bool pts_image_address_at(const struct pts_image *image, uint64_t file_offset, u
 	return false;
 }
 
+uint64_t pts_image_offset_of(const struct pts_image *image, uint64_t address)
+{
+	PTS_EACH(segment, &image->code)
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return segment->p_offset + (address - segment->p_vaddr);
+	return UINT64_MAX;
+}
+
+int pts_image_fd(const struct pts_image *image)
+{
+	return image->fd;
+}
+
 static size_t read_at(const struct pts_image *image, uint64_t offset, void *out, size_t size)
 {
 	if (!image->bytes) {

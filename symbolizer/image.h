@@ -25,6 +25,10 @@ void pts_image_forget(struct pts_image *image); /* It is then as if just opened.
 const char *pts_image_build_id(const struct pts_image *image);
 /* The address, as linked, of the code at an offset in the file. False if no code is there. */
 bool pts_image_address_at(const struct pts_image *image, uint64_t file_offset, uint64_t *address);
+/* The reverse, for an address at which code was read. */
+uint64_t pts_image_offset_of(const struct pts_image *image, uint64_t address);
+/* The image's own; -1 for one in memory. */
+int pts_image_fd(const struct pts_image *image);
 /* This process's vDSO, which is that of every 64-bit process on the node. NULL if it has none. */
 const void *pts_image_own_vdso(size_t *size);
 

@@ -19,7 +19,7 @@ struct pts_names {
 	Elf *object; /* NULL if the debug file stands in for it. */
 	Elf *debug_file;
 	char debug_path[PATH_MAX];
-	bool loaded; /* What follows is read at the first lookup. */
+	bool has_symbols, loaded; /* What follows is read when it is first needed. */
 	struct pts_ranges unwind_entries;
 	struct pts_symbols symbols;
 	struct pts_debug_info *debug_info;
@@ -95,6 +95,7 @@ static void unload(struct pts_names *names)
 	pts_debug_info_free(PTS_MOVE(names->debug_info));
 	pts_symbols_clear(&names->symbols);
 	pts_ranges_clear(&names->unwind_entries);
+	names->has_symbols = false;
 }
 
 void pts_names_free(struct pts_names *names)
@@ -116,12 +117,24 @@ static Elf *any_file(const struct pts_names *names)
 	return names->object ? names->object : names->debug_file;
 }
 
-static int load(struct pts_names *names)
+const struct pts_symbols *pts_names_symbols(struct pts_names *names)
 {
+	if (names->has_symbols)
+		return &names->symbols;
 	if (pts_unwind_entries_read(any_file(names), &names->unwind_entries) ||
 	    pts_symbols_add(&names->symbols, names->object) ||
 	    pts_symbols_add(&names->symbols, names->debug_file) ||
-	    pts_symbols_finish(&names->symbols, &names->unwind_entries) ||
+	    pts_symbols_finish(&names->symbols, &names->unwind_entries)) {
+		unload(names);
+		return NULL;
+	}
+	names->has_symbols = true;
+	return &names->symbols;
+}
+
+static int load(struct pts_names *names)
+{
+	if (!pts_names_symbols(names) ||
 	    pts_debug_info_open(names->debug_file, names->debug_path, &names->debug_info) ||
 	    (!names->debug_info &&
 	     pts_debug_info_open(names->object, names->path, &names->debug_info))) {

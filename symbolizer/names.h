@@ -11,6 +11,7 @@
 #define PTS_MAX_INLINE_DEPTH 64
 
 struct pts_names;
+struct pts_symbols;
 
 /* An object as it was when it ran. */
 struct pts_object_identity {
@@ -43,5 +44,7 @@ void pts_names_free(struct pts_names *names); /* Accepts NULL. */
  */
 int pts_names_lookup(struct pts_names *names, uint64_t address,
 		     struct pts_place places[PTS_MAX_INLINE_DEPTH]);
+/* Reads no DWARF. They live as long as names, or until a lookup fails. NULL without memory. */
+const struct pts_symbols *pts_names_symbols(struct pts_names *names);
 
 #endif

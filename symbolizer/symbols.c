@@ -52,6 +52,7 @@ static int add_table(struct pts_symbols *symbols, Elf *elf, Elf_Scn *table, cons
 			.size = symbol.st_size,
 			.section_end = section.sh_addr + section.sh_size,
 			.exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
+			.is_indirect = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
 			.in_full_table = header->sh_type == SHT_SYMTAB,
 		};
 	}

@@ -12,6 +12,7 @@ struct pts_symbol {
 	uint64_t start, size;
 	uint64_t section_end;
 	bool exported;
+	bool is_indirect;   /* Its code only picks the function that is called. */
 	bool in_full_table; /* Its table lists local functions too. */
 };
 

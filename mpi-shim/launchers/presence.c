@@ -47,9 +47,11 @@ __attribute__((constructor)) static void begin(void)
 {
 	PTS_KEEP_ERRNO;
 
-	if (!getenv(PTS_ENV_JOB) || !is_first_of_its_rank() || !pts_connect_started())
-		return;
-	present = getpid();
-	/* Set this early, it runs after all destructors, which may yet call MPI_Finalize. */
-	on_exit(on_exiting, NULL);
+	if (getenv(PTS_ENV_JOB) && is_first_of_its_rank() && pts_connect_started()) {
+		present = getpid();
+		/* Set this early, it runs after all destructors, which may call MPI_Finalize. */
+		on_exit(on_exiting, NULL);
+	}
+	if (getenv(PTS_ENV_PROBES))
+		pts_connect_loaded();
 }

@@ -7,7 +7,7 @@
 
 const char *const pts_job_variables[] = {
 	PTS_PRELOAD,	PTS_ENV_JOB,	PTS_ENV_FOLDER, PTS_ENV_OPTIONS,
-	PTS_ENV_EVENTS, "ASAN_OPTIONS", NULL,
+	PTS_ENV_EVENTS, PTS_ENV_PROBES, "ASAN_OPTIONS", NULL,
 };
 
 const char *pts_shim_path(void)

@@ -47,6 +47,10 @@ static const struct pts_grouping groupings[] = {
 static const struct pts_block_query queries[] = {
 	{ "rank_figures", 700 * PTS_KB, figures_sql },
 	{ "rank_kernel", 500 * PTS_KB, "SELECT * FROM rank_kernel WHERE chosen(rank)" },
+	{ "probed_calls", 200 * PTS_KB,
+	  "SELECT band(rank) AS band, function, sum(calls) AS calls, count(*) AS ranks,"
+	  " max(partial) AS partial, max(estimated) AS estimated FROM probes WHERE chosen(rank)"
+	  " GROUP BY 1, 2" },
 	{ "metric_units", 20 * PTS_KB, "SELECT metric, unit, meaning FROM metrics" },
 	{ "function_counters", 400 * PTS_KB,
 	  "SELECT band, function, 'counted' AS source, event AS name, " ROUGH("value") " AS value,"

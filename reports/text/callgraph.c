@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "reports/prose.h"
+#include "reports/text/probed_calls.h"
 
 static const struct pts_grouping sited = {
 	"sited_arcs", "kk+",
@@ -22,31 +23,37 @@ static const struct pts_grouping arcs = {
 	"SELECT rank, caller, callee, self_s AS self, total_s AS total FROM arcs ORDER BY 1"
 };
 
+/* clang-format off */
 static const char sql[] =
-	"WITH sited AS MATERIALIZED (SELECT * FROM sited_arcs), node AS MATERIALIZED ("
+	"WITH " PTS_PROBED ", sited AS MATERIALIZED (SELECT * FROM sited_arcs), node AS MATERIALIZED ("
 	"  SELECT *, self_mean AS self,"
 	"   row_number() OVER (ORDER BY total_mean DESC, self_mean, function) AS place,"
 	"   100 * total_mean / sum(self_mean) OVER () AS share, " PTS_FUNCTION_LABEL " AS label"
 	"  FROM sampled LEFT JOIN (SELECT function, sum(calls) AS calls FROM mpi_calls"
-	"   WHERE chosen(rank) GROUP BY 1) USING (function)"
+	"   WHERE chosen(rank) GROUP BY 1) USING (function) LEFT JOIN probed USING (function)"
 	"), edge AS MATERIALIZED ("
 	"  SELECT *, self_mean AS self FROM all_arcs LEFT JOIN sited USING (caller, callee)"
 	"), line AS ("
 	"  SELECT function AS entry, 0 AS side, function, share, self, total_mean, total_min,"
-	"   total_min_rank, total_max, total_max_rank, calls FROM node"
+	"   total_min_rank, total_max, total_max_rank, coalesce(calls, probed_calls) AS calls,"
+	"   iif(calls IS NULL, partial, 0) AS partial, calls IS NULL AND estimated AS estimated"
+	"  FROM node"
 	"  UNION ALL SELECT iif(side < 0, callee, caller), side, iif(side < 0, caller, callee),"
-	"   NULL, self, total_mean, total_min, total_min_rank, total_max, total_max_rank, calls"
+	"   NULL, self, total_mean, total_min, total_min_rank, total_max, total_max_rank, calls,"
+	"   iif(calls IS NULL, NULL, 0), 0"
 	"  FROM edge, (SELECT -1 AS side UNION ALL SELECT 1)"
 	") SELECT e.place, l.entry, CASE side WHEN 0 THEN 'self' WHEN 1 THEN 'callee'"
 	"  ELSE 'caller' END, n.place, l.function, n.named_caller,"
 	"  iif(side, '', '[' || e.place || ']'), l.share, iif(side, '', l.share),"
 	"  l.self, max(l.total_mean - l.self, 0.0), l.total_mean, l.total_min, l.total_min_rank,"
-	"  l.total_max, l.total_max_rank, l.calls,"
+	"  l.total_max, l.total_max_rank, l.calls, l.partial,"
+	"  " PTS_CALLS_TEXT("l.calls", "l.partial", "l.estimated") ","
 	"  iif(side, '    ' || l.function, e.label) || coalesce(' [' || n.place || ']', '') ||"
 	"  iif(side AND l.function = l.entry, ' (recursive)', '')"
 	" FROM line l JOIN node e ON e.function = l.entry"
 	" LEFT JOIN node n ON n.function = l.function"
 	" ORDER BY e.place, side, -side * l.total_mean, l.function";
+/* clang-format on */
 
 enum {
 	COLUMN_ENTRY = 0,
@@ -128,7 +135,9 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		{ "children_mean_s", "children", PTS_STYLE_SECONDS },
 		PTS_SPREAD_FIELDS("total", NULL, PTS_STYLE_SECONDS,
 				  scope->several && request->width >= WIDE),
-		{ "calls", "called", PTS_STYLE_COUNT },
+		{ "calls" },
+		{ "calls_partial" },
+		{ NULL, "called", PTS_STYLE_COUNT },
 		{ NULL, "name" },
 	};
 	PTS_AUTO(sheet) struct pts_sheet *sheet = NULL;
@@ -143,7 +152,8 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	pts_prose(request, "",
 		  "Seconds on the CPU. Above each function are its callers, with the part of its "
 		  "time that each caused; below are its callees, with their time under it. "
-		  "Recursion counts once. Only MPI calls are counted.%s",
+		  "Recursion counts once. %s.%s",
+		  pts_probed_calls_legend(scope),
 		  scope->several ? " self and children are means over ranks; min and max are of "
 				   "their sum; calls are of all ranks together."
 				 : "");

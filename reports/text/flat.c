@@ -1,13 +1,17 @@
 /* gprof's flat profile. */
 #include "reports/prose.h"
 #include "reports/text/counters.h"
+#include "reports/text/probed_calls.h"
 
-/* MPI functions that no sample hit are listed too, since their calls were counted. */
+/* MPI and probed functions that no sample hit are listed too, since their calls were counted. */
 static const struct pts_grouping flat = {
 	"flat", "kkk><~~",
 	"SELECT rank, function, is_mpi, iif(is_mpi, NULL, object) AS own_object, object,"
 	"  named_caller, self_s AS self, total_s AS total FROM functions"
-	" UNION ALL SELECT rank, function, 1, NULL, NULL, NULL, 0.0, 0.0 FROM mpi_calls ORDER BY 1"
+	" UNION ALL SELECT rank, function, 1, NULL, NULL, NULL, 0.0, 0.0 FROM mpi_calls"
+	" UNION ALL SELECT rank, function, 0, NULL, NULL, NULL, 0.0, 0.0 FROM probes"
+	"  WHERE function NOT IN (SELECT function FROM functions WHERE chosen(rank)"
+	"   UNION ALL SELECT function FROM mpi_calls) ORDER BY 1"
 };
 
 #define MEAN(metric) "max(weighted / seconds) FILTER (WHERE metric = '" metric "') AS " metric
@@ -15,9 +19,12 @@ static const struct pts_grouping flat = {
 
 /* clang-format off */
 static const char sql[] =
-	"WITH counted AS ("
-	"  SELECT function, 1 AS is_mpi, sum(calls) AS calls FROM mpi_calls WHERE chosen(rank)"
-	"  GROUP BY function"
+	"WITH " PTS_PROBED ", counted AS ("
+	"  SELECT function, 1 AS is_mpi, sum(calls) AS calls, 0 AS partial, 0 AS estimated"
+	"  FROM mpi_calls WHERE chosen(rank) GROUP BY function"
+	/* A probe counts the functions of one name in all objects together. */
+	"  UNION ALL SELECT function, 0, probed_calls, partial, estimated FROM probed"
+	"  WHERE function NOT IN (SELECT function FROM flat GROUP BY 1 HAVING count(*) > 1)"
 	"), rates AS MATERIALIZED ("
 	"  SELECT function, max(scaled) AS scaled, " MEAN("ipc") ", " MEAN("cache_mpki") ","
 	"  " MEAN("branch_mpki") " FROM metric_sums"
@@ -26,7 +33,9 @@ static const char sql[] =
 	"  sum(self_mean) OVER (ORDER BY self_mean DESC, total_mean DESC, function, object),"
 	"  self_mean, self_min, self_min_rank, self_max, self_max_rank,"
 	"  total_mean, total_min, total_min_rank, total_max, total_max_rank,"
-	"  calls, nullif(self_sum, 0) / calls, ipc, cache_mpki, branch_mpki, scaled,"
+	"  calls, " PTS_CALLS_TEXT("calls", "partial", "estimated") ","
+	"  iif(partial, NULL, nullif(self_sum, 0) / calls), ipc, cache_mpki, branch_mpki, scaled,"
+	"  iif(partial, NULL, nullif(total_sum, 0) / calls), partial,"
 	"  " SHOWN("ipc") ", " SHOWN("cache_mpki") ", " SHOWN("branch_mpki") ","
 	"  " PTS_FUNCTION_LABEL " ||"
 	"  iif(count(*) OVER (PARTITION BY function) > 1, coalesce(' in ' || object, ''), '')"
@@ -63,12 +72,15 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		{ "cumulative_s", several ? "cumul." : "cumulative", PTS_STYLE_SECONDS },
 		PTS_SPREAD_FIELDS("self", several ? "mean" : "self", PTS_STYLE_SECONDS, several),
 		PTS_SPREAD_FIELDS("total", has_total ? "total" : NULL, PTS_STYLE_SECONDS, false),
-		{ "calls", "calls", PTS_STYLE_COUNT },
+		{ "calls" },
+		{ NULL, "calls", PTS_STYLE_COUNT },
 		{ "self_per_call_s", several ? NULL : "self/call", PTS_STYLE_DURATION },
 		{ "ipc" },
 		{ "cache_mpki" },
 		{ "branch_mpki" },
 		{ "counters_scaled" },
+		{ "total_per_call_s" },
+		{ "calls_partial" },
 		{ NULL, rates ? "IPC" : NULL, PTS_STYLE_COUNT },
 		{ NULL, misses ? "cache" : NULL, PTS_STYLE_COUNT },
 		{ NULL, misses ? "branch" : NULL, PTS_STYLE_COUNT },
@@ -87,12 +99,11 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 	if (rc || !scope->is_text)
 		return rc;
 	pts_prose_gap(request);
-	pts_prose(request, "",
-		  "Seconds on the CPU, summed over threads. %s%s Only MPI calls are counted%s.",
+	pts_prose(request, "", "Seconds on the CPU, summed over threads. %s%s %s%s.",
 		  several ? "mean, min and max are a rank's time in the function itself"
 			  : "self is the time in the function itself",
 		  has_total ? "; total includes what it calls." : ".",
-		  several ? ", all ranks together" : "");
+		  pts_probed_calls_legend(scope), several ? ", all ranks together" : "");
 	if (rates)
 		pts_prose(request, "", "IPC is instructions a cycle%s. ~ marks a scaled count.",
 			  misses ? "; cache and branch are misses in 1,000 instructions" : "");

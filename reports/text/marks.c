@@ -4,7 +4,7 @@
 #define BAR_WIDTH 20
 
 /* clang-format off */
-#define MARKS_SQL(table, name, kind)                                                               \
+#define MARKS_SQL(table, name, kind, timed, partial)                                                             \
 	"WITH histograms AS MATERIALIZED ("                                                        \
 	"  SELECT name, json_group_array(json_object('min_s', min_s, 'max_s', max_s,"              \
 	"   'calls', calls)) AS durations FROM (SELECT name, min_s, max_s, sum(calls) AS calls"    \
@@ -12,11 +12,12 @@
 	"  GROUP BY 1"                                                                             \
 	"), marks AS (SELECT " name " AS name," PTS_SPREAD("total_s", "time") ","                  \
 	"  sum(calls) AS calls, sum(total_s) AS time_s, sum(logged_calls) AS logged,"              \
+	"  sum(" timed ") AS timed, max(" partial ") AS partial," \
 	"  max(estimated) AS estimated FROM " table " WHERE chosen(rank) GROUP BY 1"               \
 	") SELECT name, coalesce(durations, '[]'),"                                                \
 	"  100 * time_s / (SELECT sum(wall_s) FROM ranks WHERE chosen(rank)),"                     \
 	"  time_mean, time_min, time_min_rank, time_max, time_max_rank,"                           \
-	"  calls, time_s / calls, time_s, logged, estimated"                                       \
+	"  calls, time_s / timed, time_s, logged, estimated, timed, partial"                                       \
 	" FROM marks LEFT JOIN histograms USING (name) ORDER BY time_s DESC, calls DESC, name"
 /* clang-format on */
 
@@ -36,7 +37,7 @@ static const struct kind regions = {
 	"region",
 	"Region",
 	"regions",
-	MARKS_SQL("regions", "region", "region"),
+	MARKS_SQL("regions", "region", "region", "calls", "0"),
 	NULL,
 	SURVEY("regions"),
 	"Regions",
@@ -47,7 +48,7 @@ static const struct kind probes = {
 	"function",
 	"Function",
 	"functions",
-	MARKS_SQL("probes", "function", "probe"),
+	MARKS_SQL("probes", "function", "probe", "timed_calls", "partial"),
 	"SELECT function, event, value, scaled FROM counters WHERE chosen(rank)",
 	SURVEY("probes"),
 	"Probes",
@@ -123,6 +124,8 @@ static int show_marks(const struct pts_scope *scope, const struct kind *kind, st
 		{ "time_s" },
 		{ "logged_calls" },
 		{ "estimated" },
+		{ "timed_calls" },
+		{ "partial" },
 	};
 	const struct pts_listing listing = {
 		.sql = kind->sql,
@@ -173,9 +176,33 @@ static int show_regions(const struct pts_scope *scope, struct pts_err *err)
 	return show_marks(scope, &regions, err) ?: scope->is_text ? show_counters(scope, err) : 0;
 }
 
+static int explain_gaps(const struct pts_scope *scope, struct pts_err *err)
+{
+	PTS_AUTO(rows) sqlite3_stmt *gaps = NULL;
+	int rc = pts_scope_first(
+		scope,
+		"SELECT (SELECT group_concat(function, ', ') FROM (SELECT DISTINCT function"
+		"  FROM probes WHERE chosen(rank) AND partial)), total(calls - timed_calls)"
+		" FROM probes WHERE chosen(rank)",
+		&gaps, err);
+
+	if (rc <= 0)
+		return rc;
+	if (sqlite3_column_type(gaps, 0) != SQLITE_NULL)
+		pts_prose(scope->request, "Note: ", "Probed for only part of the run: %s.",
+			  pts_rows_text(gaps, 0));
+	if (pts_rows_number(gaps, 1) > 0)
+		pts_prose(
+			scope->request, "Note: ",
+			"Calls without a time, as no exit was seen: %s. An exception, a longjmp or "
+			"the probe's end can do that.",
+			pts_figure_count(pts_rows_number(gaps, 1)).text);
+	return 0;
+}
+
 static int show_probes(const struct pts_scope *scope, struct pts_err *err)
 {
-	return show_marks(scope, &probes, err);
+	return show_marks(scope, &probes, err) ?: explain_gaps(scope, err);
 }
 
 int pts_view_regions(const struct pts_request *request, struct pts_err *err)

@@ -13,6 +13,7 @@ NO_SOCKETS = 256  # Of enum pts_bpf_gap.
 TIGHT = "/sys/fs/cgroup/tight"
 LOADER = "/opt/lib/ptsample/ptsample-loader"
 AS_USER = "/opt/bin/" + " ".join(as_user(USER))  # The shell has a setpriv of its own.
+PROBES = "--probe shapes::in_threads --probe shapes::throws_if_odd --probe count_down"
 
 
 def record(name, command, prefix=""):
@@ -36,6 +37,7 @@ def without(name, command):
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guest")
     programs = [build("known_shares.c", folder), build("secret_holder.c", folder),
+                build("probes/shapes.cc", folder, "-pthread"),
                 build_client(folder), Path(require("setpriv")), Path(require("setcap"))]
     return boot(folder, programs, "\n".join([
         "uname -r >release",
@@ -45,6 +47,8 @@ def results(tmp_path_factory):
         record("paranoid", "true", AS_USER),
         "echo 2 >/proc/sys/kernel/perf_event_paranoid",
         record("user", "known_shares 20 3", AS_USER),
+        f"ptsample -o probes --budget 100 {PROBES} -- shapes >probes.out 2>probes.err",
+        f"{AS_USER} ptsample -o user_probes {PROBES} -- shapes 2>user_probes.err",
         record("root_sleep", "sleep 1"),
         record("user_sleep", "sleep 1", AS_USER),
         "mount -t cgroup2 none /sys/fs/cgroup; echo +memory >/sys/fs/cgroup/cgroup.subtree_control",
@@ -111,3 +115,11 @@ def test_a_followed_process_closes_when_it_changes(results, case):
 def test_only_root_sees_inside_exec(results):
     assert output(results, "execs_as_root")["in_exec"] > 0
     assert output(results, "execs")["in_exec"] == 0
+
+
+def test_probes_count_by_perf_events_and_only_for_root(results):
+    assert Finished(results / "probes").rows(
+        "SELECT function, calls, timed_calls FROM probes ORDER BY 1") == [
+            ["count_down", 100, 100], ["shapes::in_threads", 1000, 1000],
+            ["shapes::throws_if_odd", 100, 50]], (results / "probes.err").read_text()
+    assert "probes need root, or Linux 6.10" in (results / "user_probes.err").read_text()

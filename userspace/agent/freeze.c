@@ -46,6 +46,7 @@ static void release(struct pts_recorder *recorder)
 	struct pts_freeze *freeze = &recorder->freeze;
 
 	hold_regions(recorder, false);
+	pts_probes_leave_out(recorder->probes, pts_clock_ns(CLOCK_MONOTONIC) - freeze->since);
 	freeze->thawed_at = pts_hold_release(PTS_MOVE(freeze->hold));
 	postpone(recorder, freeze->thawed_at);
 	log_edge(recorder, freeze->thawed_at, false);

@@ -85,6 +85,7 @@ static void drop(struct pts_process *process)
 	     account = pts_table_next(account))
 		all->release_account(account);
 	pts_table_clear(&process->accounts);
+	pts_table_clear(&process->breakpoints);
 	free(process->inbox.items);
 	free(process->glimpses.samples.items);
 	free(process->pauses.edges.items);

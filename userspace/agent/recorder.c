@@ -49,10 +49,18 @@ int pts_recorder_start(const struct pts_settings *settings, int wake_epoll,
 		return rc;
 	if (settings->attaches && recorder->sampler.kind == &pts_timer_sampler)
 		return pts_wrap(err, -EPERM, "attach needs the perf or the ebpf sampler");
+
+	struct pts_err no_probes;
+	int probes_rc = pts_probes_start(recorder, &no_probes);
+
+	if (probes_rc && !settings->job_is_running)
+		return pts_fail(err, probes_rc, "--probe: %s", no_probes.text);
 	rc = pts_node_log_create(&recorder->log, settings->folder, recorder->sampler.kind->name,
 				 settings->rate_hz, err);
 	if (rc)
 		return rc;
+	if (probes_rc)
+		pts_node_log_note(&recorder->log, "A node set no probes: %s.", no_probes.text);
 	if (substitutes)
 		pts_node_log_note(&recorder->log, "A node used the %s sampler instead of %s: %s.",
 				  recorder->sampler.kind->name,
@@ -78,6 +86,7 @@ void pts_recorder_free(struct pts_recorder *recorder)
 	pts_freeze_abandon(recorder, "an agent failed");
 	pts_steering_stop(&recorder->steering);
 	pts_status_writer_release(&recorder->status);
+	pts_probes_free(recorder->probes);
 	pts_workers_free(recorder->workers);
 	free(recorder->chores.items);
 	pts_counting_free(recorder->stacks.counting, &recorder->processes);
@@ -199,6 +208,7 @@ int pts_recorder_add_rank(struct pts_recorder *recorder, pid_t pid, int pidfd, i
 	if (!rc)
 		pts_tuning_brief(recorder, process);
 	pts_stats_look_at(recorder->stats, process);
+	pts_probes_greet(recorder, pid, false);
 	return rc ?: recorder->sampler.kind->follow(recorder->sampler.self, &followed, err);
 }
 
@@ -297,6 +307,7 @@ static void run_round(struct pts_recorder *recorder, bool is_thorough, bool flus
 	pts_task_events_catch_up(&recorder->tasks, start);
 	pts_launched_identify(&recorder->processes);
 	pts_attached_find_ranks(&recorder->processes);
+	pts_probes_tick(recorder, flushes);
 	sampler->kind->collect(sampler->self, start);
 	recorder->chores.count = 0;
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
@@ -326,7 +337,8 @@ bool pts_recorder_can_wait(const struct pts_recorder *recorder)
 {
 	const struct pts_sampler *sampler = &recorder->sampler;
 
-	return pts_counting_can_wait(recorder->stacks.counting, &recorder->tasks) &&
+	return !pts_probes_are_set(recorder->probes) &&
+	       pts_counting_can_wait(recorder->stacks.counting, &recorder->tasks) &&
 	       sampler->kind->can_wait && sampler->kind->can_wait(sampler->self) &&
 	       pts_costs_can_wait(&recorder->costs, &recorder->processes);
 }
@@ -370,6 +382,8 @@ static void run_thorough_round(struct pts_recorder *recorder, bool flushes)
 
 int pts_recorder_flush(struct pts_recorder *recorder, bool last, struct pts_err *err)
 {
+	if (last)
+		pts_probes_conclude(recorder);
 	if (last && recorder->sampler.kind->conclude)
 		recorder->sampler.kind->conclude(recorder->sampler.self);
 	run_thorough_round(recorder, true);

@@ -8,6 +8,7 @@
 
 #include "agent/freeze.h"
 #include "agent/pausing.h"
+#include "agent/probes.h"
 #include "agent/sampler.h"
 #include "agent/stats.h"
 #include "agent/status.h"
@@ -30,6 +31,7 @@ struct pts_recorder {
 	struct pts_status_writer status;
 	struct pts_pausing pausing;
 	struct pts_tuning tuning;
+	struct pts_probes *probes;
 	struct pts_workers *workers;
 	PTS_ARRAY(struct pts_chore) chores;
 	cpu_set_t own_cpus;

@@ -220,6 +220,11 @@ static void greet(struct pts_server *server, struct watch *watch)
 		see_off(server, watch);
 		return;
 	}
+	if (!rc && hello.version == PTS_LINK_VERSION && hello.role == PTS_HELLO_LOADED) {
+		pts_probes_greet(server->recorder, watch->pid, true);
+		remove_watch(server, watch);
+		return;
+	}
 	server->has_admitted = true;
 	if (rc == -EPROTO || (!rc && hello.version != PTS_LINK_VERSION)) {
 		pts_node_log_note(log,

@@ -20,6 +20,11 @@
 const char *const pts_sampler_names[] = { "auto", "ebpf", "perf", "timer", NULL };
 const char *const pts_trace_names[] = { "auto", "all", "off", NULL };
 
+static int set_or_unset(const char *name, const char *value)
+{
+	return value ? setenv(name, value, 1) : unsetenv(name);
+}
+
 int pts_settings_export(const struct pts_settings *settings, struct pts_err *err)
 {
 #define FORMAT(field) "," #field "=%" PRId64
@@ -28,9 +33,8 @@ int pts_settings_export(const struct pts_settings *settings, struct pts_err *err
 
 	snprintf(options, sizeof(options), PASSED_NUMBERS(FORMAT) PASSED_NUMBERS(ARGUMENT));
 	if (setenv(PTS_ENV_JOB, settings->job, 1) || setenv(PTS_ENV_FOLDER, settings->folder, 1) ||
-	    setenv(PTS_ENV_OPTIONS, options, 1) ||
-	    (settings->events ? setenv(PTS_ENV_EVENTS, settings->events, 1)
-			      : unsetenv(PTS_ENV_EVENTS)))
+	    setenv(PTS_ENV_OPTIONS, options, 1) || set_or_unset(PTS_ENV_EVENTS, settings->events) ||
+	    set_or_unset(PTS_ENV_PROBES, settings->probes))
 		return pts_fail_memory(err);
 	return 0;
 }
@@ -54,6 +58,7 @@ int pts_settings_import(struct pts_settings *settings, struct pts_err *err)
 	settings->job = getenv(PTS_ENV_JOB);
 	settings->folder = getenv(PTS_ENV_FOLDER);
 	settings->events = getenv(PTS_ENV_EVENTS);
+	settings->probes = getenv(PTS_ENV_PROBES);
 	if (!settings->job || !settings->folder || lacks)
 		return pts_fail(err, -EINVAL, "ptsample starts this program; run ptsample");
 	return 0;

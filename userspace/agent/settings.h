@@ -13,6 +13,7 @@
 #define PTS_DEFAULT_STATS_RATE_HZ 10
 #define PTS_MAX_STATS_RATE_HZ 100
 #define PTS_DEFAULT_BUDGET_PPM 10000
+#define PTS_PROBE_SEPARATOR ";"
 
 enum pts_sampler_choice {
 	PTS_SAMPLER_AUTO,
@@ -38,6 +39,7 @@ struct pts_settings {
 	int64_t launched;	       /* On CLOCK_REALTIME, shortly before the job starts. */
 	int64_t delay_ns, duration_ns; /* 0 if not given. */
 	const char *events;	       /* A request of counters/client.h, PTS_NO_EVENTS, or NULL. */
+	const char *probes;  /* Functions, with PTS_PROBE_SEPARATOR between them; or NULL. */
 	bool attaches;		       /* The job was started without us. */
 	bool job_is_running;	       /* A rank started this agent. Not passed on. */
 };

@@ -2,6 +2,7 @@
 
 #include "agent/attached.h"
 #include "agent/counting.h"
+#include "agent/probe_traps.h"
 #include "mpi-shim/state.h"
 
 struct frame_key {
@@ -127,6 +128,8 @@ uint64_t pts_stacks_describe(struct pts_stacks *stacks, struct pts_sample *sampl
 		.cpu = sample->cpu,
 	};
 
+	if (pts_table_count(&sample->process->breakpoints))
+		pts_probe_traps_mend(sample);
 	if (sample->registers.value[PTS_REG_PC]) {
 		struct pts_snapshot snapshot = { sample->registers, sample->pieces,
 						 sample->piece_count, locate, (void *)sample };

@@ -27,6 +27,8 @@ static const struct {
 	{ "resume", pts_resume },
 	{ "rate", pts_set_rate },
 	{ "trace", pts_set_trace },
+	{ "probe", pts_action_probe },
+	{ "unprobe", pts_action_unprobe },
 };
 
 void pts_steering_start(struct pts_steering *steering, const char *dir, struct pts_node_log *log)

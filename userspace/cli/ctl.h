@@ -23,6 +23,7 @@ struct pts_ctl_action {
 
 extern const struct pts_ctl_action pts_ctl_freeze, pts_ctl_thaw;
 extern const struct pts_ctl_action pts_ctl_pause, pts_ctl_resume, pts_ctl_rate, pts_ctl_trace;
+extern const struct pts_ctl_action pts_ctl_probe, pts_ctl_unprobe;
 
 extern const struct pts_ctl_action pts_ctl_stacks;
 

@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
+#include "agent/probe_loader.h"
 #include "agent/sampler.h"
 #include "base/system.h"
 #include "cli/commands.h"
@@ -139,6 +140,31 @@ static const char *check_samplers(void)
 				   "user stacks of dynamically linked programs");
 
 	return ebpf ? "ebpf" : perf ? "perf" : timer ? "timer" : NULL;
+}
+
+static void check_probes(void)
+{
+	struct pts_probe_loader loader = { 0 };
+	struct pts_err err;
+	int rc = pts_probe_loader_start(&loader, &err);
+	double call_us = (double)(loader.prices.emulated_ns + loader.prices.stepped_ns) / 1e3;
+
+	pts_probe_loader_stop(&loader);
+	if (!rc) {
+		finding("Probes", true, "in %s; a probed call costs about %.1f us",
+			geteuid() ? "files that you own" : "any file", call_us);
+		return;
+	}
+	char *advice = strstr(err.text, "; ");
+	bool lacks_privileges = rc == -EPERM || rc == -EACCES;
+
+	if (advice)
+		*advice = '\0';
+	finding("Probes", false, "%s", err.text);
+	if (lacks_privileges && !cure_loader())
+		cure("run ptsample as root");
+	else if (!lacks_privileges && advice)
+		cure("%s", advice + strlen("; "));
 }
 
 static void check_kernel(void)
@@ -294,6 +320,7 @@ int pts_command_doctor(int argc, char **argv, struct pts_err *err)
 		return pts_status_of_parsing(rc);
 	const char *best = check_samplers();
 
+	check_probes();
 	check_kernel();
 	check_locked_memory();
 	check_counters();

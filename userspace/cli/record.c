@@ -12,6 +12,7 @@
 #include "cli/options.h"
 #include "cli/page_file.h"
 #include "cli/record_events.h"
+#include "cli/record_probes.h"
 #include "cli/recording.h"
 #include "control/folder.h"
 #include "launch/preload.h"
@@ -33,6 +34,7 @@ enum {
 	OPTION_TRACE,
 	OPTION_DELAY,
 	OPTION_DURATION,
+	OPTION_PROBE,
 	OPTION_NO_MERGE
 };
 
@@ -55,6 +57,8 @@ static int take_option(void *context, int key, const char *value, struct pts_err
 		return *value ? 0 : pts_fail(err, -EINVAL, "-o is empty; give it a folder's name");
 	case 'e':
 		return pts_record_events_add(recording, value, err);
+	case OPTION_PROBE:
+		return pts_record_probes_add(recording, value, err);
 	case OPTION_SAMPLER:
 		settings->sampler = rc =
 			pts_options_choice("--sampler", value, pts_sampler_names, err);
@@ -116,6 +120,7 @@ static const struct argp_option options[] = {
 	{ "duration", OPTION_DURATION, "S", 0, "Record for so long; the job then runs on" },
 	{ "events", 'e', "LIST", 0,
 	  "Count these events or groups (default: basic; none for no counters)" },
+	{ "probe", OPTION_PROBE, "FUNCTION", 0, "Count and time its calls; may be repeated" },
 	{ "no-merge", OPTION_NO_MERGE, NULL, 0, "Only record; the first report merges" },
 	/* Like --t, abbreviations that scripts may use, and that other options would make
 	   ambiguous. */

@@ -11,6 +11,7 @@ struct recording {
 	char **command;
 	const char *output;
 	char *events; /* All of -e, joined by commas; or NULL. */
+	char *probes; /* As in the settings. */
 	bool merge;
 	char job[32];
 	struct pts_settings settings;

@@ -37,7 +37,8 @@ void pts_nearest_offer(struct pts_nearest *nearest, const char *name)
 	size_t place = nearest->count;
 
 	for (size_t i = 0; name[i] && i + 1 < sizeof(offer.name); i++)
-		offer.name[i] = (char)tolower((unsigned char)name[i]);
+		offer.name[i] =
+			(char)(nearest->keeps_case ? name[i] : tolower((unsigned char)name[i]));
 	for (size_t i = 0; i < nearest->count; i++)
 		if (!strcmp(nearest->best[i].name, offer.name))
 			return;

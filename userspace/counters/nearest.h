@@ -9,6 +9,7 @@
 /* All zeros but for wanted is an empty one. */
 struct pts_nearest {
 	const char *wanted;
+	bool keeps_case;
 	size_t count;
 	struct {
 		char name[PTS_NAME_SIZE];
@@ -19,7 +20,7 @@ struct pts_nearest {
 
 /* Of equally near ones, the earlier offer wins. */
 void pts_nearest_offer(struct pts_nearest *nearest, const char *name);
-/* "a, b, c", in lower case. */
+/* "a, b, c", in lower case unless it keeps_case. */
 const char *pts_nearest_text(struct pts_nearest *nearest);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/message.h"
+#include "loader/probes.h"
 #include "loader/programs.h"
 
 static int serve(struct pts_programs *programs, const struct pts_loader_request *request, int fd,
@@ -72,6 +73,8 @@ int main(void)
 			      stderr);
 		if (rc)
 			return rc != -EPIPE;
+		if (request.verb == PTS_LOADER_SERVE_PROBES && programs.ring.fd < 0)
+			return pts_loader_serve_probes(STDIN_FILENO);
 		reply.status = serve(&programs, &request, fd, &reply);
 		reply.gaps = programs.gaps;
 		reply.largest_ring = programs.ring.largest;

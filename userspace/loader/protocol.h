@@ -26,6 +26,7 @@ enum pts_loader_verb {
 	PTS_LOADER_GROW_RING,  /* The reply carries the new one's descriptor. */
 	PTS_LOADER_SET_RATE,   /* Up or down, within the user's allowance. */
 	PTS_LOADER_PAUSE,      /* Stops the clocks, or starts them again. */
+	PTS_LOADER_SERVE_PROBES, /* In place of a start; see probe_protocol.h. */
 };
 
 /* The agent chooses a slot for each counted thread. */

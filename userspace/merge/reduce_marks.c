@@ -19,6 +19,7 @@ struct tally {
 	const struct pts_mark *mark;
 	int64_t all_calls, all_logged; /* In the whole run. */
 	struct figures counted, logged;
+	bool is_partial;
 	int64_t values;
 	double sum, min, max, last;
 };
@@ -125,6 +126,7 @@ static int on_total(void *context, const void *data, struct pts_err *err)
 	double share = share_until(reduction, row->time);
 	double calls = share * (double)pts_duration(row->calls);
 
+	tally->is_partial |= row->partial != 0;
 	pts_accumulate(&tally->all_calls, row->calls);
 	tally->counted.calls += calls;
 	tally->counted.sum_ns += share * (double)pts_duration(row->sum_ns);
@@ -221,16 +223,25 @@ static void write_visited(const struct reduction *reduction, const struct tally 
 	bool from_visits = is_part(reduction) && tally->all_logged >= tally->all_calls;
 	const struct figures *figures = from_visits ? &tally->logged : &tally->counted;
 	bool is_timed = figures->sum_ns > 0 || figures->buckets[0] == 0;
+	const struct pts_db_value values[] = {
+		rank,
+		pts_db_text(mark->name),
+		whole_number(figures->calls),
+		pts_db_if(is_timed, pts_db_real(figures->sum_ns / PTS_NS_PER_S)),
+		whole_number(tally->logged.calls),
+		pts_db_int(is_part(reduction) && !from_visits),
+		/* Only probes have the last two. */
+		whole_number(fmax(figures->calls - figures->buckets[0], 0)),
+		pts_db_int(tally->is_partial),
+	};
 
 	/* Two names that differ only in invalid UTF-8 are stored as one. */
-	PTS_DB_RUN(db,
-		   mark->kind == PTS_MARK_REGION
-			   ? "INSERT OR IGNORE INTO regions VALUES (?, ?, ?, ?, ?, ?)"
-			   : "INSERT OR IGNORE INTO probes VALUES (?, ?, ?, ?, ?, ?)",
-		   rank, pts_db_text(mark->name), whole_number(figures->calls),
-		   pts_db_if(is_timed, pts_db_real(figures->sum_ns / PTS_NS_PER_S)),
-		   whole_number(tally->logged.calls),
-		   pts_db_int(is_part(reduction) && !from_visits));
+	if (mark->kind == PTS_MARK_REGION)
+		pts_db_run(db, "INSERT OR IGNORE INTO regions VALUES (?, ?, ?, ?, ?, ?)", values,
+			   PTS_COUNT(values) - 2);
+	else
+		pts_db_run(db, "INSERT OR IGNORE INTO probes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			   values, PTS_COUNT(values));
 	for (int bucket = 1; bucket < BUCKETS; bucket++)
 		if (figures->buckets[bucket] >= 0.5)
 			PTS_DB_RUN(db, "INSERT OR IGNORE INTO durations VALUES (?, ?, ?, ?, ?, ?)",

@@ -209,7 +209,7 @@ CREATE TABLE regions (
 ) WITHOUT ROWID;
 CREATE TABLE probes (
 	rank INTEGER, function TEXT, calls INTEGER, total_s REAL, logged_calls INTEGER,
-	estimated INTEGER,
+	estimated INTEGER, timed_calls INTEGER, partial INTEGER,
 	PRIMARY KEY (rank, function)
 ) WITHOUT ROWID;
 CREATE TABLE durations (

@@ -254,7 +254,7 @@ static const struct pts_column visit_columns[] = {
 };
 static const struct pts_column mark_total_columns[] = {
 	DELTA(mark_total, time),  PLAIN(mark_total, mark),   PLAIN(mark_total, bucket),
-	PLAIN(mark_total, calls), PLAIN(mark_total, sum_ns),
+	PLAIN(mark_total, calls), PLAIN(mark_total, sum_ns), PLAIN(mark_total, partial),
 };
 static const struct pts_column mark_value_columns[] = {
 	DELTA(mark_value, time), PLAIN(mark_value, mark), PLAIN(mark_value, count),

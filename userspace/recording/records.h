@@ -569,6 +569,7 @@ struct pts_mark_total_row {
 	int64_t bucket; /* k for durations of 2^(k-1) up to 2^k - 1 ns; 0 if they are not known. */
 	int64_t calls;
 	int64_t sum_ns;
+	int64_t partial; /* 1 if a probe was not in place for some of its process's life. */
 };
 
 /* What the program gave one of its counters since the row before. Values are bits of a double. */

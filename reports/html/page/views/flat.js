@@ -1,9 +1,10 @@
 // The flat profile.
+import { probedCalls } from "page/data/probed.js";
 import { timeByFunction } from "page/data/samples.js";
 import { currentScope } from "page/data/scope.js";
 import { sum } from "page/data/sums.js";
 import { h } from "page/ui/dom.js";
-import { baseName, duration } from "page/ui/figures.js";
+import { baseName, count, duration } from "page/ui/figures.js";
 import { detailNotice, functionColumn, noSamples, searchBox, sourceLink, spreadColumns, whose } from "page/ui/parts.js";
 import { figureColumn, shareColumn, table } from "page/ui/table.js";
 
@@ -18,6 +19,30 @@ export const functionColumns = (scope, all) => [
   figureColumn("self", "Own time", (row) => row.self.mean, duration),
   ...spreadColumns(scope, (/** @type {Row} */ row) => row.self),
 ];
+
+/**
+ * None unless a function was probed.
+ * @param {import("page/data/scope.js").Scope} scope
+ * @returns {import("page/ui/table.js").Column<Row>[]}
+ */
+function callColumns(scope) {
+  const probed = probedCalls(scope);
+  if (!probed.size) return [];
+  /** @param {Row} row */
+  const of = (row) => (scope.isWholeTime ? probed.get(row.func.name) : undefined);
+  /** @param {Row} row */
+  function perCall(row) {
+    const found = of(row);
+    return found?.calls && !found.isPartial ? row.self.mean * scope.ranks.length / found.calls : null;
+  }
+  return [{
+    key: "calls",
+    title: "Calls",
+    help: "Of probed functions, in all these ranks and the whole time. + marks a probe that covered only a part.",
+    value: (row) => of(row)?.calls ?? null,
+    show: (row) => `${of(row)?.isEstimated ? "~" : ""}${count(of(row)?.calls ?? null)}${of(row)?.isPartial ? "+" : ""}`,
+  }, figureColumn("per-call", "Own time a call", perCall, duration)];
+}
 
 /** @type {import("page/views.js").View} */
 export const view = {
@@ -34,6 +59,7 @@ export const view = {
       columns: [
         ...functionColumns(scope, all),
         figureColumn("total", "With callees", (row) => row.total, duration),
+        ...callColumns(scope),
         {
           key: "where",
           title: "Where",

@@ -1,0 +1,35 @@
+/* Calls step() 100, 200 and 400 times, plus its rank, with a gate before each phase but the first.
+ */
+#include <mpi.h>
+
+#include "../steer/gate.h"
+
+static volatile int sink;
+
+__attribute__((noinline)) void step(int value)
+{
+	sink = value;
+}
+
+static void run(int calls)
+{
+	for (int i = 0; i < calls; i++)
+		step(i);
+	MPI_Barrier(MPI_COMM_WORLD);
+}
+
+int main(int argc, char **argv)
+{
+	int rank;
+
+	step(0);
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	run(100 + rank);
+	gate(argv[1], "second");
+	run(200 + rank);
+	gate(argv[1], "third");
+	run(400 + rank);
+	MPI_Finalize();
+	return 0;
+}
