@@ -90,7 +90,7 @@ struct pts_process {
 	int64_t drain_cpu_ns; /* The CPU time that its drains have taken, in all. */
 	struct pts_bill bill;
 	struct pts_glimpses glimpses;
-	struct pts_pauses pauses; /* By MPI_Pcontrol, as of its rank's last drain. */
+	struct pts_pauses pauses;     /* By MPI_Pcontrol, as of its rank's last drain. */
 	struct pts_table breakpoints; /* The addresses at which it has had a probe's. */
 	struct pts_table counted;     /* The threads of counting.c, by tid. */
 };

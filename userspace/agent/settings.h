@@ -40,8 +40,8 @@ struct pts_settings {
 	int64_t delay_ns, duration_ns; /* 0 if not given. */
 	const char *events;	       /* A request of counters/client.h, PTS_NO_EVENTS, or NULL. */
 	const char *probes;  /* Functions, with PTS_PROBE_SEPARATOR between them; or NULL. */
-	bool attaches;		       /* The job was started without us. */
-	bool job_is_running;	       /* A rank started this agent. Not passed on. */
+	bool attaches;	     /* The job was started without us. */
+	bool job_is_running; /* A rank started this agent. Not passed on. */
 };
 
 PTS_MUST_CHECK int pts_settings_export(const struct pts_settings *settings, struct pts_err *err);

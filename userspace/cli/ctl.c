@@ -12,9 +12,8 @@
 static const struct pts_ctl_action flush = { "flush", NULL, "Bring the logs up to date" };
 
 static const struct pts_ctl_action *const actions[] = {
-	&flush,		&pts_ctl_stacks, &pts_ctl_freeze, &pts_ctl_thaw,
-	&pts_ctl_pause, &pts_ctl_resume, &pts_ctl_rate,	  &pts_ctl_trace,
-	&pts_ctl_probe, &pts_ctl_unprobe,
+	&flush,		 &pts_ctl_stacks, &pts_ctl_freeze, &pts_ctl_thaw,  &pts_ctl_pause,
+	&pts_ctl_resume, &pts_ctl_rate,	  &pts_ctl_trace,  &pts_ctl_probe, &pts_ctl_unprobe,
 };
 
 static int take(void *context, int key, const char *value, struct pts_err *err)

@@ -21,11 +21,11 @@ enum pts_loader_verb {
 	PTS_LOADER_THIN,	 /* Sample more seldom. The thinning can never be undone. */
 	PTS_LOADER_TAKE_TALLIES, /* Repeat it, without is_first, while the reply has more. */
 	PTS_LOADER_TAKE_CENSUS,
-	PTS_LOADER_COUNT,      /* Carries a perf event of a thread: read it at each sample. */
-	PTS_LOADER_STOP_COUNT, /* Lets go of all events in the slot. */
-	PTS_LOADER_GROW_RING,  /* The reply carries the new one's descriptor. */
-	PTS_LOADER_SET_RATE,   /* Up or down, within the user's allowance. */
-	PTS_LOADER_PAUSE,      /* Stops the clocks, or starts them again. */
+	PTS_LOADER_COUNT,	 /* Carries a perf event of a thread: read it at each sample. */
+	PTS_LOADER_STOP_COUNT,	 /* Lets go of all events in the slot. */
+	PTS_LOADER_GROW_RING,	 /* The reply carries the new one's descriptor. */
+	PTS_LOADER_SET_RATE,	 /* Up or down, within the user's allowance. */
+	PTS_LOADER_PAUSE,	 /* Stops the clocks, or starts them again. */
 	PTS_LOADER_SERVE_PROBES, /* In place of a start; see probe_protocol.h. */
 };
 
