@@ -15,7 +15,7 @@ install: all
 	install -D -m 644 -t "$$TARGET/include" $(BUILD)/include/ptsample.h $(BUILD)/include/ptsample.f90
 	install -D -m 644 -t "$$TARGET/share/man/man1" docs/ptsample.1
 	install -D -m 644 -t "$$TARGET/share/doc/ptsample" README.md LICENSE
-	install -D -m 644 -t "$$TARGET/share/doc/ptsample/docs" docs/*.md
+	install -D -m 644 -t "$$TARGET/share/doc/ptsample/docs" docs/*.md docs/*.png
 
 VERSION = $(shell sed -n 's/.*PTS_VERSION "\(.*\)"/\1/p' userspace/base/version.h)
 DIST_NAME = ptsample-$(VERSION)-linux-$(shell uname -m)

@@ -55,8 +55,8 @@ def test_man_finds_the_installed_page(installed):
 
 
 def test_the_documents_are_installed(installed):
-    for name in ("LICENSE", "README.md", "docs/install.md"):
-        assert (installed / "share/doc/ptsample" / name).read_text() == (ROOT / name).read_text()
+    for name in ("LICENSE", "README.md", "docs/install.md", "docs/report.png"):
+        assert (installed / "share/doc/ptsample" / name).read_bytes() == (ROOT / name).read_bytes()
 
 
 @pytest.fixture(scope="module")
