@@ -98,7 +98,7 @@ def test_lammps_draws_nothing(tmp_path):
     # Samples are counted: where a hypervisor takes the CPU, one weighs several periods.
     taken = job.value("""SELECT count(*) FROM samples, memory_estimates WHERE state = 'compute'
                          AND kernel_stack IS NULL AND stack LIKE '%;' || function""")
-    assert job.value("SELECT sum(samples) FROM memory_estimates") > 0.7 * taken > 0
+    assert job.value("SELECT sum(samples) FROM memory_estimates") > 0.9 * taken > 0
 
 
 def judge(ipc=None, mpki=None, function="solve", sampler="perf", faults=0):

@@ -69,7 +69,9 @@ struct pts_process {
 	bool is_identified; /* Its environment has been searched for a rank since its last exec. */
 	int64_t start, end;
 	struct pts_address_space space;
-	struct pts_table threads;     /* The living ones, by tid. */
+	struct pts_table threads; /* The living ones, by tid. */
+	/* A thread's end may be known before its last samples are. */
+	struct pts_recent_accesses accesses_of_ended;
 	struct pts_rank_reader *rank; /* From its MPI_Init until its last drain. */
 	struct pts_rank_context rank_context;
 	struct pts_marker_reader *markers; /* From its first region or counter to its last drain. */

@@ -158,14 +158,18 @@ static void follow_thread(const struct pts_sample *sample, struct pts_sample_row
 		pts_table_find(&sample->process->threads, &sample->tid, sizeof(sample->tid));
 	struct pts_code code;
 
-	if (!thread || !row->stack)
+	if (!row->stack)
 		return;
-	thread->last_sample.time = row->time;
-	thread->last_sample.stack = row->stack;
-	thread->last_sample.site = row->site;
+	if (thread) {
+		thread->last_sample.time = row->time;
+		thread->last_sample.stack = row->stack;
+		thread->last_sample.site = row->site;
+	}
 	if (!row->site && !row->kernel_stack &&
 	    locate((void *)sample, sample->registers.value[PTS_REG_PC], &code))
-		pts_accesses_describe(&thread->accesses, &code, &sample->registers, row);
+		pts_accesses_describe(thread ? &thread->accesses
+					     : &sample->process->accesses_of_ended,
+				      &code, &sample->registers, row);
 }
 
 static void glimpse(const struct pts_sample *sample, const struct pts_sample_row *row)
