@@ -34,9 +34,9 @@
 	X(load_balance_pct, "iif(is_mpi, 100 * useful / most_useful, NULL)")                       \
 	X(cpu_s, "(SELECT total(self_s) FROM functions WHERE chosen(rank))")                       \
 	X(outside_mean_s, "outside")                                                               \
-	X(mpi_calls, "iif(is_mpi AND NOT attached, calls, NULL)")                                  \
-	X(messages, "iif(is_mpi AND NOT attached, messages, NULL)")                                \
-	X(message_bytes, "iif(is_mpi AND NOT attached, bytes, NULL)")                              \
+	X(mpi_calls, "iif(is_mpi AND attached IS NOT 1, calls, NULL)")                             \
+	X(messages, "iif(is_mpi AND attached IS NOT 1, messages, NULL)")                           \
+	X(message_bytes, "iif(is_mpi AND attached IS NOT 1, bytes, NULL)")                         \
 	X(sampler, "sampler")                                                                      \
 	X(rate_hz, "rate_hz")                                                                      \
 	X(samples, "samples")                                                                      \
@@ -57,7 +57,7 @@
 	X(finding_list, PTS_FINDINGS_AS_JSON)                                                      \
 	X(frozen_s, "frozen_s")                                                                    \
 	X(paused_mean_s, "paused")                                                                 \
-	X(attached, "attached")                                                                    \
+	X(attached, "attached IS 1")                                                               \
 	X(job_ranks, "job_ranks")
 
 #define AS_COLUMN(key, sql) FIGURE_##key,

@@ -4,7 +4,7 @@ from collections import namedtuple
 
 import pytest
 
-from harness import build, mpirun
+from harness import ROOT, build, mpirun
 from mpi_jobs import by_function, each_mpi, pairs, record, run_with_idle_agent
 
 OPS = ("none polls send post receive done cancelled collective put get write read gap abandoned "
@@ -36,7 +36,8 @@ class Ring:
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     """MPICH starts quickly, and both back ends have the same code for this."""
-    return build("shim/own_agent.c", tmp_path_factory.mktemp("own"), "-pthread", mpi="mpich")
+    return build("shim/own_agent.c", tmp_path_factory.mktemp("own"), "-pthread", f"-I{ROOT}",
+                 mpi="mpich")
 
 
 def test_without_allowance_only_init_and_finalize_are_traced(program):

@@ -164,7 +164,7 @@ def test_hostile_names_stay_text(tmp_path):
     with living(tmp_path, hostile_nodes()):
         texts = [top(tmp_path, "--table", name) for name in ("nodes", "functions", "findings")]
         texts.append(top(tmp_path))
-        complaint = ptsample("top", tmp_path, "--metric", "a=b").stderr
+        complaint = ptsample("top", tmp_path, "--metric", "a=b", errors="replace").stderr
         (row,) = picture(tmp_path)["ranks"]
     assert all("\\x1b" in text for text in texts) and "%n%s" in complaint
     assert not set("".join(texts) + complaint) & set("\x1b\x07\u202e")

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../../mpi-shim/shared.h"
+#include "mpi-shim/shared.h"
 
 #define MOST_REQUESTS 64
 
