@@ -33,11 +33,15 @@ int pts_probe_rights_to_file(int file, struct pts_err *err)
 		return pts_fail(err, -EPERM,
 				"only root may probe a file that is another user's, or that grants "
 				"privileges; run a copy of your own");
-	/* There the kernel probes the file below, which may have another owner. */
-	if (volume.f_type == OVERLAYFS_SUPER_MAGIC)
+	/*
+	 * On an overlay the kernel probes the file below, which may have another owner. FUSE names
+	 * any owner it likes, and can stall a read that the kernel makes while it holds up all
+	 * forks.
+	 */
+	if (volume.f_type == OVERLAYFS_SUPER_MAGIC || volume.f_type == FUSE_SUPER_MAGIC)
 		return pts_fail(err, -EPERM,
-				"only root may probe a file on an overlay; run a copy from another "
-				"file system");
+				"only root may probe a file on an overlay or on FUSE; run a copy "
+				"from another file system");
 	return 0;
 }
 
