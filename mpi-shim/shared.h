@@ -44,8 +44,9 @@ struct pts_shared_header {
 	uint64_t used;	      /* Publishes the blocks below this offset. */
 	uint64_t initialized; /* Publishes identity. */
 	uint64_t finalizing;
-	uint64_t exhausted; /* 1 once something went uncounted for lack of memory. */
-	uint64_t drains;    /* The agent's sign of life. */
+	uint64_t exhausted;	   /* 1 once something went uncounted for lack of memory. */
+	uint64_t drains;	   /* The agent's sign of life. */
+	uint64_t switches_address; /* Where a probe finds the count of MPI_Pcontrol's switches. */
 	struct pts_shared_identity identity;
 	struct pts_shared_costs costs; /* Published by initialized. */
 	struct pts_shared_tables tables;

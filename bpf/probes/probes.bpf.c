@@ -10,8 +10,8 @@
 #define MAX_DEPTH 128 /* Deeper calls are counted, but not timed. */
 
 struct call {
-	__u64 sp, start, frozen_ns;
-	__u32 id;
+	__u64 sp, start, clock;
+	__u32 id, switches;
 };
 
 struct calls {
@@ -85,7 +85,6 @@ static __always_inline void enter(struct calls *calls, struct pts_probe_slot *sl
 		__sync_fetch_and_add(&slot->buckets[0].calls, 1);
 		return;
 	}
-	call.frozen_ns = slot->frozen_ns;
 	call.start = bpf_ktime_get_ns();
 	calls->open[place] = call;
 	calls->depth++;
@@ -106,16 +105,25 @@ __noinline int pts_bits_of(__u64 value)
 	return bits;
 }
 
+/* A call that sees no change of the clock has run throughout, if only just before a freeze. */
+static __always_inline __u64 duration_of(const struct call *call, __u64 clock, __u64 end)
+{
+	if (clock == call->clock)
+		return end - call->start;
+	__s64 ns = pts_probe_clock_at(clock, end) - pts_probe_clock_at(call->clock, call->start);
+
+	return ns > 0 ? ns : 0;
+}
+
 static __always_inline void leave(struct calls *calls, struct pts_probe_slot *slot,
-				  const struct call *call)
+				  const struct call *call, __u32 switches)
 {
 	struct pts_probe_visit visit = { call->start, bpf_ktime_get_ns(), call->id, calls->tid,
 					 --calls->depth };
-	__u64 duration = visit.end - visit.start, frozen_ns = slot->frozen_ns - call->frozen_ns;
-
-	duration -= frozen_ns < duration ? frozen_ns : 0;
-
-	__u64 bucket = pts_bits_of(duration);
+	/* How long MPI_Pcontrol had recording off is not known here. */
+	bool is_timed = switches == call->switches;
+	__u64 duration = is_timed ? duration_of(call, slot->clock, visit.end) : 0;
+	__u64 bucket = is_timed ? pts_bits_of(duration) : 0;
 
 	barrier_var(bucket);
 	if (bucket >= PTS_PROBE_BUCKETS)
@@ -133,8 +141,19 @@ static __always_inline bool is_callers(const struct task_struct *task)
 	       (has_callers_ids(task->real_cred) && is_unprivileged(task->real_cred));
 }
 
+/* Odd while MPI_Pcontrol has recording off. */
+static __always_inline __u32 read_switches(const struct pts_probe_slot *slot)
+{
+	__u64 address = slot->switches_address;
+	__u32 count;
+
+	if (!address || access_to_current() != READABLE)
+		return 0;
+	return read_user(&count, sizeof(count), address) ? count : 0;
+}
+
 /* Global for the same reason. Returns 0. */
-__noinline int pts_pass(__u32 id, __u32 role, __u64 sp)
+__noinline int pts_pass(__u32 id, __u32 role, __u64 sp, __u32 switches)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct calls *calls =
@@ -143,22 +162,25 @@ __noinline int pts_pass(__u32 id, __u32 role, __u64 sp)
 
 	if (!slot)
 		return 0;
+	__u64 clock = slot->clock;
+	bool is_recorded = !(clock & PTS_PROBE_PAUSED) && !(switches % 2);
+
 	if (!calls) {
-		__sync_fetch_and_add(&slot->entries, role & PTS_PROBE_ENTERS && !slot->is_paused);
+		__sync_fetch_and_add(&slot->entries, role & PTS_PROBE_ENTERS && is_recorded);
 		return 0;
 	}
 	bool enters = role & PTS_PROBE_ENTERS && calls->goes_on != id;
 
 	calls->goes_on = role & PTS_PROBE_GOES_ON ? id : 0;
 	abandon_below(calls, sp + enters);
-	if (enters && !slot->is_paused)
-		enter(calls, slot, (struct call){ .sp = sp, .id = id },
+	if (enters && is_recorded)
+		enter(calls, slot, (struct call){ sp, .clock = clock, id, switches },
 		      !(role & PTS_PROBE_IS_UNTIMED));
 
 	const struct call *call = innermost(calls);
 
 	if (role & PTS_PROBE_LEAVES && call && call->sp == sp && call->id == id)
-		leave(calls, slot, call);
+		leave(calls, slot, call, switches);
 	return 0;
 }
 
@@ -185,7 +207,7 @@ static __always_inline int on_breakpoint(struct pt_regs *registers)
 	if (role & PTS_PROBE_IS_CONDITIONAL && !jumps(registers, role & PTS_PROBE_CONDITION))
 		role &= ~(PTS_PROBE_LEAVES | PTS_PROBE_GOES_ON);
 	identify_thread(task);
-	return pts_pass(id, role, stack_pointer_at(registers));
+	return pts_pass(id, role, stack_pointer_at(registers), read_switches(slot));
 }
 
 /* The kernel ties a program to one way of attaching it. */

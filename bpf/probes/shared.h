@@ -20,12 +20,32 @@ enum pts_probe_role {
 	PTS_PROBE_IS_TRIAL = 0x400,   /* In the loader itself, which alone may say so. */
 };
 
+/* What stops the clock that times calls. */
+enum pts_probe_hold {
+	PTS_PROBE_PAUSED = 1,
+	PTS_PROBE_FROZEN = 2,
+};
+#define PTS_PROBE_HOLD_BITS 2
+#define PTS_PROBE_HOLDS (PTS_PROBE_PAUSED | PTS_PROBE_FROZEN)
+
+/*
+ * The clock is one word, so that it changes at once. Its low bits are the holds. The rest is the
+ * time at which it stopped, or while it runs, how far it is behind the kernel's CLOCK_MONOTONIC.
+ */
+static inline __u64 pts_probe_clock_at(__u64 clock, __u64 now)
+{
+	__u64 rest = clock >> PTS_PROBE_HOLD_BITS;
+
+	return clock & PTS_PROBE_HOLDS ? rest : now - rest;
+}
+
 /* One function of one file in one process. Its place in the map is its id modulo the slots. */
 struct pts_probe_slot {
 	/* The agent writes these. Breakpoints with another id are ignored. */
 	__u32 id;
-	__u16 is_paused, logs_visits;
-	__u64 frozen_ns; /* So far; durations leave it out. */
+	__u32 logs_visits;
+	__u64 clock;
+	__u64 switches_address; /* Of the process's count of MPI_Pcontrol's switches, or 0. */
 	/* The program adds to these. */
 	__u64 emulated_hits, stepped_hits;
 	__u64 entries;

@@ -71,6 +71,7 @@ bool pts_process_map_memory(void)
 	}
 	madvise(header, size, MADV_DONTDUMP);
 	header->magic = PTS_SHARED_MAGIC;
+	header->switches_address = (uintptr_t)&pts_process.switch_count;
 	pts_process.memory = pts_descriptor_adopt(pts_move_fd(&fd));
 	pts_process.header = header;
 	pts_process.size = size;

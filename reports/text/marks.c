@@ -192,11 +192,10 @@ static int explain_gaps(const struct pts_scope *scope, struct pts_err *err)
 		pts_prose(scope->request, "Note: ", "Probed for only part of the run: %s.",
 			  pts_rows_text(gaps, 0));
 	if (pts_rows_number(gaps, 1) > 0)
-		pts_prose(
-			scope->request, "Note: ",
-			"Calls without a time, as no exit was seen: %s. An exception, a longjmp or "
-			"the probe's end can do that.",
-			pts_figure_count(pts_rows_number(gaps, 1)).text);
+		pts_prose(scope->request, "Note: ",
+			  "Calls without a time: %s. An exception, a longjmp, deep recursion, "
+			  "MPI_Pcontrol or the probe's end can do that.",
+			  pts_figure_count(pts_rows_number(gaps, 1)).text);
 	return 0;
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from harness import PTSAMPLE, Finished, Recording, build, mpirun, ptsample, run
 from live import Running, wait_until
 from ordinary_user import UID
 from test_agent import helpers_of
+from test_attach import Started, attached, detach
 
 pytestmark = pytest.mark.skipif(
     os.geteuid() != 0 or not Path("/sys/bus/event_source/devices/uprobe").exists()
@@ -165,6 +167,60 @@ def test_each_rank_may_bring_its_own_ptsample(tmp_path):
     job = Recording(tmp_path / "out", program, tmp_path, flags=[*AMPLE, *probing("step")],
                     program=[*mpirun(2, "mpich"), PTSAMPLE])
     assert calls(job) == [[0, 701, 0], [1, 704, 0]]
+
+
+@pytest.fixture(scope="module")
+def interludes(tmp_path_factory):
+    """Delayed, resumed, and then within one call paused, frozen, thawed and resumed."""
+    home = tmp_path_factory.mktemp("interludes")
+    program = build("probes/interludes.c", home, mpi="mpich")
+    flags = [*AMPLE, *probing("step", "spans_gates", "spans_pcontrol"), "--delay", "1000"]
+    with Running(home / "out", *mpirun(1, "mpich"), program, home, flags=flags) as job:
+        job.await_output("at first")
+        job.ctl("resume")
+        (home / "first").touch()
+        job.await_output("at second")
+        job.ctl("pause")
+        paused_at = time.monotonic()
+        (home / "second").touch()
+        job.await_output("at third")
+        job.ctl("freeze")
+        job.ctl("thaw")
+        job.paused_s = time.monotonic() - paused_at
+        job.ctl("resume")
+        (home / "third").touch()
+        return job.finish()
+
+
+def test_calls_are_left_out_in_a_delay_a_pause_and_by_pcontrol(interludes):
+    assert interludes.rows("SELECT calls, logged_calls, partial FROM probes"
+                           " WHERE function = 'step'") == [[2 + 16, 2 + 16, 0]]
+
+
+def test_a_calls_time_leaves_out_a_pause_and_a_freeze_within_it_once(interludes):
+    total = interludes.value("SELECT total_s FROM probes WHERE function = 'spans_gates'")
+    assert total <= printed(interludes, "outside") - interludes.paused_s
+    [rank] = json.loads(interludes.report("ranks", "--region", "spans_gates", "--format", "json"))
+    assert total == pytest.approx(rank["wall_s"], abs=0.01)
+
+
+def test_a_call_in_which_pcontrol_switched_has_no_time(interludes):
+    assert interludes.rows("SELECT calls, timed_calls, total_s FROM probes"
+                           " WHERE function = 'spans_pcontrol'") == [[1, 0, None]]
+
+
+def test_an_attached_job_is_probed_and_runs_on(tmp_path):
+    program = build("probes/phases.c", tmp_path, mpi="mpich")
+    with Started(tmp_path / "job", *mpirun(2, "mpich"), program, tmp_path) as job:
+        job.await_output("at second", 2)
+        with attached(tmp_path / "out", *AMPLE, job.pid) as attach:
+            assert "(2 ranks)" in attach.ctl("probe", "step").stdout
+            job.open("second")
+            job.await_output("at third", 2)
+            detach(attach)
+        job.open("third")
+        job.finish()
+    assert calls(attach) == [[0, 200, 1], [1, 201, 1]]
 
 
 def test_a_library_that_is_loaded_later_is_probed_and_marked_partial(tmp_path):

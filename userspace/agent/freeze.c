@@ -46,7 +46,7 @@ static void release(struct pts_recorder *recorder)
 	struct pts_freeze *freeze = &recorder->freeze;
 
 	hold_regions(recorder, false);
-	pts_probes_leave_out(recorder->probes, pts_clock_ns(CLOCK_MONOTONIC) - freeze->since);
+	pts_probes_hold(recorder->probes, PTS_PROBE_FROZEN, false, pts_clock_ns(CLOCK_MONOTONIC));
 	freeze->thawed_at = pts_hold_release(PTS_MOVE(freeze->hold));
 	postpone(recorder, freeze->thawed_at);
 	log_edge(recorder, freeze->thawed_at, false);
@@ -103,6 +103,7 @@ static int begin(struct pts_recorder *recorder, int64_t number, struct pts_err *
 		number, .postponed_until = now, .flush_after_ns = PTS_NS_PER_S
 	};
 	log_edge(recorder, now, true);
+	pts_probes_hold(recorder->probes, PTS_PROBE_FROZEN, true, now);
 	pts_task_events_catch_up(&recorder->tasks, now);
 
 	int rc = pts_freeze_choose(&recorder->processes, hold, err);

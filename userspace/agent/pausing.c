@@ -27,6 +27,7 @@ static void cut_here(struct pts_recorder *recorder, bool is_paused)
 		if (process->rank)
 			pts_rank_reader_cut_counts(process->rank, is_paused, now);
 	pts_pauses_set(&all->pauses, is_paused, now, recorder->log.writer, 0);
+	pts_probes_hold(recorder->probes, PTS_PROBE_PAUSED, is_paused, now);
 }
 
 /* The pause lies within the time in which ranks write no events and the sampler rests. */
@@ -70,6 +71,7 @@ void pts_pausing_start(struct pts_recorder *recorder, const struct pts_settings 
 	if (!settings->delay_ns)
 		return;
 	recorder->sampler.kind->pause(recorder->sampler.self, true);
+	pts_probes_hold(recorder->probes, PTS_PROBE_PAUSED, true, pts_clock_ns(CLOCK_MONOTONIC));
 	/* From before the job, whose processes may be older than this agent. */
 	pts_pauses_set(&recorder->processes.pauses, true,
 		       pts_clock_ns(CLOCK_MONOTONIC) -

@@ -42,6 +42,13 @@ static void list_addresses(struct pts_process *process, const struct pts_probe_p
 	}
 }
 
+static void heed_switches(struct pts_probe_tally *tally)
+{
+	if (tally->slot && tally->process->rank)
+		tally->slot->switches_address =
+			pts_rank_reader_switches_address(tally->process->rank);
+}
+
 static void place(struct pts_probing *probing, struct pts_placement *placement,
 		  const struct pts_mapping *mapping)
 {
@@ -68,6 +75,8 @@ static void place(struct pts_probing *probing, struct pts_placement *placement,
 	list_addresses(tally->process, tally->plan, mapping);
 	tally->slot = pts_probe_slot(&probing->loader, tally->id);
 	tally->slot->logs_visits = probing->settings->trace != PTS_TRACE_OFF;
+	tally->slot->clock = probing->clock;
+	heed_switches(tally);
 	tally->is_late = true;
 	pts_probe_tally_open(tally, mapping->object);
 	if (!probe->is_from_start)
@@ -94,6 +103,12 @@ void pts_probed_process_set(struct pts_probing *probing, struct pts_probed_proce
 		*placement = (struct pts_placement){ { probed->process, plan }, probe, probed };
 		place(probing, placement, mapping);
 	}
+}
+
+void pts_probed_process_heed_switches(struct pts_probed_process *probed)
+{
+	PTS_TABLE_EACH(struct pts_placement, placement, &probed->placements)
+		heed_switches(&placement->tally);
 }
 
 void pts_probed_process_begin(struct pts_probed_process *probed)

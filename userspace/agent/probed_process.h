@@ -19,6 +19,7 @@ struct pts_probing {
 	struct pts_probe_loader loader;
 	const struct pts_settings *settings;
 	struct pts_table by_id; /* Of struct pts_counting_placement. */
+	uint64_t clock;		/* For every slot; see pts_probe_clock_at(). */
 };
 
 struct pts_placement {
@@ -45,6 +46,8 @@ struct pts_probed_process {
 /* Sets the probe wherever the process has the function and lacks it. The outcome is in probe. */
 void pts_probed_process_set(struct pts_probing *probing, struct pts_probed_process *probed,
 			    struct pts_probe *probe);
+/* Once it is a rank: lets its probes see what MPI_Pcontrol does. */
+void pts_probed_process_heed_switches(struct pts_probed_process *probed);
 /* Its main() is yet to run, so the probes that it has now miss nothing. */
 void pts_probed_process_begin(struct pts_probed_process *probed);
 /* Removes the probe, or with NULL all of them. */

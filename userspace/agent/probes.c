@@ -29,6 +29,12 @@ static int start_loader(struct pts_recorder *recorder, struct pts_err *err)
 	}
 	probes->probing.settings = &recorder->costs.governor.settings;
 	probes->clock_offset = pts_time_namespace_offset();
+
+	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);
+	bool is_paused = pts_pauses_hold_now(&recorder->processes.pauses);
+
+	pts_probes_hold(probes, PTS_PROBE_PAUSED, is_paused, now);
+	pts_probes_hold(probes, PTS_PROBE_FROZEN, pts_is_frozen(&recorder->freeze), now);
 	recorder->probes = probes;
 	return 0;
 }
@@ -152,6 +158,8 @@ void pts_probes_greet(struct pts_recorder *recorder, pid_t pid, bool is_starting
 
 	if (probed && is_starting)
 		pts_probed_process_begin(probed);
+	else if (probed)
+		pts_probed_process_heed_switches(probed);
 }
 
 static void log_visits(struct pts_probes *probes)
@@ -238,11 +246,18 @@ void pts_probes_tick(struct pts_recorder *recorder, bool flushes)
 		tell_of_limits(&recorder->log, probe);
 }
 
-void pts_probes_leave_out(struct pts_probes *probes, int64_t frozen_ns)
+void pts_probes_hold(struct pts_probes *probes, enum pts_probe_hold hold, bool holds, int64_t at)
 {
-	if (probes)
-		PTS_TABLE_EACH(struct pts_counting_placement, entry, &probes->probing.by_id)
-			entry->placement->tally.slot->frozen_ns += frozen_ns;
+	if (!probes)
+		return;
+	struct pts_probing *probing = &probes->probing;
+	uint64_t now = at - probes->clock_offset;
+	uint64_t time = pts_probe_clock_at(probing->clock, now);
+	uint64_t bits = (probing->clock & PTS_PROBE_HOLDS & ~hold) | (holds ? hold : 0);
+
+	probing->clock = (bits ? time : now - time) << PTS_PROBE_HOLD_BITS | bits;
+	PTS_TABLE_EACH(struct pts_counting_placement, entry, &probing->by_id)
+		entry->placement->tally.slot->clock = probing->clock;
 }
 
 void pts_probes_conclude(struct pts_recorder *recorder)

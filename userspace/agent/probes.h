@@ -1,10 +1,10 @@
-/* Probes: the functions whose calls are counted and timed. Only for the main thread, between
- * rounds. */
+/* The functions whose calls are counted and timed. Only for the main thread, between rounds. */
 #ifndef PTS_AGENT_PROBES_H
 #define PTS_AGENT_PROBES_H
 
 #include "agent/settings.h"
 #include "agent/steering.h"
+#include "bpf/probes/shared.h"
 
 #define PTS_MAX_PROBES 64
 
@@ -19,8 +19,8 @@ void pts_probes_free(struct pts_probes *probes); /* Accepts NULL. */
 void pts_probes_greet(struct pts_recorder *recorder, pid_t pid, bool is_starting);
 /* At the start of each round: follows new processes and libraries, and logs what was seen. */
 void pts_probes_tick(struct pts_recorder *recorder, bool flushes);
-/* Just before a thaw: takes the frozen time out of the calls that are open. */
-void pts_probes_leave_out(struct pts_probes *probes, int64_t frozen_ns);
+/* Stops or starts the calls' clock, at a time of the log. A pause stops their counting too. */
+void pts_probes_hold(struct pts_probes *probes, enum pts_probe_hold hold, bool holds, int64_t at);
 /* Before the last round. */
 void pts_probes_conclude(struct pts_recorder *recorder);
 /* Whether there is any, so that no tick may pass without a round. */

@@ -69,6 +69,8 @@ void pts_rank_reader_cut_counts(struct pts_rank_reader *reader, bool is_paused, 
 void pts_rank_reader_drop_counts(struct pts_rank_reader *reader);
 /* How many switches of MPI_Pcontrol the log may have in all, beyond PTS_FIRST_SWITCHES. */
 void pts_rank_reader_allow_switches(struct pts_rank_reader *reader, uint64_t allowance);
+/* Where the rank counts those switches, in its own memory. */
+uint64_t pts_rank_reader_switches_address(const struct pts_rank_reader *reader);
 
 /* A site's return address less 1, even if the site is newer than the last drain; 0 if unknown. */
 uint64_t pts_rank_reader_site_pc(struct pts_rank_reader *reader, uint32_t site);

@@ -31,6 +31,11 @@ void pts_rank_reader_allow_switches(struct pts_rank_reader *reader, uint64_t all
 	reader->switches.allowance = allowance;
 }
 
+uint64_t pts_rank_reader_switches_address(const struct pts_rank_reader *reader)
+{
+	return PTS_LOAD(reader->header->switches_address);
+}
+
 static void log_switch(struct pts_rank_reader *reader, bool is_on, int64_t time)
 {
 	const struct pts_rank_context *context = &reader->context;
