@@ -122,9 +122,9 @@ struct pts_shared_switches {
 	uint64_t head;		 /* Publishes the stamps before it. */
 	uint64_t unlisted;	 /* Such spans that have ended, ever. */
 	uint64_t unlisted_since; /* Of the one that lasts, or 0. Both sides swap it atomically. */
-	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent's, as is the next. */
-	uint64_t allowance;			/* For head, beyond PTS_FIRST_SWITCHES. */
-	uint64_t stamps[PTS_SWITCH_RING];	/* The lowest bit is set for on. */
+	uint64_t stamps[PTS_SWITCH_RING]; /* The lowest bit is set for on. */
+	uint64_t tail;			  /* The agent's, as is the next. */
+	uint64_t allowance;		  /* For head, beyond PTS_FIRST_SWITCHES. */
 };
 
 /* Not an event: it describes comm, with its key in request, size in bytes, inter in bytes_in. */

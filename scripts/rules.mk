@@ -69,7 +69,8 @@ test lint:
 TIDY := clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=75000)
 tidy/%: TIDY_FLAGS = $(PTS_CFLAGS)
 tidy/bpf/%: TIDY_FLAGS = $(BPF_CFLAGS)
-tidy/tests/workloads/%: TIDY_FLAGS = $(WARNINGS) -D_GNU_SOURCE= -I. $(MPI_CFLAGS_$(firstword $(SHIM_ABIS)))
+tidy/tests/workloads/%: TIDY_FLAGS = $(WARNINGS) -D_GNU_SOURCE= -I. -Impi-shim/include \
+	$(MPI_CFLAGS_$(firstword $(SHIM_ABIS)))
 tidy/%: % | all
 	$(TIDY) $< -- $(TIDY_FLAGS)
 tidy/mpi-shim/abi/%: mpi-shim/abi/% | all

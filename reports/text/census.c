@@ -98,7 +98,8 @@ static void write_stack(const struct pts_census *census, const struct pts_found_
 	const struct pts_line *const *lines = census->lines.items + thread->first_line;
 	size_t first = 0, end = 0;
 
-	while (end < thread->line_count && (!end || strcmp(lines[end - 1]->function->name, "main")))
+	while (end < thread->line_count &&
+	       (!end || strcmp(lines[end - 1]->function->name, "main") != 0))
 		end++;
 	if (site || thread->row.state == 'S')
 		grain = BY_LINE;

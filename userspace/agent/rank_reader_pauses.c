@@ -71,8 +71,8 @@ void pts_rank_reader_drain_switches(struct pts_rank_reader *reader)
 		reader->switches.tail = head;
 	}
 	while (reader->switches.tail != head) {
-		uint64_t stamp =
-			PTS_LOAD(shared->stamps[reader->switches.tail++ % PTS_SWITCH_RING]);
+		size_t slot = reader->switches.tail++ % PTS_SWITCH_RING;
+		uint64_t stamp = PTS_LOAD(shared->stamps[slot]);
 
 		log_switch(reader, stamp % 2, pts_rank_reader_time(reader, stamp));
 	}

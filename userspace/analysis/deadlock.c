@@ -240,7 +240,7 @@ static size_t blocker_of(const struct judge *judge, const struct need *need)
 {
 	struct pts_stall_party *party = need->party;
 
-	if (!party)
+	if (!party || !party->count)
 		return need->peer;
 	const size_t *members = judge->verdict->awaited.items + party->first;
 

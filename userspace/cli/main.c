@@ -10,20 +10,13 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv, struct pts_err *err);
 } commands[] = {
-	{ "report", pts_command_report },
-	{ "query", pts_command_query },
-	{ "merge", pts_command_merge },
-	{ "doctor", pts_command_doctor },
-	{ "events", pts_command_events },
-	{ "calibrate", pts_command_calibrate },
-	{ "predict", pts_command_predict },
-	{ "scale", pts_command_scale },
-	{ "diff", pts_command_diff },
-	{ "export", pts_command_export },
-	{ "ctl", pts_command_ctl },
-	{ "top", pts_command_top },
-	{ "attach", pts_command_attach },
-	{ 0 },
+	{ "report", pts_command_report },   { "query", pts_command_query },
+	{ "merge", pts_command_merge },	    { "doctor", pts_command_doctor },
+	{ "events", pts_command_events },   { "calibrate", pts_command_calibrate },
+	{ "predict", pts_command_predict }, { "scale", pts_command_scale },
+	{ "diff", pts_command_diff },	    { "export", pts_command_export },
+	{ "ctl", pts_command_ctl },	    { "top", pts_command_top },
+	{ "attach", pts_command_attach },   { 0 },
 };
 
 static int run(int argc, char **argv, struct pts_err *err)

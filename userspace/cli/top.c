@@ -100,7 +100,7 @@ static int show(struct settings *settings, pts_top_screen *screen, struct pts_er
 		rc = pts_top_sort_by(&session->picture, &session->listing, settings->sort, err);
 	if (rc)
 		return rc;
-	if (settings->once)
+	if (!screen)
 		return pts_top_once(session, stdout, settings->format, err);
 	rc = screen(session, err);
 	if (!rc && session->watch.has_ended) {
@@ -134,7 +134,7 @@ int pts_top_run(int argc, char **argv, pts_top_screen *screen, struct pts_err *e
 		return pts_status_of_parsing(rc);
 	settings.once |= !isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO);
 	if (settings.once || screen)
-		return watch(&settings, screen, err);
+		return watch(&settings, settings.once ? NULL : screen, err);
 	hand_over(argv);
 	pts_err_set(err, "this ptsample was built without ncurses; use --once, or install it "
 			 "(scripts/deps ncurses) and run make again");

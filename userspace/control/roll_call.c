@@ -48,9 +48,10 @@ static int explain_refusal(const char *dir, int control, int code, struct pts_er
 static size_t listen_once(struct pts_roll_call *call, int control, int64_t number)
 {
 	/* As for orders, this keeps NFS from answering out of its cache. */
-	PTS_AUTO(fd) int fresh = openat(control, ".", O_RDONLY | O_CLOEXEC);
+	int fresh = openat(control, ".", O_RDONLY | O_CLOEXEC);
 	size_t silent = 0;
 
+	pts_drop_fd(&fresh);
 	PTS_EACH(reply, &call->replies) {
 		if (reply->state != PTS_REPLY_SILENT)
 			continue;

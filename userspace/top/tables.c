@@ -189,8 +189,9 @@ static void say_doing(const struct pts_top_rank *rank, const char *call, char *o
 		snprintf(out, size, "%.40s", call);
 }
 
-static void fill_rank(const struct pts_top_picture *picture, const struct pts_top_rank *rank,
-		      struct pts_top_row *out)
+__attribute__((nonnull)) static void fill_rank(const struct pts_top_picture *picture,
+					       const struct pts_top_rank *rank,
+					       struct pts_top_row *out)
 {
 	const struct pts_status_rank *row = rank->row;
 	const char *call = pts_status_string(rank->status, row->site.call), *doing = out->doing;

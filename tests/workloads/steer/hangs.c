@@ -276,8 +276,8 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-	int level = strcmp(argv[1], "threads") && strcmp(argv[1], "probe") ? MPI_THREAD_FUNNELED
-									   : MPI_THREAD_MULTIPLE;
+	int level = !strcmp(argv[1], "threads") || !strcmp(argv[1], "probe") ? MPI_THREAD_MULTIPLE
+									     : MPI_THREAD_FUNNELED;
 
 	folder = argv[2];
 	MPI_Init_thread(&argc, &argv, level, &level);

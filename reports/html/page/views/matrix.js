@@ -120,7 +120,7 @@ export const view = {
     "Drag across cells to zoom in on their ranks.",
   render(root, signal) {
     if (!run.is_mpi) return root.append(notice("This job made no MPI call."));
-    if (run.attached) return root.append(notice("Messages are n/a: ptsample attached to the job, and saw only stacks."));
+    if (run.attached) return root.append(notice("Messages are n/a: ptsample attached, and saw only stacks."));
     const scope = currentScope(), listed = ranksIn(state("ranks") ?? "");
     const matrix = gather(isBanded ? scope.bands : (listed.length ? listed : ranks).map(({ rank }) => rank));
     const touching = pairs.filter(({ src, dst }) => matrix.groupOf.has(src) || matrix.groupOf.has(dst));
