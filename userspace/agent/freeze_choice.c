@@ -7,19 +7,10 @@
 
 static bool launches(pid_t pid)
 {
-	/* As the kernel names them, in 15 bytes. */
-	static const char *const others[] = {
-		"orted", "prted", "prte",  "hydra_pmi_proxy", "pmi_proxy", "slurmstepd",
-		"aprun", "jsrun", "palsd", "flux-shell",      "ptsample",
-	};
 	struct pts_process_state state;
 
-	if (!pts_process_state_read(pid, &state))
-		return false;
-	for (size_t i = 0; i < PTS_COUNT(others); i++)
-		if (!strcmp(state.name, others[i]))
-			return true;
-	return pts_is_launcher(state.name);
+	return pts_process_state_read(pid, &state) &&
+	       (pts_starts_ranks(state.name) || !strcmp(state.name, "ptsample"));
 }
 
 static bool is_spared(pid_t pid)
@@ -74,8 +65,7 @@ static bool stands_for_a_rank(const struct pts_process *process, const struct pt
 	return pts_table_count(starters) ? was_launched(process->pid) : !process->parent;
 }
 
-/* Without ranks or launchers, all is the command's. Else the log's tree tells whose an orphan is.
- */
+/* Without ranks or launchers, all is the command's. Else our tree tells whose an orphan is. */
 static bool is_left_behind(const struct pts_process *process, const struct pts_hold *hold,
 			   const struct pts_table *starters)
 {

@@ -95,8 +95,7 @@ static bool only_launches(const struct pts_process *process)
 {
 	const char *name = pts_process_thread_name(process, process->pid);
 
-	return !process->rank && (pts_is_launcher(name) || !strcmp(name, "orted") ||
-				  !strcmp(name, "hydra_pmi_proxy"));
+	return !process->rank && pts_starts_ranks(name);
 }
 
 static uint64_t fingerprint(const struct pts_probes *probes, const struct pts_process *process)

@@ -19,6 +19,20 @@ static inline bool pts_is_launcher(const char *word)
 	return false;
 }
 
+/* A launcher, or one of its daemons. name is the kernel's for a process, of at most 15 bytes. */
+static inline bool pts_starts_ranks(const char *name)
+{
+	static const char *const others[] = {
+		"orted",      "prted", "prte",	"hydra_pmi_proxy", "pmi_proxy",
+		"slurmstepd", "aprun", "jsrun", "palsd",	   "flux-shell",
+	};
+
+	for (size_t i = 0; i < PTS_COUNT(others); i++)
+		if (!strcmp(name, others[i]))
+			return true;
+	return pts_is_launcher(name);
+}
+
 static inline bool pts_is_executable(const char *path)
 {
 	struct stat status;

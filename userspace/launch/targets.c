@@ -139,16 +139,6 @@ static int check_rights(pid_t pid, struct pts_err *err)
 			pid);
 }
 
-static bool starts_ranks(const char *name)
-{
-	static const char *const daemons[] = { "orted", "prted", "hydra_pmi_proxy", "slurmstepd" };
-
-	for (size_t i = 0; i < PTS_COUNT(daemons); i++)
-		if (!strcmp(name, daemons[i]))
-			return true;
-	return pts_is_launcher(name);
-}
-
 static int check_unrecorded(pid_t pid, struct pts_err *err)
 {
 	size_t size;
@@ -198,7 +188,7 @@ static int inspect(void *context, pid_t pid, struct pts_err *err)
 
 	pts_read_line(name, sizeof(name), "/proc/%d/comm", pid);
 
-	bool is_launcher = starts_ranks(name);
+	bool is_launcher = pts_starts_ranks(name);
 	bool is_rank = !is_launcher && pts_identity_of(pid, &identity) == PTS_IDENTITY_FOUND;
 
 	if (!*targets->program || (is_rank && !targets->has_rank))
