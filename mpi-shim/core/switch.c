@@ -21,8 +21,7 @@ static void list(struct pts_shared_switches *switches, uint64_t stamp)
 	PTS_PUBLISH(switches->head, switches->head + 1);
 }
 
-/* There is always room: a span is listed only with room for its end, or taken from an empty ring.
- */
+/* It fits: a span is listed only with room for its end, or taken from an empty ring. */
 static void end_span(struct pts_shared_switches *switches)
 {
 	uint64_t since = __atomic_exchange_n(&switches->unlisted_since, 0, __ATOMIC_ACQ_REL);

@@ -1,6 +1,7 @@
 """ctl freeze and thaw. tests/long/test_freeze_failures.py has further ways for one to end."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -41,6 +42,7 @@ def thawed(on_cluster):
         job.stopped = [is_stopped(pid) for pid in ranks]
         job.stopped_parents = [is_stopped(status(pid)["PPid"]) for pid in ranks]
         job.thaw = job.ctl("thaw").stdout
+        job.ctl("rate", "211")
         return job.conclude()
 
 
@@ -66,6 +68,11 @@ def test_output_and_counts_are_those_of_any_run(thawed):
     assert thawed.value("SELECT complete FROM run") == 1
     assert " frozen | exit 0" in " ".join(thawed.result.stderr.split())
     assert "freeze" not in thawed.notes()
+
+
+def test_a_change_is_told_in_job_time(thawed):
+    [due_s] = re.findall(r"rate 211 Hz at (\S+) s", thawed.notes())
+    assert float(due_s) < thawed.value("SELECT max(time_s) FROM changes") + FROZEN_S / 2
 
 
 @pytest.mark.statistical

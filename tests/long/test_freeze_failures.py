@@ -1,6 +1,7 @@
 """A freeze under each sampler, MPI and way of launching, and the ways in which one ends early."""
 
 import os
+import shlex
 import shutil
 import signal
 import time
@@ -111,7 +112,32 @@ def test_all_nodes_follow_a_rank_that_is_continued(job):
     job.ctl("freeze")
     os.kill(job.ranks[0], signal.SIGCONT)
     await_running(job.ranks[1])
-    assert "something else continued a frozen process" in job.conclude().notes()
+    notes = job.conclude().notes()
+    assert "something else continued a frozen process" in notes
+    assert notes.count("A freeze ended") == 1
+
+
+@pytest.mark.parametrize("is_thawed", [False, True])
+def test_a_node_that_joins_ends_only_a_freeze_that_holds(tmp_path, workloads, cluster, is_thawed):
+    def launch(node, folder):
+        folder.mkdir(exist_ok=True)
+        return shlex.join(map(str, [*mpirun_on([node] * 2), workloads(), folder]))
+
+    late = tmp_path / "late"
+    script = (f"{launch('node1', tmp_path)} & until [ -e {tmp_path}/join ]; do sleep 0.1; done; "
+              f"{launch('node2', late)}; wait")
+    with Standstill(tmp_path, ["sh", "-c", script], "sh", prefix=cluster.prefix) as job:
+        ranks = job.halfway()
+        job.ctl("freeze")
+        if is_thawed:
+            job.ctl("thaw")
+        (tmp_path / "join").touch()
+        job.await_output("halfway", 2)
+        assert "node1, node2" in job.ctl("flush").stdout
+        await_running(*ranks)
+        (late / "go").touch()
+        job.conclude()
+    assert ("another node joined the job" in job.notes()) != is_thawed
 
 
 def test_deleting_the_folder_thaws(job):

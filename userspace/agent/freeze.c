@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "agent/freeze_choice.h"
-#include "agent/marker_reader.h"
+#include "agent/markers.h"
 #include "agent/recorder.h"
 #include "control/pact.h"
 
@@ -34,18 +34,11 @@ static void postpone(struct pts_recorder *recorder, int64_t until)
 		pts_marker_reader_postpone(process->markers, ns);
 }
 
-/* Regions are timed in the process, where the merge cannot cut a freeze out of their totals. */
-static void hold_regions(struct pts_recorder *recorder, bool holds)
-{
-	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
-		pts_marker_reader_hold(process->markers, PTS_HOLD_FROZEN, holds);
-}
-
 static void release(struct pts_recorder *recorder)
 {
 	struct pts_freeze *freeze = &recorder->freeze;
 
-	hold_regions(recorder, false);
+	pts_markers_hold(recorder, PTS_HOLD_FROZEN, false);
 	pts_probes_hold(recorder->probes, PTS_PROBE_FROZEN, false, pts_clock_ns(CLOCK_MONOTONIC));
 	freeze->thawed_at = pts_hold_release(PTS_MOVE(freeze->hold));
 	postpone(recorder, freeze->thawed_at);
@@ -99,8 +92,12 @@ static int begin(struct pts_recorder *recorder, int64_t number, struct pts_err *
 	if (!hold)
 		return pts_fail_memory(err);
 	*freeze = (struct pts_freeze){
-		now,	freeze->thawed_at,	hold,
-		number, .postponed_until = now, .flush_after_ns = PTS_NS_PER_S
+		.since = now,
+		.thawed_at = freeze->thawed_at,
+		.hold = hold,
+		.number = number,
+		.postponed_until = now,
+		.flush_after_ns = PTS_NS_PER_S,
 	};
 	log_edge(recorder, now, true);
 	pts_probes_hold(recorder->probes, PTS_PROBE_FROZEN, true, now);
@@ -108,7 +105,8 @@ static int begin(struct pts_recorder *recorder, int64_t number, struct pts_err *
 
 	int rc = pts_freeze_choose(&recorder->processes, hold, err);
 
-	hold_regions(recorder, true);
+	/* Regions are timed in the process, where the merge cannot cut a freeze out. */
+	pts_markers_hold(recorder, PTS_HOLD_FROZEN, true);
 	rc = rc ?: pts_hold_watch(hold, PTS_FREEZE_PULSE_S, err);
 	rc = rc ?: close_intervals(recorder, err);
 	rc = rc ?: beat(recorder, err);
@@ -119,9 +117,12 @@ static int begin(struct pts_recorder *recorder, int64_t number, struct pts_err *
 }
 
 /* Our ranks run, so the others' must. */
-static void join_late(struct pts_recorder *recorder, int64_t number)
+static void end_missed_freeze(struct pts_recorder *recorder)
 {
-	if (pts_pact_holds(recorder->steering.control, number)) {
+	int64_t number = recorder->freeze.missed;
+
+	recorder->freeze.missed = 0;
+	if (number && pts_pact_holds(recorder->steering.control, number)) {
 		note_cause(recorder, "another node joined the job");
 		break_pact(recorder, number);
 	}
@@ -135,7 +136,9 @@ int pts_freeze_action(struct pts_recorder *recorder, const struct pts_order *ord
 	int64_t limit_ns;
 
 	if (order->is_old) {
-		join_late(recorder, order->number);
+		/* A renewal has no file of its own. */
+		if (pts_pact_holds(recorder->steering.control, order->number))
+			freeze->missed = order->number;
 		return 0;
 	}
 	int rc = pts_pact_parse_limit(order->argument, &limit_ns, said);
@@ -159,10 +162,11 @@ int pts_freeze_action(struct pts_recorder *recorder, const struct pts_order *ord
 int pts_thaw_action(struct pts_recorder *recorder, const struct pts_order *order, FILE *detail,
 		    struct pts_err *said)
 {
-	const struct pts_freeze *freeze = &recorder->freeze;
+	struct pts_freeze *freeze = &recorder->freeze;
 
 	(void)order;
 	(void)detail;
+	freeze->missed = 0;
 	if (pts_is_frozen(freeze))
 		thaw(recorder);
 	else if (freeze->cause.text[0])
@@ -181,6 +185,8 @@ static int check_pact(struct pts_recorder *recorder, int64_t now, struct pts_err
 	if (!freeze->is_confirmed)
 		freeze->is_confirmed = pts_pact_find_next(steering->control, freeze->number,
 							  steering->node, freeze->next);
+	if (!freeze->is_confirmed && pts_pact_was_broken(steering->control, freeze->number))
+		return pts_fail(err, -ECANCELED, "another node thawed");
 	if (!freeze->is_confirmed)
 		return now < freeze->confirm_by
 			       ? 0
@@ -236,6 +242,7 @@ void pts_freeze_tick(struct pts_recorder *recorder)
 {
 	struct pts_freeze *freeze = &recorder->freeze;
 
+	end_missed_freeze(recorder);
 	if (!pts_is_frozen(freeze))
 		return;
 	int64_t now = pts_clock_ns(CLOCK_MONOTONIC);

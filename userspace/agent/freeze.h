@@ -11,6 +11,7 @@ struct pts_freeze {
 	/* What follows is private. */
 	struct pts_hold *hold;
 	int64_t number; /* See control/pact.h. */
+	int64_t missed; /* One from before this agent, unless a thaw has followed it. */
 	int64_t confirm_by, expires_at, checked_at, postponed_until, flush_after_ns;
 	int64_t last_look;
 	bool is_confirmed;

@@ -2,20 +2,20 @@
 
 #include <sys/param.h>
 
+#include "agent/markers.h"
 #include "agent/recorder.h"
 #include "agent/tuning.h"
 #include "recording/reader.h"
 
-/* The first agent starts before the job does. A node without the job's folder never learns more. */
+/* A node without the job's folder never learns when the job started. */
 #define JOB_LOG_PATIENCE_NS (10 * PTS_NS_PER_S)
 
-static void order_processes(struct pts_processes *all, bool is_paused)
+static void order_processes(struct pts_recorder *recorder, bool is_paused)
 {
-	PTS_TABLE_EACH(struct pts_process, process, &all->by_number) {
+	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)
 		if (process->rank)
 			pts_rank_reader_order_pause(process->rank, is_paused);
-		pts_marker_reader_hold(process->markers, PTS_HOLD_PAUSED, is_paused);
-	}
+	pts_markers_hold(recorder, PTS_HOLD_PAUSED, is_paused);
 }
 
 static void cut_here(struct pts_recorder *recorder, bool is_paused)
@@ -38,11 +38,11 @@ static void set_paused(struct pts_recorder *recorder, bool is_paused)
 	pts_recorder_drain(recorder);
 	if (is_paused) {
 		sampler->kind->pause(sampler->self, true);
-		order_processes(&recorder->processes, true);
+		order_processes(recorder, true);
 		cut_here(recorder, true);
 	} else {
 		cut_here(recorder, false);
-		order_processes(&recorder->processes, false);
+		order_processes(recorder, false);
 		sampler->kind->pause(sampler->self, false);
 	}
 }
@@ -124,6 +124,9 @@ static int64_t follow_schedule(struct pts_recorder *recorder, int64_t now)
 void pts_pausing_tick(struct pts_recorder *recorder, int *timeout_ms)
 {
 	if (!recorder->pausing.resume_after_ns && !recorder->pausing.pause_after_ns)
+		return;
+	/* The first agent is there before the job, however long that takes to start. */
+	if (recorder->pausing.ask_until && !pts_table_count(&recorder->processes.by_number))
 		return;
 	int64_t due = follow_schedule(recorder, pts_clock_ns(CLOCK_REALTIME));
 	int64_t left_ms = MAX(due - pts_clock_ns(CLOCK_REALTIME), 0) / PTS_NS_PER_MS + 1;

@@ -43,8 +43,7 @@ static void log_switch(struct pts_rank_reader *reader, bool is_on, int64_t time)
 	pts_pauses_set(context->pauses, !is_on, time, context->writer, context->process);
 }
 
-/* A span that lasts may be the long one after a flurry. The samples up to the last drain are gone.
- */
+/* A lasting span may be the long one after a flurry. Its samples up to the last drain are gone. */
 static void take_unlisted_span(struct pts_rank_reader *reader, uint64_t since)
 {
 	if (!since || since == PTS_SWITCH_TAKEN ||
@@ -85,7 +84,6 @@ void pts_rank_reader_drain_switches(struct pts_rank_reader *reader)
 		pts_rank_reader_note_once(
 			reader, &reader->switches.told_unlisted,
 			"MPI_Pcontrol switched too often to log each time, so times cover only "
-			"some "
-			"of the spans with recording on, while calls and bytes cover all; switch "
-			"around longer phases.");
+			"some of the spans with recording on, while calls and bytes cover all; "
+			"switch around longer phases.");
 }

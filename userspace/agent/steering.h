@@ -1,5 +1,4 @@
-/* The agent's side of the control folder: it looks for orders, has them carried out, and answers.
- */
+/* The agent's side of the control folder: it takes orders, has them carried out, and answers. */
 #ifndef PTS_AGENT_STEERING_H
 #define PTS_AGENT_STEERING_H
 

@@ -8,6 +8,7 @@
 #include "control/folder.h"
 
 #define PACT_NAME "%" PRId64 ".frozen"
+#define BROKEN_NAME "%" PRId64 ".thawed"
 #define PULSE_NAME "%s.pulse"
 #define USUAL_LIMIT_S 3600
 #define LONGEST_LIMIT_S (7 * 86400)
@@ -81,12 +82,22 @@ bool pts_pact_holds(int control, int64_t freeze)
 	return in;
 }
 
+bool pts_pact_was_broken(int control, int64_t freeze)
+{
+	PTS_AUTO(fd) int fresh = reopen(control);
+	PTS_AUTO(file) FILE *in = pts_control_read(fresh, BROKEN_NAME, freeze);
+
+	return in;
+}
+
 void pts_pact_break(int control, int64_t freeze, const char *node)
 {
-	char name[NAME_MAX + 1];
+	char name[NAME_MAX + 1], broken[NAME_MAX + 1];
 
 	snprintf(name, sizeof(name), PACT_NAME, freeze);
-	unlinkat(control, name, 0);
+	snprintf(broken, sizeof(broken), BROKEN_NAME, freeze);
+	if (renameat(control, name, control, broken))
+		unlinkat(control, name, 0);
 	/* The confirmation may be yet to come. */
 	snprintf(name, sizeof(name), PULSE_NAME, node);
 	unlinkat(control, name, 0);

@@ -22,7 +22,9 @@ PTS_MUST_CHECK int pts_pact_confirm(int control, int64_t freeze, const struct pt
 /* False unless the freeze is confirmed with node in it. The last node's next is the first. */
 bool pts_pact_find_next(int control, int64_t freeze, const char *node, char next[NAME_MAX + 1]);
 bool pts_pact_holds(int control, int64_t freeze);
-/* Has all nodes thaw. It only removes files, so it works on a full disk. */
+/* For a node that has not seen the confirmation: whether that has come and gone. */
+bool pts_pact_was_broken(int control, int64_t freeze);
+/* Has all nodes thaw. It writes no file, so it works on a full disk. */
 void pts_pact_break(int control, int64_t freeze, const char *node);
 
 /* beat is above 0, and differs from the one before. */

@@ -25,8 +25,8 @@ static const struct {
 /* One node's. */
 struct history {
 	struct pts_node *node;
-	int64_t job_start;
-	int64_t time; /* What follows is summed up to it. */
+	const struct pts_model *model;
+	int64_t time; /* Job time. What follows is summed up to it. */
 	double recorded_ns, hz_ns;
 	int64_t delay_ns;
 	bool is_paused, has_paused, has_resumed, has_changed_rate, has_changed_trace;
@@ -39,13 +39,22 @@ static bool is_known(const struct pts_change_row *row)
 	return row->what >= 0 && row->what < PTS_CHANGE_LIMIT;
 }
 
-static void run_until(struct history *history, int64_t time)
+static void run_until(struct history *history, int64_t node_time)
 {
+	int64_t time = pts_node_time(history->node, node_time);
 	double ns = history->is_paused ? 0 : fmax((double)time - (double)history->time, 0);
 
 	history->recorded_ns += ns;
 	history->hz_ns += ns * history->node->last_rate_hz;
 	history->time = time;
+}
+
+/* Job time, by the instant that all nodes were given, and not by when one got round to it. */
+static int64_t due_ns(const struct pts_model *model, const struct pts_change_row *row)
+{
+	int64_t ns = pts_max(row->realtime, 0) - pts_max(model->start_realtime, 0);
+
+	return pts_excisions_apply(&model->frozen, pts_clamp(ns, 0, PTS_TIME_LIMIT));
 }
 
 static void tell(struct history *history, const struct pts_change_row *row)
@@ -59,7 +68,7 @@ static void tell(struct history *history, const struct pts_change_row *row)
 		snprintf(rate, sizeof(rate), " %d Hz", history->node->last_rate_hz);
 	snprintf(history->text + length, sizeof(history->text) - length, "%s%s%s at %.1f s",
 		 length ? ", " : "", names[row->what].phrase, rate,
-		 fmax((double)row->realtime - (double)history->job_start, 0) / PTS_NS_PER_S);
+		 pts_seconds(due_ns(history->model, row)));
 }
 
 static int on_change(void *context, const void *data, struct pts_err *err)
@@ -109,14 +118,14 @@ static int add_note(struct pts_model *model, const struct history *longest, stru
 	return 0;
 }
 
-int pts_model_read_changes(struct pts_model *model, int64_t job_start, struct pts_err *err)
+int pts_model_read_changes(struct pts_model *model, struct pts_err *err)
 {
 	struct history longest = { 0 };
 	int64_t delay_ns = 0;
 	bool has_resumed = false;
 
 	PTS_EACH(node, &model->nodes) {
-		struct history history = { node, job_start, node->first_tick };
+		struct history history = { node, model, pts_node_time(node, node->first_tick) };
 		int rc = read_history(&history, err);
 
 		if (rc)

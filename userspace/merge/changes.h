@@ -5,9 +5,8 @@
 #include "merge/database.h"
 #include "merge/model.h"
 
-/* Corrects the nodes' rates and the mode of tracing, and adds a note. job_start is a wall time. */
-PTS_MUST_CHECK int pts_model_read_changes(struct pts_model *model, int64_t job_start,
-					  struct pts_err *err);
+/* Corrects the nodes' rates and the mode of tracing, and adds a note. Freezes are cut out first. */
+PTS_MUST_CHECK int pts_model_read_changes(struct pts_model *model, struct pts_err *err);
 /* The node's rows of the table changes. */
 PTS_MUST_CHECK int pts_changes_write(struct pts_db *db, const struct pts_node *node,
 				     struct pts_err *err);

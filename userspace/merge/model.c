@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "base/lock.h"
+#include "merge/changes.h"
 #include "merge/clocks.h"
 #include "merge/frozen.h"
 #include "merge/model_masks.h"
@@ -66,6 +67,7 @@ int pts_model_reload(const char *dir, sqlite3 *saved, struct pts_model **out, st
 
 	rc = rc ?: pts_clocks_align(model, saved, err);
 	rc = rc ?: pts_frozen_cut_out(model, err);
+	rc = rc ?: pts_model_read_changes(model, err);
 	rc = rc ?: pts_model_find_ranks(model, err);
 	rc = rc ?: pts_model_number_ranks(model, err);
 	rc = rc ?: index_processes(model, err);

@@ -74,7 +74,7 @@ struct pts_model {
 	char *command; /* Quoted as for a shell. */
 	bool has_exit_status;
 	int exit_status;
-	int64_t elapsed_ns;
+	int64_t start_realtime, elapsed_ns;
 	struct pts_excisions frozen; /* What job time leaves out; see merge/frozen.h. */
 	PTS_ARRAY(struct pts_node) nodes;
 	PTS_ARRAY(struct pts_rank) ranks; /* Ascending. A rank whose log is missing is absent. */

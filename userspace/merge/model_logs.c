@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/parallel.h"
-#include "merge/changes.h"
 #include "merge/model_parts.h"
 #include "merge/visit.h"
 
@@ -365,6 +364,6 @@ int pts_model_read_logs(struct pts_model *model, const char *dir, struct pts_err
 		if (!model->command)
 			return pts_fail_memory(err);
 	}
-	rc = pts_model_read_changes(model, loader.job_start.realtime, err);
-	return rc ?: note_job(model, err) ?: note_losses(model, err);
+	model->start_realtime = loader.job_start.realtime;
+	return note_job(model, err) ?: note_losses(model, err);
 }
