@@ -10,11 +10,15 @@
 #define SHORT_RUN_S 10
 /* The samples' part of a budget that is spent as planned is at most this. */
 #define SAMPLERS_SHARE 0.6
+/* Storing an event costs the agent far less than this many times what writing it costs the shim. */
+#define AGENT_PER_SHIM 50
 
 #define MARKS_MOST                                                                                 \
 	" (SELECT total(calls) FROM regions r WHERE r.rank = costs.rank)"                          \
 	" + (SELECT total(count) FROM user_counters u WHERE u.rank = costs.rank)"                  \
 	" > (SELECT total(calls) FROM mpi_calls m WHERE m.rank = costs.rank)"
+/* A probed call costs about as much as a sample, and both count as the sampler's. */
+#define PROBES_MOST " (SELECT total(calls) FROM probes p WHERE p.rank = costs.rank) > samples"
 
 struct overhead {
 	int rank, thinning;
@@ -23,6 +27,7 @@ struct overhead {
 	double hooks_pct; /* Part of sampler_pct. */
 	bool hooks_shed;
 	bool marks_most; /* It calls ptsample.h more often than MPI. */
+	bool probes_most;
 };
 
 static struct pts_figure percent(double share)
@@ -41,8 +46,11 @@ static const char *cause_and_cure(const struct overhead *cost)
 		       "most; "
 		       "use --sampler timer, or accept it with a larger --budget";
 	if (cost->sampler_pct > fmax(SAMPLERS_SHARE * cost->budget_pct, cost->shim_pct))
-		return "samples cost most; use a lower --rate";
-	if (cost->traces_all)
+		return cost->probes_most
+			       ? "probed calls cost most; probe a function that is called "
+				 "less often, or accept it with a larger --budget"
+			       : "samples cost most; use a lower --rate";
+	if (cost->traces_all && AGENT_PER_SHIM * cost->shim_pct > cost->agent_pct)
 		return "--trace all heeds no budget; leave it out";
 	if (cost->shim_pct > fmax(cost->budget_pct / 2, cost->agent_pct) && cost->marks_most)
 		return "regions or user counters are so frequent that they cost most; take them "
@@ -89,7 +97,8 @@ int pts_overhead_show(const struct pts_scope *scope, struct pts_err *err)
 				    " 100 * agent_s / wall_s,"
 				    " (SELECT trace = 'all' OR 'trace all' IN"
 				    " (SELECT action FROM changes) FROM run),"
-				    " 100 * hooks_s / wall_s, hooks_shed," MARKS_MOST),
+				    " 100 * hooks_s / wall_s, hooks_shed," MARKS_MOST
+				    "," PROBES_MOST),
 		&row, err);
 
 	if (rc <= 0)
@@ -101,6 +110,7 @@ int pts_overhead_show(const struct pts_scope *scope, struct pts_err *err)
 		pts_rows_number(row, 6),     pts_rows_number(row, 7),
 		sqlite3_column_int(row, 8),  pts_rows_number(row, 9),
 		sqlite3_column_int(row, 10), sqlite3_column_int(row, 11),
+		sqlite3_column_int(row, 12),
 	};
 
 	show(scope, &cost);

@@ -68,6 +68,23 @@ def change(recording, sql, *values):
         tables.db.execute(sql, values)
 
 
+@pytest.mark.parametrize("shim_s, sampler_s, agent_s, probed_calls, cause", [
+    (0.001, 0.2, 0.01, 100, "samples cost most"),
+    (0.001, 0.2, 0.01, 20000, "probed calls cost most"),
+    (0.1, 0.01, 0.1, 0, "--trace all heeds no budget"),
+    (0.0001, 0.01, 0.2, 0, "the agent's work"),
+])
+def test_the_budget_line_blames_what_cost_most(ring, shim_s, sampler_s, agent_s, probed_calls,
+                                               cause):
+    with Tables(ring.folder, clear=False) as tables:
+        tables.db.execute("UPDATE run SET trace = 'all'")
+        tables.db.execute("DELETE FROM costs")
+        tables.add("costs", rank=0, shim_s=shim_s, sampler_s=sampler_s, agent_s=agent_s, hooks_s=0,
+                   overhead_pct=10 * (shim_s + sampler_s + agent_s), budget_pct=1, thinning=1)
+        tables.add("probes", rank=0, function="relax", calls=probed_calls)
+    assert f"Budget over 1%: {cause}" in " ".join(ring.report().split())
+
+
 def test_flat_counts_an_absent_function_as_zero(ring):
     flat = by_function(ring, "flat")
     assert spread(flat["relax"], "self") == [4, 2, 0, 6, 2]
