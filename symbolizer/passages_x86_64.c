@@ -233,7 +233,12 @@ static int add_entries(struct search *search, struct pts_err *err)
 	struct instruction entry;
 
 	PTS_EACH(body, &function->bodies) {
-		if (body->kind == PTS_BODY_COLD || body->kind == PTS_BODY_RESOLVER)
+		/* Even beside a plain body, as with glibc's memcpy: few calls go to that one. */
+		if (body->kind == PTS_BODY_RESOLVER)
+			return pts_fail(err, -ENOEXEC,
+					"calls of that name go to other code, picked for "
+					"the processor; take its name from the profile");
+		if (body->kind == PTS_BODY_COLD)
 			continue;
 		if (!find_entry(search->image, body->start, &entry) ||
 		    (body->size && entry.address - body->start >= body->size))
@@ -244,10 +249,10 @@ static int add_entries(struct search *search, struct pts_err *err)
 			return pts_fail_memory(err);
 		search->entries[body - function->bodies.items] = entry.address;
 	}
-	return search->out->list.count ? 0
-				       : pts_fail(err, -ENOEXEC,
-						  "calls of that name go to other code, picked for "
-						  "the processor; take its name from the profile");
+	if (!search->out->list.count)
+		return pts_fail(err, -ENOEXEC,
+				"only its rare paths have a symbol; probe its caller");
+	return 0;
 }
 
 int pts_passages_find(struct pts_image *image, const struct pts_function_code *function,
@@ -264,8 +269,8 @@ int pts_passages_find(struct pts_image *image, const struct pts_function_code *f
 		return pts_fail(err, -E2BIG, "it has over %zu copies; probe its caller", most);
 	out->is_timed = true;
 	PTS_EACH(body, &function->bodies)
-		if (out->is_timed && body->kind != PTS_BODY_RESOLVER)
-			out->is_timed = add_exits(&search, body) && out->list.count <= most;
+		out->is_timed =
+			out->is_timed && add_exits(&search, body) && out->list.count <= most;
 	if (out->is_timed)
 		return 0;
 	out->list.count = entry_count;

@@ -26,6 +26,7 @@ AMPLE = ["--budget", "100"]
 SHAPES = {
     "shapes::overloaded": (200, 200),
     "shapes::recursive": (200, 128),
+    "shapes::nests": (3, 3),
     "shapes::tail_caller": (100, 100),
     "shapes::tail_callee": (100, 100),
     "shapes::throws_if_odd": (100, 50),
@@ -51,7 +52,7 @@ def printed(job, name):
 
 
 def notes(job):
-    return " ".join(job.result.stderr.split())
+    return " ".join(text for [text] in job.rows("SELECT text FROM notes"))
 
 
 def listing(job, view):
@@ -74,7 +75,8 @@ def restless(home):
 
 @pytest.fixture(scope="module")
 def shapes(home):
-    flags = probing(*SHAPES, "starts_with_avx", "lasts", "shapes::recursiv")
+    flags = probing(*SHAPES, "starts_with_avx", "lasts", "shapes::recursiv",
+                    "shapes::lands(int)")
     return Recording(home / "shapes.out", build("probes/shapes.cc", home, "-pthread"),
                      flags=[*AMPLE, *flags])
 
@@ -117,7 +119,24 @@ def test_probes_fill_the_column_of_calls(shapes):
 def test_notes_tell_what_could_not_be_probed(shapes):
     assert "no function lasts (nearest: shapes::lasts)" in notes(shapes)
     assert "no function shapes::recursiv (nearest: shapes::recursive," in notes(shapes)
+    assert "no function shapes::lands(int) (nearest: shapes::lands)" in notes(shapes)
     assert "Calls of holds_data are counted but not timed" in notes(shapes)
+
+
+def test_a_window_over_the_whole_run_times_a_recursion_alike(shapes):
+    def time_s(*flags):
+        rows = json.loads(shapes.report("probes", "--limit", "0", "--format", "json", *flags))
+        return next(row["time_s"] for row in rows if row["function"] == "shapes::nests")
+
+    assert time_s("--from", "0") == pytest.approx(time_s(), rel=0.01)
+
+
+def test_a_name_that_is_refused_in_one_file_is_partial_in_the_others(tmp_path):
+    program = build("probes/namesake.c", tmp_path)
+    job = Recording(tmp_path / "out", program, flags=probing("strlen", "memcpy"))
+    assert job.rows("SELECT DISTINCT partial FROM probes") == [[1]]
+    for name in ("strlen", "memcpy"):
+        assert f"cannot probe {name} in libc.so.6: calls of that name go to other" in notes(job)
 
 
 def test_fortran_procedures_go_by_the_names_in_reports(home):
@@ -242,7 +261,7 @@ def test_a_restless_probe_is_backed_off_and_billed(restless, tmp_path):
     [[_, counted, partial]] = calls(job)
     assert 0 < counted <= printed(job, "calls") < 10**8 and partial
     assert re.search(r"The probe of tiny was backed off at [\d.]+ s, as \d+ calls a second",
-                     notes(job))
+                     " ".join(job.result.stderr.split()))
     assert job.value("SELECT sampler_s FROM costs") > 0.05
 
 

@@ -14,7 +14,7 @@ struct file {
 };
 
 struct likenesses {
-	struct pts_nearest qualified; /* The wanted name, in a namespace or class. */
+	struct pts_nearest qualified; /* The wanted name, in a scope or without its parameters. */
 	struct pts_nearest others;
 };
 
@@ -96,10 +96,12 @@ const struct pts_probe_plan *pts_probe_plan_for(struct pts_probe_plans *plans,
 static void compare(void *context, const char *name)
 {
 	struct likenesses *like = context;
-	const char *within = strstr(name, like->others.wanted);
-	size_t length = strlen(like->others.wanted);
+	const char *wanted = like->others.wanted, *within = strstr(name, wanted);
+	size_t length = strlen(wanted);
+	bool is_in_scope =
+		within && (within == name || within[-1] == ':') && strchr("<", within[length]);
 
-	if (within && (within == name || within[-1] == ':') && strchr("<", within[length]))
+	if (is_in_scope || (!strncmp(wanted, name, strlen(name)) && wanted[strlen(name)] == '('))
 		pts_nearest_offer(&like->qualified, name);
 	else if (!like->qualified.count && strlen(name) <= 2 * length + 8)
 		pts_nearest_offer(&like->others, name);

@@ -83,6 +83,22 @@ static void place(struct pts_probing *probing, struct pts_placement *placement,
 		pts_probe_tally_log_gap(tally);
 }
 
+/* A file that has the function but no breakpoints makes the counts of the other files partial. */
+static void own_up_to_gaps(struct pts_probed_process *probed, const struct pts_probe *probe)
+{
+	struct pts_probe_tally *counting = NULL;
+	bool has_gap = false;
+
+	PTS_TABLE_EACH(struct pts_placement, placement, &probed->placements) {
+		if (placement->probe == probe && placement->tally.slot)
+			counting = &placement->tally;
+		else if (placement->probe == probe)
+			has_gap = true;
+	}
+	if (counting && has_gap)
+		pts_probe_tally_log_gap(counting);
+}
+
 void pts_probed_process_set(struct pts_probing *probing, struct pts_probed_process *probed,
 			    struct pts_probe *probe)
 {
@@ -102,6 +118,7 @@ void pts_probed_process_set(struct pts_probing *probing, struct pts_probed_proce
 			continue;
 		*placement = (struct pts_placement){ { probed->process, plan }, probe, probed };
 		place(probing, placement, mapping);
+		own_up_to_gaps(probed, probe);
 	}
 }
 

@@ -153,7 +153,7 @@ static int on_value(void *context, const void *data, struct pts_err *err)
 	return 0;
 }
 
-/* A stay within another of the same name adds only what that one has not. */
+/* A region within itself adds only what the outer stay has not. A probe counts each level. */
 static int add_time(struct reduction *reduction, struct tally *tally, const struct pts_stay *stay,
 		    struct pts_err *err)
 {
@@ -162,8 +162,10 @@ static int add_time(struct reduction *reduction, struct tally *tally, const stru
 		pts_mask_squeeze(reduction->totals->rank->mask,
 				 pts_span_within(stay->span, reduction->totals->reduction->window));
 
-	if (wanted.from == wanted.to)
+	if (tally->mark->kind == PTS_MARK_PROBE || wanted.from == wanted.to) {
+		tally->logged.sum_ns += (double)(wanted.to - wanted.from);
 		return 0;
+	}
 	struct pts_coverage *coverage = pts_table_obtain(&reduction->coverages, &thread,
 							 sizeof(thread), sizeof(*coverage), NULL);
 
@@ -191,8 +193,12 @@ static int add_duration(struct reduction *reduction, struct tally *tally,
 			*first = start;
 		start = *first;
 	}
-	if (!(stay->flags & PTS_VISIT_GOES_ON) && has_instant(reduction, start))
-		tally->logged.buckets[64 - __builtin_clzll(pts_max(stay->span.to - start, 1))]++;
+	if (stay->flags & PTS_VISIT_GOES_ON || !has_instant(reduction, start))
+		return 0;
+	int64_t ns = pts_mask_ns(reduction->totals->rank->recorded,
+				 (struct pts_span){ start, stay->span.to });
+
+	tally->logged.buckets[64 - __builtin_clzll(pts_max(ns, 1))]++;
 	return 0;
 }
 

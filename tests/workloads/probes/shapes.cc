@@ -119,6 +119,15 @@ APART double lasts(double seconds)
 	return end - start;
 }
 
+APART void nests(int depth)
+{
+	for (double start = now(); now() < start + 0.001;)
+		sink = 0;
+	if (depth > 1)
+		nests(depth - 1);
+	sink = depth;
+}
+
 static void run_threads()
 {
 	std::vector<std::thread> threads(4);
@@ -145,6 +154,7 @@ int main()
 		sum += __builtin_cpu_supports("avx") ? starts_with_avx() : 7;
 	}
 	recursive(200);
+	nests(3);
 	run_threads();
 
 	double start = now();
