@@ -101,7 +101,8 @@ static int describe_samples(const struct pts_scope *scope, bool with_stacks, str
 	PTS_AUTO(rows) sqlite3_stmt *row = NULL;
 	int rc = pts_scope_first(scope,
 				 "SELECT total(samples), total(samples - complete_stacks),"
-				 " count(samples), (SELECT complete FROM run)"
+				 " count(samples), (SELECT complete FROM run),"
+				 " total(paused_s) > 99 * total(wall_s)"
 				 " FROM ranks WHERE chosen(rank)",
 				 &row, err);
 
@@ -111,6 +112,8 @@ static int describe_samples(const struct pts_scope *scope, bool with_stacks, str
 
 	if (!pts_rows_number(row, 2))
 		pts_prose(scope->request, "", "No samples: no sampler ran.");
+	else if (!samples && pts_rows_number(row, 4))
+		pts_prose(scope->request, "", "No samples: recording was paused.");
 	else if (!samples && !pts_rows_number(row, 3))
 		pts_prose(scope->request, "",
 			  "No samples: the recording is incomplete, or too little time was spent "

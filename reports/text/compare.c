@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/figure.h"
 #include "reports/prose.h"
 
 #define USUAL_ROWS 10
@@ -49,6 +50,10 @@ void pts_compare_caveats(const struct pts_request *request, const struct pts_dig
 				request, "Note: ",
 				"%s is incomplete, so its times may cover only a part of the run.",
 				run->name);
+		if (run->paused_s > 0)
+			pts_prose(request, "Note: ",
+				  "%s was paused for %s, which its times and counts leave out.",
+				  run->name, pts_figure_duration(run->paused_s).text);
 		if (isnan(run->sample_s))
 			pts_prose(request,
 				  "Note: ", "%s has no samples, and so no times by function.",

@@ -64,6 +64,10 @@ def test_the_paused_stage_has_no_samples(steered):
     assert steered.value("SELECT count(*) FROM functions WHERE function = 'stage_2'") == 0
 
 
+def test_a_comparison_tells_of_the_pause(steered):
+    assert "was paused for" in " ".join(steered.read("diff", steered.folder).split())
+
+
 def test_the_recording_tells_what_was_changed(steered):
     changes = steered.rows("SELECT DISTINCT action, rate_hz FROM changes")
     assert sorted(" ".join(str(word) for word in row if word) for row in changes) == sorted(
@@ -121,7 +125,10 @@ def programs(tmp_path_factory):
 def test_a_delay_longer_than_the_job_gets_a_note(tmp_path, programs):
     job = Recording(tmp_path / "out", *mpirun(1, "mpich"), programs("mpich"), 1,
                     flags=["--delay", "1000"])
-    assert "use a shorter --delay" in " ".join(job.result.stderr.split())
+    summary = " ".join(job.result.stderr.split())
+    assert summary.count("shorter --delay") == 1 and "No samples: recording was paused" in summary
+    for words in (["predict"], ["diff", job.folder]):
+        assert "was paused throughout" in ptsample(*words, job.folder).stderr
     for table in ("samples", "messages", "pairs", "mpi_calls"):
         assert job.value(f"SELECT count(*) FROM {table}") == 0
 

@@ -192,6 +192,23 @@ def test_a_shell_with_job_control_does_not_see_the_freeze(tmp_path):
         assert job.finish().result.stdout == "ready\n0\n0\n"
 
 
+def test_a_freeze_does_not_use_up_the_duration(tmp_path):
+    def changes():
+        return dict(job.rows("SELECT action, time_s FROM changes"))
+
+    duration_s = 6
+    script = f"echo ready; until [ -e {tmp_path}/go ]; do sleep 0.1; done"
+    with Running(tmp_path / "out", "sh", "-c", script, flags=["--duration", duration_s]) as job:
+        job.await_output("ready")
+        job.ctl("freeze")
+        time.sleep(duration_s)
+        job.ctl("thaw")
+        wait_until(changes, "the duration was over")
+        (tmp_path / "go").touch()
+        job.finish()
+    assert changes()["duration over"] > duration_s - 0.1
+
+
 def test_a_frozen_job_can_be_looked_at(job):
     job.ctl("freeze")
     assert "frozen" in job.read("top", "--once")

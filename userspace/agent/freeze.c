@@ -22,12 +22,13 @@ static int close_intervals(struct pts_recorder *recorder, struct pts_err *err)
 	return pts_recorder_flush(recorder, false, err);
 }
 
-/* A frozen job does not age: it earns no budget, and its record does not thin out. */
+/* A frozen job does not age: it earns no budget, its record does not thin, and --delay waits. */
 static void postpone(struct pts_recorder *recorder, int64_t until)
 {
 	int64_t ns = until - recorder->freeze.postponed_until;
 
 	recorder->freeze.postponed_until = until;
+	recorder->pausing.frozen_ns += ns;
 	pts_costs_postpone(&recorder->costs, &recorder->processes, ns);
 	pts_stats_postpone(recorder->stats, ns);
 	PTS_TABLE_EACH(struct pts_process, process, &recorder->processes.by_number)

@@ -110,7 +110,7 @@ static int64_t follow_schedule(struct pts_recorder *recorder, int64_t now)
 
 		if (now < pausing->ask_until)
 			read_job_start(pausing);
-		int64_t due = pausing->job_start + *after_ns;
+		int64_t due = pausing->job_start + pausing->frozen_ns + *after_ns;
 
 		if (due > now)
 			return due;
@@ -124,6 +124,8 @@ static int64_t follow_schedule(struct pts_recorder *recorder, int64_t now)
 void pts_pausing_tick(struct pts_recorder *recorder, int *timeout_ms)
 {
 	if (!recorder->pausing.resume_after_ns && !recorder->pausing.pause_after_ns)
+		return;
+	if (pts_is_frozen(&recorder->freeze))
 		return;
 	/* The first agent is there before the job, however long that takes to start. */
 	if (recorder->pausing.ask_until && !pts_table_count(&recorder->processes.by_number))
@@ -140,7 +142,8 @@ static int obey(struct pts_recorder *recorder, const struct pts_order *order, bo
 {
 	struct pts_pausing *pausing = &recorder->pausing;
 
-	follow_schedule(recorder, MIN(order->at, pts_clock_ns(CLOCK_REALTIME)));
+	if (!pts_is_frozen(&recorder->freeze))
+		follow_schedule(recorder, MIN(order->at, pts_clock_ns(CLOCK_REALTIME)));
 
 	bool was_delayed = pausing->resume_after_ns;
 

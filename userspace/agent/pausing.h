@@ -10,6 +10,7 @@ struct pts_pausing {
 	int64_t job_start; /* On CLOCK_REALTIME. */
 	int64_t ask_until; /* While it is only a guess, the job log is tried until then. */
 	int64_t resume_after_ns, pause_after_ns; /* Since then; 0 if that is not to come. */
+	int64_t frozen_ns;			 /* It does not count toward them. */
 };
 
 /* Before any process is followed. */

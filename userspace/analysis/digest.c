@@ -12,7 +12,7 @@ static const char run_sql[] =
 	" (SELECT complete FROM run), (SELECT command FROM run),"
 	" (SELECT group_concat(DISTINCT sampler) FROM nodes),"
 	" (SELECT coalesce((SELECT sum(cpu_s) / sum(samples) FROM threads), 1.0 / rate_hz)"
-	"  FROM run WHERE sampler != 'none') FROM ranks";
+	"  FROM run WHERE sampler != 'none'), avg(paused_s) FROM ranks";
 
 /*
  * Samples come by chance, so that n of them, each for w seconds, have a variance of n w w.
@@ -70,8 +70,11 @@ static int read_run(sqlite3 *profile, struct pts_digest *digest, struct pts_err 
 	digest->command = copy(row, PTS_PARTS + 2);
 	digest->sampler = copy(row, PTS_PARTS + 3);
 	digest->sample_s = number(row, PTS_PARTS + 4);
+	digest->paused_s = number(row, PTS_PARTS + 5);
 	if (!digest->command || !digest->sampler)
 		return pts_fail_memory(err);
+	if (!(digest->parts[PTS_PART_WALL] > 0) && digest->paused_s > 0)
+		return pts_fail(err, -ENODATA, "it was paused throughout; give another recording");
 	if (!(digest->parts[PTS_PART_WALL] > 0))
 		return pts_fail(err, -ENODATA,
 				"no rank ran in it; give a recording of a job that did");

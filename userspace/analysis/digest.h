@@ -40,6 +40,7 @@ struct pts_digest {
 	bool is_complete;
 	double parts[PTS_PARTS]; /* NAN if not measured. */
 	double sample_s;	 /* What a sample stands for. NAN without a sampler. */
+	double paused_s;	 /* Of the mean rank. */
 	/* In the order of pts_item_order(); the sites of a group as they are in the source. */
 	PTS_ARRAY(struct pts_item) items;
 };

@@ -2,6 +2,7 @@
 
 #include "analysis/prediction_plan.h"
 #include "base/quantity.h"
+#include "merge/mask.h"
 
 /* A what-if that gains less of the run is not worth its line. */
 #define LEAST_GAIN 0.01
@@ -19,8 +20,15 @@ static int check_recording(const struct pts_model *model, struct pts_err *err)
 {
 	bool has_mpi = false;
 
-	PTS_EACH(rank, &model->ranks)
+	PTS_EACH(rank, &model->ranks) {
 		has_mpi |= rank->is_mpi;
+		if (rank->is_mpi && !pts_rank_wall_ns(rank, PTS_ALL_TIME) &&
+		    pts_rank_paused_ns(rank, PTS_ALL_TIME))
+			return pts_fail(err, -ENODATA,
+					"rank %d was paused throughout, so there is nothing to "
+					"replay; record all ranks at the same time",
+					rank->rank);
+	}
 	if (!has_mpi)
 		return pts_fail(err, -ENODATA,
 				"no MPI call was recorded, so there is nothing to replay; record "

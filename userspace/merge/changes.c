@@ -140,6 +140,7 @@ int pts_model_read_changes(struct pts_model *model, struct pts_err *err)
 		model->trace_off = model->trace_all = false;
 	if (has_resumed || !delay_ns || longest.has_paused)
 		return add_note(model, &longest, err);
+	model->is_all_delay = true;
 	if (!model->has_exit_status)
 		return pts_model_note(model, err,
 				      "Nothing is recorded until --delay %g has passed.",

@@ -81,6 +81,7 @@ struct pts_model {
 	struct pts_log *job_log;
 	bool trace_off, trace_all; /* For all of the run. */
 	bool trace_changed;
+	bool is_all_delay;	/* --delay was never over, and a note says so. */
 	bool is_attached;	/* No shim ran: trace_off is set, and nothing was counted. */
 	int job_ranks;		/* With those that left no record. 0 if that is not known. */
 	bool clocks_aligned;	/* There are several, and their maps are final. */

@@ -180,5 +180,6 @@ int pts_model_read_pauses(struct pts_model *model, struct pts_err *err)
 	}
 	if (rc || !model->masks.count)
 		return rc;
-	return pts_model_mask_nodes(model, err) ?: note_pauses(model, err);
+	rc = pts_model_mask_nodes(model, err);
+	return rc || model->is_all_delay ? rc : note_pauses(model, err);
 }

@@ -135,6 +135,7 @@ export function wholeRunNotice(scope, blocks, subject, ...more) {
 export function noSamples(scope) {
   if (scope.ranks.every((rank) => rank.samples === null)) return notice("No samples: no sampler ran.");
   if (!scope.isWholeTime) return notice("No sample fell in this stretch of time. Choose a longer one.");
+  if (scope.ranks.every((rank) => rank.paused_s > 99 * rank.wall_s)) return notice("No samples: recording was paused.");
   return notice(run.complete
     ? "No samples: too little time was spent on the CPU. Profile a longer run, or raise --rate."
     : "No samples: the recording is incomplete, or too little time was spent on the CPU.");
