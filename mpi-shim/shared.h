@@ -39,6 +39,7 @@ struct pts_shared_costs {
 };
 
 /* Stamps are on the clock that the agent's welcome chose; 0 is "not yet". */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines. */
 struct pts_shared_header {
 	_Alignas(PTS_CACHE_LINE) uint64_t magic;
 	uint64_t used;	      /* Publishes the blocks below this offset. */

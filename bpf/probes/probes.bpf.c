@@ -50,12 +50,18 @@ static __always_inline struct pts_probe_slot *slot_of(__u32 id)
 	return slot && slot->id == id ? slot : NULL;
 }
 
+/* The compiler may add before it compares, so Linux 6.1 needs the remainder as a bound. */
+static __always_inline struct call *call_at(struct calls *calls, __u32 place)
+{
+	if (place >= MAX_DEPTH)
+		return NULL;
+	barrier_var(place);
+	return &calls->open[place % MAX_DEPTH];
+}
+
 static __always_inline struct call *innermost(struct calls *calls)
 {
-	__u64 place = (__u64)calls->depth - 1;
-
-	barrier_var(place); /* Else the bound is checked on a copy, which the verifier misses. */
-	return place < MAX_DEPTH ? &calls->open[place] : NULL;
+	return call_at(calls, calls->depth - 1);
 }
 
 /* An exception or a longjmp has left those below sp, at a time that nobody saw. */
@@ -77,16 +83,15 @@ static __noinline void abandon_below(struct calls *calls, __u64 sp)
 static __always_inline void enter(struct calls *calls, struct pts_probe_slot *slot,
 				  struct call call, bool is_timed)
 {
-	__u64 place = calls->depth;
+	struct call *place = call_at(calls, calls->depth);
 
 	__sync_fetch_and_add(&slot->entries, 1);
-	barrier_var(place);
-	if (!is_timed || place >= MAX_DEPTH) {
+	if (!is_timed || !place) {
 		__sync_fetch_and_add(&slot->buckets[0].calls, 1);
 		return;
 	}
 	call.start = bpf_ktime_get_ns();
-	calls->open[place] = call;
+	*place = call;
 	calls->depth++;
 }
 

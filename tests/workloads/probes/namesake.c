@@ -3,7 +3,7 @@ static volatile int sink;
 
 static void namesake(void) __asm__("strlen");
 
-__attribute__((noipa)) static void namesake(void)
+__attribute__((noinline)) static void namesake(void)
 {
 	sink = 1;
 }
