@@ -9,7 +9,7 @@
 
 #include "mpi-shim/shared_tables.h"
 
-#define PTS_SHARED_MAGIC UINT64_C(0x336d696873737470) /* "ptsshim3": changes with the layout. */
+#define PTS_SHARED_MAGIC UINT64_C(0x346d696873737470) /* "ptsshim4": changes with the layout. */
 #define PTS_CACHE_LINE 64
 #define PTS_SIZE_BUCKETS 64
 #define PTS_PEERS_PER_BLOCK 64
@@ -157,6 +157,7 @@ struct pts_shared_thread {
 	uint64_t requests;   /* Started, ever. */
 	uint64_t stalled_ns; /* Spent waiting for room in the ring. */
 	struct pts_shared_awaited awaited;
+	uint64_t unrecorded_calls; /* Begun, ever, while MPI_Pcontrol had recording off. */
 	_Alignas(PTS_CACHE_LINE) uint64_t tail; /* The agent has copied the events before it. */
 	_Alignas(PTS_CACHE_LINE) struct pts_shared_event ring[];
 };

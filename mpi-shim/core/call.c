@@ -84,6 +84,7 @@ bool pts_call_classify(struct pts_call *call, struct pts_caller caller, uint32_t
 	uint64_t switch_count = PTS_LOAD(pts_process.switch_count);
 
 	if (tally && switch_count % 2) {
+		PTS_ADD(thread->shared->unrecorded_calls, 1);
 		if (kind != PTS_CALL_LOCAL)
 			pts_window_suspend(thread, switch_count);
 		tally = tally->stand_in ?: pts_tally_stand_in(tally);

@@ -7,7 +7,7 @@ import pytest
 from cluster import mpirun_on
 from hanging import DEADLOCKS, line_of, program_for, stacks_once, started, waited
 from harness import mpirun
-from live import Running
+from live import Running, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,8 @@ def test_a_deadlock_across_nodes_is_named_live_and_after_the_kill(cluster, progr
     with started(tmp_path, mpirun_on(["node1", "node2"]), program, "cycle",
                  prefix=cluster.prefix) as job:
         assert names_both_lines(stacks_once(job, "Deadlock").partition("Deadlock")[2])
-        [(live_s, evidence)] = job.rows(DEADLOCKS)
+        # A report counts only up to the earlier of the nodes' last words, so it may lag.
+        [(live_s, evidence)] = wait_until(lambda: job.rows(DEADLOCKS), "the report had it")
         assert live_s >= 2 and names_both_lines(evidence)
         job.process.terminate()
         job.finish(status=None)

@@ -77,19 +77,24 @@ def old_job(machine):
         yield job
 
 
-def await_old_log(job):
+def has_old_log(job):
+    """It may be written at any moment after."""
     (log,), (status,) = job.folder.glob("node-*.ptlog"), job.folder.glob("control/*.status")
-    wait_until(lambda: status.stat().st_mtime - log.stat().st_mtime > 1.6, "the log was old")
+    return status.stat().st_mtime - log.stat().st_mtime > 1.6
 
 
 def test_another_user_may_watch_but_gets_the_logs_as_they_are(machine, old_job):
     if os.geteuid() != 0:
         pytest.skip("needs a second user")
-    await_old_log(old_job)
     watched = machine.run(machine.user(), "top", old_job.folder)
     assert "3 ranks on 1 node" in watched.stdout, watched.stderr
-    asked = machine.run(machine.user(), "query", old_job.folder, "SELECT 1")
-    assert "s old, as you cannot write to its control folder" in asked.stderr
+
+    def is_told_the_age():
+        asked = machine.run(machine.user(), "query", old_job.folder, "SELECT 1")
+        assert asked.returncode == 0, asked.stderr
+        return "s old, as you cannot write to its control folder" in asked.stderr
+
+    wait_until(lambda: has_old_log(old_job) and is_told_the_age(), "an old log was noted")
 
     (status,) = old_job.folder.glob("control/*.status")
     status.chmod(0o600)
@@ -98,8 +103,7 @@ def test_another_user_may_watch_but_gets_the_logs_as_they_are(machine, old_job):
 
 
 def test_readers_bring_an_old_log_up_to_date(old_job):
-    await_old_log(old_job)
-    age_s = seen(old_job, bool)["job_s"]
+    age_s = seen(old_job, lambda _: has_old_log(old_job))["job_s"]
     result = ptsample("query", old_job.folder, "SELECT elapsed_s FROM run", "--format", "json")
     assert result.stderr == "Note: The job is still running; these are its figures so far.\n"
     assert json.loads(result.stdout)[0]["elapsed_s"] > age_s - .5

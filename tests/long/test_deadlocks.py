@@ -112,3 +112,34 @@ def test_frozen_time_is_not_hung_time(programs, tmp_path):
         job.ctl("thaw")
     assert len({re.search("Deadlock, for .*", answer)[0] for answer in answers}) == 1
     assert line_of("FIRST") in answers[0].partition("Rank 1")[0]
+
+
+def test_time_stopped_by_a_signal_is_not_hung_time(programs, tmp_path):
+    """Or two ranks that Ctrl-Z has caught in their small sends would be a deadlock."""
+    with started(tmp_path, mpirun(2), programs["openmpi"], "cycle") as job:
+        stacks_once(job, "Deadlock")
+        pids = [int(pid) for pid in re.findall(r"ready (\d+)", job.output())]
+        for pid in pids:
+            os.kill(pid, signal.SIGSTOP)
+        answers = [stacks_once(job, "(?s)Rank 0: stopped.*Rank 1: stopped") for _ in range(4)]
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
+    assert len({re.search("Deadlock, for .*", answer)[0] for answer in answers[1:]}) == 1
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_with_recording_off_progress_is_seen_and_so_is_a_deadlock(programs, tmp_path, mpi):
+    with started(tmp_path, mpirun(2, mpi), programs[mpi], "unrecorded") as job:
+        job.await_output("four seconds")
+        assert not re.search(waited("Rank 0"), job.ctl("stacks").stdout)
+        (tmp_path / "end").touch()
+        assert line_of("SECOND") in stacks_once(job, "Deadlock").partition("Deadlock")[2]
+        assert line_of("SECOND") in killed(job)[0][1]
+
+
+def test_a_deadlock_in_a_paused_job_is_named(programs, tmp_path):
+    with started(tmp_path, mpirun(2), programs["openmpi"], "cycle",
+                 flags=["--delay", "1000"]) as job:
+        assert line_of("SECOND") in stacks_once(job, "Deadlock").partition("Deadlock")[2]
+        assert line_of("SECOND") in killed(job)[0][1]
+    assert line_of("SECOND") in job.result.stderr.partition("1. Deadlock")[2]

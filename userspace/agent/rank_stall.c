@@ -11,6 +11,8 @@
 #define FIRST_PATIENCE_NS (2 * PTS_NS_PER_S)
 #define STALLS_PER_DOUBLING 8
 #define MOST_DOUBLINGS 8
+/* After a longer gap between two looks, the whole job may have been suspended, agent and all. */
+#define LONGEST_STEP_NS PTS_NS_PER_S
 
 static enum pts_stall_kind kind_of(enum pts_awaits awaits)
 {
@@ -54,6 +56,8 @@ static uint64_t calls_so_far(const struct pts_rank_reader *reader)
 
 	PTS_EACH(counter, &reader->counters)
 		calls += PTS_LOAD(counter->shared->totals.calls);
+	PTS_EACH(ring, &reader->rings)
+		calls += PTS_LOAD(ring->shared->unrecorded_calls);
 	return calls;
 }
 
@@ -80,7 +84,7 @@ static void describe(struct pts_rank_reader *reader)
 }
 
 void pts_rank_reader_watch(struct pts_rank_reader *reader, int64_t now, size_t threads,
-			   bool is_frozen)
+			   bool is_stopped)
 {
 	struct pts_rank_watch *watch = &reader->watch;
 	struct pts_stall seen = { .world = (int64_t)(reader->header->identity.world >> 1),
@@ -92,13 +96,15 @@ void pts_rank_reader_watch(struct pts_rank_reader *reader, int64_t now, size_t t
 	struct pts_stall *stall = watch->stall;
 	uint64_t calls = calls_so_far(reader);
 
+	if (watch->looked_at)
+		watch->looked_at = MAX(watch->looked_at, now - LONGEST_STEP_NS);
 	watch->waiter = glance(reader, threads, &seen);
 	if (calls != watch->calls || seen.kind != watch->kind || !seen.kind) {
 		*stall = seen;
-		stall->still_ns = is_frozen || !seen.kind ? 0 : first_still_ns(reader, now);
+		stall->still_ns = is_stopped || !seen.kind ? 0 : first_still_ns(reader, now);
 		watch->is_described = false;
 		watch->facts_logged_at = 0;
-	} else if (!is_frozen && watch->looked_at) {
+	} else if (!is_stopped && watch->looked_at) {
 		stall->still_ns += MAX(now - watch->looked_at, 0);
 	}
 	/* The time counts from when the last thread that could have helped has gone. */
@@ -111,7 +117,7 @@ void pts_rank_reader_watch(struct pts_rank_reader *reader, int64_t now, size_t t
 	stall->site = seen.site;
 	watch->calls = calls;
 	watch->kind = seen.kind;
-	watch->looked_at = is_frozen ? 0 : now;
+	watch->looked_at = is_stopped ? 0 : now;
 	if (!watch->is_described && stall->still_ns >= DESCRIBED_AFTER_NS)
 		describe(reader);
 }

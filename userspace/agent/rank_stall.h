@@ -11,9 +11,9 @@
  */
 const struct pts_stall *pts_rank_reader_stall(const struct pts_rank_reader *reader);
 
-/* After each drain. threads are those that the process has now. */
+/* After each drain. threads are those that the process has now. Stopped time is no waiting. */
 void pts_rank_reader_watch(struct pts_rank_reader *reader, int64_t now, size_t threads,
-			   bool is_frozen);
+			   bool is_stopped);
 /* True if it has stood still for so long that the log should tell, and does not yet. */
 bool pts_rank_reader_has_news(const struct pts_rank_reader *reader);
 

@@ -155,11 +155,23 @@ static uint32_t translate_tid(void *owner, uint32_t own_tid)
 	return pts_procfs_translate_tid(owner, (pid_t)own_tid);
 }
 
+/* By Ctrl-Z or a debugger, say. Only a rank that stands still is worth the look. */
+static bool is_stopped(const struct pts_process *process)
+{
+	const struct pts_stall *stall = pts_rank_reader_stall(process->rank);
+	struct pts_task_status status;
+
+	return stall && stall->still_ns >= PTS_NS_PER_S / 4 &&
+	       pts_procfs_status(process->pid, process->pid, &status) &&
+	       (status.state == 'T' || status.state == 't');
+}
+
 static void watch_rank(const struct pts_recorder *recorder, struct pts_process *process)
 {
 	pts_rank_reader_watch(process->rank,
 			      process->ended ? process->end : pts_clock_ns(CLOCK_MONOTONIC),
-			      pts_table_count(&process->threads), pts_is_frozen(&recorder->freeze));
+			      pts_table_count(&process->threads),
+			      pts_is_frozen(&recorder->freeze) || is_stopped(process));
 }
 
 static void close_rank(struct pts_recorder *recorder, struct pts_process *process)

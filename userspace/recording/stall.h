@@ -54,7 +54,7 @@ struct pts_stall {
 	int32_t world_rank;
 	uint32_t kind, flags;
 	uint32_t site;	  /* Of its call, or 0. */
-	int64_t still_ns; /* For at least this long it has begun no call, frozen time aside. */
+	int64_t still_ns; /* For at least this long it has begun no call, stopped time aside. */
 	uint64_t fact_count;
 	struct pts_fact facts[]; /* None for a rank that has only just stopped. */
 };

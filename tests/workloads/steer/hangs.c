@@ -261,6 +261,26 @@ static void polls(void)
 	MPI_Wait(&request, IGNORE);
 }
 
+/* With recording off, rank 0 is in one short receive after another, and in the end in a cycle. */
+static void unrecorded(void)
+{
+	MPI_Pcontrol(0);
+	for (int round = 0; !in[0]; round++) {
+		if (rank == 0) {
+			take(1, 5);
+			continue;
+		}
+		usleep(10000);
+		if (round == 400) {
+			puts("four seconds");
+			fflush(stdout);
+		}
+		out[0] = in[0] = (char)gate_is_open(folder, "end");
+		give(0, 5);
+	}
+	cycle();
+}
+
 #define WAY(name)                                                                                  \
 	{                                                                                          \
 #name, name                                                                        \
@@ -272,7 +292,8 @@ static const struct {
 } ways[] = { WAY(cycle),      WAY(habit),     WAY(sends),    WAY(sendrecv),   WAY(probe),
 	     WAY(any_source), WAY(requests),  WAY(ibarrier), WAY(other_comm), WAY(other_collective),
 	     WAY(part),	      WAY(finalized), WAY(exited),   WAY(handler),    WAY(slow),
-	     WAY(eager),      WAY(ping_pong), WAY(threads),  WAY(transfer),   WAY(polls) };
+	     WAY(eager),      WAY(ping_pong), WAY(threads),  WAY(transfer),   WAY(polls),
+	     WAY(unrecorded) };
 
 int main(int argc, char **argv)
 {
