@@ -40,7 +40,7 @@ static void print_outcome(const char *action, const struct pts_roll_call *call,
 	}
 	if (nodes > NAMED_NODES)
 		fprintf(out, " and %ld more", nodes - NAMED_NODES);
-	if (first->state == PTS_REPLY_ANSWERED)
+	if (ranks)
 		fprintf(out, " (%ld rank%s)", ranks, pts_plural((double)ranks));
 	if (first->answer.said.text[0])
 		fputs(": ", out);

@@ -1,6 +1,7 @@
 """ctl pause, resume, rate and trace; --delay and --duration; MPI_Pcontrol."""
 
 import contextlib
+import os
 import re
 import statistics
 from concurrent.futures import ThreadPoolExecutor
@@ -101,18 +102,35 @@ def test_an_order_overrules_the_delay_and_the_duration_still_ends(tmp_path):
     assert job.rows("SELECT action FROM changes") == [["delay"], ["pause"], ["resume"]]
 
 
+def await_duration(job):
+    wait_until(lambda: "duration over" in ptsample(
+        "query", job.folder, "SELECT action FROM changes").stdout, "the duration was over")
+
+
 def test_delay_and_duration_count_from_the_start_of_the_job(tmp_path):
     script = f"until [ -e {tmp_path}/end ]; do sleep 0.02; done"
     with Running(tmp_path / "out", "sh", "-c", script,
                  flags=["--delay", "0.33", "--duration", "0.2s"]) as job:
-        wait_until(lambda: "duration over" in ptsample(
-            "query", job.folder, "SELECT action FROM changes").stdout, "the duration was over")
+        await_duration(job)
         (tmp_path / "end").touch()
         job.finish()
     assert "began after --delay at 0.3 s, stopped after --duration at 0.5 s" in job.value(
         "SELECT group_concat(text) FROM notes")
     [_, began, stopped] = [time_s for [time_s] in job.rows("SELECT time_s FROM changes")]
     assert began >= 0.329 and stopped >= 0.529
+
+
+@pytest.mark.statistical
+def test_a_sleep_that_outlasts_the_duration_has_its_reason(tmp_path, machine):
+    os.mkfifo(tmp_path / "end")
+    with Running(tmp_path / "out", "cat", tmp_path / "end", prefix=machine.limited_to("ebpf"),
+                 flags=["--delay", "0.3", "--duration", "0.4"]) as job:
+        await_duration(job)
+        (tmp_path / "end").write_text("")
+        job.finish()
+    asleep_s = job.value("SELECT off_cpu_s - preempted_s - wakeup_delay_s"
+                         " FROM ranks JOIN rank_kernel USING (rank)")
+    assert job.value("SELECT total(main_s) FROM blocking") == pytest.approx(asleep_s, abs=0.05)
 
 
 @pytest.fixture(scope="module")

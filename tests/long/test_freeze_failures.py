@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import signal
+import socket
 import time
 
 import pytest
@@ -186,7 +187,7 @@ def test_a_shell_with_job_control_does_not_see_the_freeze(tmp_path):
         try:
             job.await_output("ready")
             job.ctl("freeze")
-            assert job.ctl("thaw").stdout.endswith(")\n")
+            assert job.ctl("thaw").stdout == f"thaw: done on {socket.gethostname()}\n"
         finally:
             (tmp_path / "go").touch()
         assert job.finish().result.stdout == "ready\n0\n0\n"

@@ -109,6 +109,19 @@ static void drop_older_counts(struct pts_process *process, pid_t tid, int64_t *c
 	}
 }
 
+/* A wait that pauses cut gets a row for each part. Leaves the last in row, which may be empty. */
+static void log_earlier_parts(const struct pts_observation *observation, struct pts_charge_row *row)
+{
+	for (int64_t from = observation->time - row->blocked_ns;; from = row->time) {
+		row->time =
+			pts_process_next_recorded(observation->process, &from, observation->time);
+		row->blocked_ns = row->time - from;
+		if (row->time == observation->time)
+			return;
+		append(PTS_KIND_CHARGE, observation, row);
+	}
+}
+
 static void log_charge(struct pts_stacks *stacks, const struct pts_observation *observation)
 {
 	const struct pts_bpf_charge *record = (const void *)observation->record;
@@ -139,20 +152,21 @@ static void log_charge(struct pts_stacks *stacks, const struct pts_observation *
 	pts_stacks_describe(stacks, &sample, &place);
 
 	struct pts_charge_row row = {
-		.time = observation->time,
 		.tid = record->head.tid,
 		.stack = place.stack,
 		.kernel_stack = place.kernel_stack,
 		.site = place.site,
-		.blocked_ns = pts_process_recorded_ns(observation->process, observation->time,
-						      (int64_t)record->blocked_ns),
+		.blocked_ns = (int64_t)record->blocked_ns,
 		.awaits_io = record->awaits_io,
-		.minor_faults = counts[PTS_BPF_MINOR_FAULTS],
-		.major_faults = counts[PTS_BPF_MAJOR_FAULTS],
-		.read_bytes = counts[PTS_BPF_READ_BYTES],
-		.written_bytes = counts[PTS_BPF_WRITTEN_BYTES],
 	};
 
+	log_earlier_parts(observation, &row);
+	if (!row.blocked_ns && pts_process_was_paused(observation->process, row.time))
+		return;
+	row.minor_faults = counts[PTS_BPF_MINOR_FAULTS];
+	row.major_faults = counts[PTS_BPF_MAJOR_FAULTS];
+	row.read_bytes = counts[PTS_BPF_READ_BYTES];
+	row.written_bytes = counts[PTS_BPF_WRITTEN_BYTES];
 	append(PTS_KIND_CHARGE, observation, &row);
 }
 
