@@ -19,7 +19,9 @@ struct thread {
 	/* As of when it left the CPU. */
 	__u32 state;
 	__u8 off_cpu, preempted;
+	__u8 yielded;			/* Only without an MPI state. It counts as preempted too. */
 	__u64 pooled_ns[ACTIVITIES][2]; /* Time off the CPU not yet emitted, by preempted. */
+	__u64 pooled_yields_ns;
 	struct thrift thrift;
 	struct watch watch;
 };

@@ -120,7 +120,7 @@ struct pts_bpf_counts {
 struct pts_bpf_off_cpu {
 	struct pts_bpf_head head;
 	__u64 duration_ns;
-	__u64 preempted;
+	__u32 preempted, yielded;
 };
 
 /* Precedes the first sample that uses the id. Kernel addresses themselves never leave. */

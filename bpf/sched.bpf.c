@@ -35,6 +35,8 @@ static __always_inline __u64 *pool_of(struct thread *thread)
 {
 	__u64 *pools = thread->pooled_ns[OUTSIDE_MPI];
 
+	if (thread->yielded)
+		return &thread->pooled_yields_ns;
 	if (thread->state & pts_settings.timed_mask)
 		pools = thread->pooled_ns[IN_TIMED_CALL];
 	else if (thread->state & pts_settings.site_mask)
@@ -54,6 +56,7 @@ static __always_inline void account_absence(struct thread *thread, __u64 now)
 		.head = { PTS_BPF_OFF_CPU, thread->state, thread->pid, thread->tid, now },
 		.duration_ns = *pool,
 		.preempted = thread->preempted,
+		.yielded = thread->yielded,
 	};
 
 	if (!emit(&record, sizeof(record)))
@@ -71,6 +74,7 @@ int BPF_PROG(pts_on_switch, bool preempt, struct task_struct *prev, struct task_
 	if (leaving) {
 		leaving->state = read_mpi_state(prev);
 		leaving->preempted = preempt || !prev->__state;
+		leaving->yielded = leaving->preempted && !leaving->state && is_in_sched_yield(prev);
 		leaving->off_cpu = true;
 		leaving->switched_at = now;
 		begin_wait(prev, leaving);

@@ -46,6 +46,11 @@ static __always_inline __u64 user_stack_pointer(struct task_struct *task)
 	return USER_REGISTER(task, rsp);
 }
 
+static __always_inline bool is_in_sched_yield(struct task_struct *task)
+{
+	return USER_REGISTER(task, orig_rax) == __NR_sched_yield;
+}
+
 /* Why a thread last left user mode. */
 struct kernel_entry {
 	bool is_exception; /* Or an interrupt; else it is a system call. */

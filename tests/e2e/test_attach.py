@@ -157,6 +157,64 @@ def test_shares_are_those_that_the_ranks_measured(shares):
         assert compute == pytest.approx(work_s, rel=0.25, abs=0.1 * wall)
 
 
+def test_the_page_shows_every_view(shares, browser):
+    browser.open(shares)
+    for view in browser.visit_every_view():
+        assert "attached to a job of 2 ranks" in browser.texts("header li"), view
+
+
+def attach_to_yielding_ranks(folder, sampler):
+    """They share one CPU, and most waits end after a single yield."""
+    program = build("steer/shares.c", folder, "-DSTEPS=300", mpi="openmpi")
+    with Started(folder / "job", "taskset", "-c", min(os.sched_getaffinity(0)),
+                 require("mpirun.openmpi"), "-n", 2, "--oversubscribe", "--bind-to", "none",
+                 "--mca", "mpi_yield_when_idle", 1, program, folder) as job:
+        job.await_output("at go", 2)
+        with attached(folder / "out", "--sampler", sampler, job.pid) as attach:
+            job.open("go")
+            job.await_output("at stop", 2)
+            detach(attach)
+        job.open("stop")
+        job.finish()
+    return attach, job
+
+
+@needs_ebpf
+@pytest.mark.statistical
+def test_a_yield_is_mpi_time(tmp_path):
+    attach, job = attach_to_yielding_ranks(tmp_path, "ebpf")
+    measured = [float(line.split()[-1]) for line in re.findall("measured .*", job.output())]
+    assert attach.value("SELECT sum(mpi_s) FROM ranks") == pytest.approx(sum(measured), rel=0.25)
+    assert attach.rows("SELECT * FROM notes WHERE text LIKE '%yield%'") == []
+
+
+@needs_ebpf
+def test_perf_says_that_it_misses_yields(tmp_path):
+    attach, _ = attach_to_yielding_ranks(tmp_path, "perf")
+    assert attach.value("SELECT count(*) FROM notes WHERE text LIKE 'Ranks yield%'") == 1
+
+
+@needs_ebpf
+def test_ctl_steers_an_attached_job_and_a_detach_thaws_it(tmp_path):
+    program = build("steer/shares.c", tmp_path, mpi="mpich")
+    with Started(tmp_path / "job", *launcher("mpich"), program, tmp_path) as job:
+        job.await_output("at go", 2)
+        with attached(tmp_path / "out", "-e", "task-clock", "--probe", "mpi_like_work_",
+                      job.pid) as attach:
+            for order in (["pause"], ["resume"], ["rate", 499], ["stacks"]):
+                assert "done on" in attach.ctl(*order).stdout
+            job.open("go")
+            job.await_output("at stop", 2)
+            attach.ctl("freeze")
+            assert "State:\tT" in Path(f"/proc/{job.rank_pid(0)}/status").read_text()
+            detach(attach)
+        job.open("stop")
+        assert job.finish().output().count("finished") == 2
+    assert attach.rows("SELECT calls FROM probes") == [[10]] * 2
+    assert attach.value("SELECT min(paused_s) FROM ranks") > 0
+    assert attach.value("SELECT count(*) FROM counters WHERE function = 'spin'") == 2
+
+
 @needs_ebpf
 @pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
 def test_fortran_calls_get_their_c_names_and_lines(tmp_path, mpi):

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "agent/procfs.h"
+#include "base/cleanup.h"
 #include "mpi-shim/hash.h"
 #include "mpi-shim/identity.h"
 
@@ -76,6 +77,25 @@ static struct pts_bytes soname_of(const struct pts_object *library)
 	return (struct pts_bytes){ file, version - file + strcspn(version, ".") };
 }
 
+/* Open MPI does so when asked, and else where its ranks outnumber the cores. */
+static bool is_told_to_yield(pid_t pid)
+{
+	char path[32];
+	size_t size = 0;
+	bool is_crowded = false;
+
+	snprintf(path, sizeof(path), "/proc/%d/environ", pid);
+	PTS_AUTO(file) FILE *in = fopen(path, "re");
+	PTS_AUTO(memory) char *variable = NULL;
+
+	while (in && getdelim(&variable, &size, '\0', in) > 0) {
+		if (!fnmatch("OMPI_MCA_mpi_yield_when_idle=*", variable, 0))
+			return fnmatch("*=@(0|f*|n*|d*)", variable, FNM_EXTMATCH | FNM_CASEFOLD);
+		is_crowded |= !strcmp(variable, "OMPI_MCA_mpi_oversubscribe=1");
+	}
+	return is_crowded;
+}
+
 static void consider(struct pts_process *process)
 {
 	struct pts_object *library = find_library(process);
@@ -98,6 +118,7 @@ static void consider(struct pts_process *process)
 	};
 
 	*process->attached = (struct pts_attached_rank){ row, library };
+	process->attached->is_told_to_yield = is_told_to_yield(process->pid);
 	row.library = pts_text(pts_mpi_code_library(library->mpi_code));
 	row.library_file = soname_of(library);
 	pts_writer_append(process->writer, pts_stream_of(PTS_KIND_RANK, process->number), &row);

@@ -13,6 +13,14 @@ struct pts_attached_site {
 	struct pts_mpi_name function;
 };
 
+/* How a thread left its CPU. */
+enum pts_departure {
+	PTS_LEFT_ASLEEP,
+	PTS_LEFT_PREEMPTED,
+	PTS_LEFT_YIELDING,
+	PTS_LEFT_RUNNABLE, /* One of the last two: perf does not tell which. */
+};
+
 struct pts_attached_rank {
 	struct pts_rank_row row; /* As it was logged, but for its texts. */
 	struct pts_object *library;
@@ -21,7 +29,8 @@ struct pts_attached_rank {
 	struct pts_table sites; /* From a struct pts_attached_site to its uint32_t id. */
 	PTS_ARRAY(const struct pts_attached_site *) by_id; /* The first has id 1. */
 	int yields;					   /* Of its main thread, in a row. */
-	bool is_finalizing;
+	int64_t doubtful_ns; /* Its time off the CPU that may have been MPI's. */
+	bool is_told_to_yield, is_finalizing;
 };
 
 /* These two are for the main thread. Does nothing unless all->is_attached. */
@@ -48,7 +57,7 @@ size_t pts_attached_find_site(struct pts_process *process, struct pts_unwound *u
 void pts_attached_see_sample(const struct pts_sample *sample);
 /* The likely site of a thread's time off the CPU, or 0. */
 uint32_t pts_attached_see_absence(struct pts_process *process, pid_t tid, int64_t end,
-				  int64_t duration_ns, bool preempted);
+				  int64_t duration_ns, enum pts_departure departure);
 /* For any process, after a drain: ends its record, and a sleep that it is still in. */
 void pts_attached_let_go(struct pts_process *process, int64_t now);
 

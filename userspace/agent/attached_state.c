@@ -11,6 +11,7 @@
 /* One short stint may be chance. After so many, a thread is in MPI though no sample saw it there.
  */
 #define SURE_YIELDS 3
+#define NOTABLE_DOUBT_NS (PTS_NS_PER_S / 10)
 
 static const struct pts_mpi_name unnamed = { "[MPI]" };
 
@@ -149,27 +150,55 @@ void pts_attached_see_sample(const struct pts_sample *sample)
 	thread->seen.latest_call = sample->site ?: thread->seen.latest_call;
 }
 
-/* MPI libraries wait by polling, so a sleep is the program's own. */
+/* Only a long wait shows so: its first yield comes after a stint of work, and is missed. */
+static bool seems_to_yield(struct pts_process *process, const struct pts_thread *thread,
+			   int64_t end, int64_t duration_ns)
+{
+	int64_t ran_ns = end - duration_ns - thread->seen.back_at;
+	bool is_brief = ran_ns < MIN(duration_ns / YIELDING_PART, LONGEST_POLL_NS);
+	int *streak = &process->attached->yields;
+
+	if (thread->tid == process->pid)
+		*streak = is_brief ? MIN(*streak + 1, SURE_YIELDS) : 0;
+	return is_brief && (thread->seen.latest_call || *streak == SURE_YIELDS);
+}
+
+static void doubt(struct pts_process *process, int64_t duration_ns)
+{
+	struct pts_attached_rank *rank = process->attached;
+
+	if (!rank->is_told_to_yield || rank->doubtful_ns >= NOTABLE_DOUBT_NS)
+		return;
+	rank->doubtful_ns += duration_ns;
+	if (rank->doubtful_ns >= NOTABLE_DOUBT_NS)
+		pts_node_log_note(
+			process->all->log,
+			"Ranks yield their CPU while they wait, which the perf sampler "
+			"cannot tell from being preempted, so some MPI time counts as off "
+			"the CPU; attach with --sampler ebpf.");
+}
+
+/* MPI libraries wait by polling, so a sleep is the program's own, and a yield is theirs. */
 uint32_t pts_attached_see_absence(struct pts_process *process, pid_t tid, int64_t end,
-				  int64_t duration_ns, bool preempted)
+				  int64_t duration_ns, enum pts_departure departure)
 {
 	struct pts_thread *thread = meet(process, tid, end - duration_ns);
 
 	if (!thread)
 		return 0;
-	int64_t ran_ns = end - duration_ns - thread->seen.back_at;
+	const bool is_main = tid == process->pid;
 
+	if (departure == PTS_LEFT_ASLEEP && is_main)
+		process->attached->yields = 0;
+	if (departure == PTS_LEFT_RUNNABLE && seems_to_yield(process, thread, end, duration_ns))
+		departure = PTS_LEFT_YIELDING;
+	if (departure == PTS_LEFT_RUNNABLE && is_main && !thread->seen.site)
+		doubt(process, duration_ns);
 	thread->seen.back_at = end;
 	thread->seen.until = MAX(thread->seen.until, end + PTS_NS_PER_MS);
-
-	bool yields = preempted && ran_ns < MIN(duration_ns / YIELDING_PART, LONGEST_POLL_NS);
-	int *streak = &process->attached->yields;
-
-	if (tid == process->pid)
-		*streak = yields ? MIN(*streak + 1, SURE_YIELDS) : 0;
-	if (!yields)
-		return preempted ? thread->seen.site : 0;
-	if (thread->seen.latest_call || tid != process->pid || *streak < SURE_YIELDS)
+	if (departure != PTS_LEFT_YIELDING)
+		return departure == PTS_LEFT_ASLEEP ? 0 : thread->seen.site;
+	if (thread->seen.latest_call || !is_main)
 		return thread->seen.latest_call;
 	return site_of(process, &(struct pts_code){ 0 }, &unnamed, end);
 }

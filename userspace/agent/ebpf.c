@@ -1,6 +1,7 @@
 /* The eBPF sampler: starts the loader, and turns the kernel's records into rows. */
 #include <sys/socket.h>
 
+#include "agent/attached.h"
 #include "agent/bpf_ring.h"
 #include "agent/counting.h"
 #include "agent/ebpf_limits.h"
@@ -152,10 +153,16 @@ static void take_sample(struct pts_ebpf *ebpf, struct pts_process *process,
 static void take_off_cpu(struct pts_process *process, const struct pts_delivery *delivery)
 {
 	const struct pts_bpf_off_cpu *record = delivery->record;
+	const pid_t tid = (pid_t)record->head.tid;
+	const int64_t ns = (int64_t)record->duration_ns;
+	uint32_t state = record->head.state;
 
-	pts_process_log_off_cpu(process, (pid_t)record->head.tid, delivery->time,
-				(int64_t)record->duration_ns, record->head.state,
-				record->preempted);
+	if (process->attached)
+		state = pts_attached_see_absence(process, tid, delivery->time, ns,
+						 record->yielded     ? PTS_LEFT_YIELDING
+						 : record->preempted ? PTS_LEFT_PREEMPTED
+								     : PTS_LEFT_ASLEEP);
+	pts_process_log_off_cpu(process, tid, delivery->time, ns, state, record->preempted);
 }
 
 static void take_counts(const struct pts_ebpf *ebpf, struct pts_process *process,

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "agent/attached.h"
 #include "agent/perf_rings.h"
 #include "agent/procfs.h"
 #include "base/clock.h"
@@ -183,6 +184,10 @@ static void log_absence(struct pts_perf_threads *all, struct thread *thread, int
 	*pool += duration;
 	if (*pool < LEAST_OFF_CPU_NS * all->thinning)
 		return;
+	if (process->attached)
+		state = pts_attached_see_absence(process, thread->last.tid, end, *pool,
+						 thread->preempted ? PTS_LEFT_RUNNABLE
+								   : PTS_LEFT_ASLEEP);
 	pts_process_log_off_cpu(process, thread->last.tid, end, *pool, state, thread->preempted);
 	*pool = 0;
 }

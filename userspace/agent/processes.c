@@ -232,8 +232,6 @@ int64_t pts_process_recorded_ns(const struct pts_process *process, int64_t end, 
 void pts_process_log_off_cpu(struct pts_process *process, pid_t tid, int64_t end,
 			     int64_t duration_ns, uint32_t state, bool preempted)
 {
-	if (process->attached)
-		state = pts_attached_see_absence(process, tid, end, duration_ns, preempted);
 	struct pts_off_cpu_row row = { .tid = tid,
 				       .site = state & PTS_STATE_SITE_MASK,
 				       .timed = !!(state & PTS_STATE_TIMED),

@@ -11,8 +11,10 @@
 
 #include "gate.h"
 
+#ifndef STEPS
 #define STEPS 10
-#define STEP_S 0.017
+#endif
+#define STEP_S (0.17 / STEPS)
 #define THREAD_S 0.05
 #define EARLY_FAULTS 20000
 
