@@ -254,8 +254,9 @@ static int on_stay(void *context, const struct pts_stay *stay, struct pts_err *e
 	struct trace *trace = context;
 	const struct pts_span span = pts_span_within(stay->span, trace->export->span);
 	const enum kind kind = stay->mark->kind == PTS_MARK_REGION ? REGIONS : PROBES;
+	const bool is_wanted = span.from < span.to && pts_span_meets_region(trace->rank, span);
 	const struct track *track =
-		span.from < span.to ? track_of(trace, trace->rank, stay->tid, kind) : NULL;
+		is_wanted ? track_of(trace, trace->rank, stay->tid, kind) : NULL;
 
 	(void)err;
 	if (track)

@@ -51,7 +51,8 @@ static void make_room(struct gathering *gathering)
 static int keep(struct gathering *gathering, struct visit *visit, struct pts_err *err)
 {
 	make_room(gathering);
-	if (visit->name && is_long_enough(gathering, visit)) {
+	if (visit->name && is_long_enough(gathering, visit) &&
+	    pts_span_meets_region(gathering->rank, visit->span)) {
 		struct visit *kept = PTS_PUSH(&gathering->visits);
 
 		if (!kept)

@@ -23,8 +23,9 @@ static void show_finding(const struct pts_request *request, int place, sqlite3_s
 	if (!strcmp(pts_rows_text(row, 0) ?: "", "Deadlock"))
 		pts_prose(request, label, "Deadlock: hung for %s", duration.text);
 	else
-		pts_prose(request, label, "%s: about %s (%.0f%% of the run)", pts_rows_text(row, 0),
-			  duration.text, pts_rows_number(row, 2));
+		pts_prose(request, label, "%s: about %s (%.0f%% of the %s)", pts_rows_text(row, 0),
+			  duration.text, pts_rows_number(row, 2),
+			  request->window.region ? "region" : "run");
 	pts_prose(request, "   ", "%s", pts_rows_text(row, 3) ?: "");
 	pts_prose(request, "   ", "%s", pts_rows_text(row, 4) ?: "");
 }

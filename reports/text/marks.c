@@ -96,8 +96,9 @@ static int explain(const struct pts_scope *scope, const struct kind *kind, struc
 	pts_prose_gap(request);
 	if (scope->is_text)
 		pts_prose(request, "",
-			  "Seconds from entry to exit, summed over threads; %% is of the run. Bars "
+			  "Seconds from entry to exit, summed over threads; %% is of the %s. Bars "
 			  "count calls by their duration.%s",
+			  request->window.region ? "region" : "run",
 			  scope->several ? " calls are of all ranks together." : "");
 	if (pts_rows_number(survey, 1))
 		pts_prose(
@@ -168,7 +169,12 @@ static int show_counters(const struct pts_scope *scope, struct pts_err *err)
 	if (rc <= 0)
 		return rc;
 	pts_prose_gap(scope->request);
-	return pts_scope_list(scope, &listing, err);
+	rc = pts_scope_list(scope, &listing, err);
+	if (!rc && scope->request->window.region)
+		pts_prose(scope->request, "Note: ",
+			  "Counters are logged about once a second, so these include values that "
+			  "were given between the region's visits.");
+	return rc;
 }
 
 static int show_regions(const struct pts_scope *scope, struct pts_err *err)

@@ -165,8 +165,9 @@ static int show(const struct pts_scope *scope, struct pts_err *err)
 		return 0;
 	}
 	pts_prose(request, "",
-		  "Seconds from entry to return, waiting included; %% is of the time between "
-		  "MPI_Init and MPI_Finalize. Bars count a site's calls by their size.%s",
+		  "Seconds from entry to return, waiting included; %% is of the time %s. "
+		  "Bars count a site's calls by their size.%s",
+		  request->window.region ? "in the region" : "between MPI_Init and MPI_Finalize",
 		  scope->several ? " calls and bytes are of all ranks together." : "");
 	return 0;
 }

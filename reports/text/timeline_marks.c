@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "merge/marks.h"
+#include "merge/mask.h"
 #include "reports/prose.h"
 
 #define LETTERS 12
@@ -41,8 +42,8 @@ static int on_stay(void *context, const struct pts_stay *stay, struct pts_err *e
 		return pts_fail_memory(err);
 	for (int64_t column = (span.from - axis->span.from) / axis->bin_ns;
 	     column <= (span.to - 1 - axis->span.from) / axis->bin_ns; column++)
-		pts_accumulate(&ns[column],
-			       pts_span_overlap(span, pts_time_axis_bin(axis, column)));
+		pts_accumulate(&ns[column], pts_mask_overlap(tally->rank->region, span,
+							     pts_time_axis_bin(axis, column)));
 	return 0;
 }
 
@@ -63,7 +64,8 @@ static char capital_of(struct pts_mark_rows *rows, const char *name)
 static int symbol_of(struct pts_mark_rows *rows, const struct tally *tally, enum pts_mark_kind kind,
 		     size_t column)
 {
-	const struct pts_span bin = pts_time_axis_bin(tally->axis, column);
+	const int64_t shown_ns =
+		pts_mask_ns(tally->rank->region, pts_time_axis_bin(tally->axis, column));
 	const struct key *innermost = NULL, *longest = NULL;
 	int64_t longest_ns = 0;
 
@@ -72,8 +74,7 @@ static int symbol_of(struct pts_mark_rows *rows, const struct tally *tally, enum
 
 		if (key->mark->kind != kind)
 			continue;
-		if (ns[column] > (bin.to - bin.from) / 2 &&
-		    (!innermost || key->depth > innermost->depth))
+		if (ns[column] > shown_ns / 2 && (!innermost || key->depth > innermost->depth))
 			innermost = key;
 		if (ns[column] > longest_ns) {
 			longest = key;

@@ -1,5 +1,7 @@
 """Regions and user counters, from the header and the Fortran module to their tables."""
 
+import json
+import re
 import signal
 
 import pytest
@@ -108,6 +110,16 @@ def test_a_hot_region_takes_nothing_from_long_and_rare_visits(uses, tmp_path):
     assert logged["long"] == logged["rare"] == 20 and 1000 < logged["hot"] < 100000
     assert job.value("SELECT sum(end_s - start_s) FROM visits WHERE name = 'hot'") >= 20 * 0.0199
     assert job.value("SELECT shim_s FROM costs") > 2000000 * 5e-9
+
+
+def test_a_report_on_a_hot_region_has_its_logged_visits_and_says_how_many(uses, tmp_path):
+    job = Recording(tmp_path / "out", uses, "crowded", flags=["--budget", "0.1"])
+    [[logged, total_s]] = job.rows(
+        "SELECT logged_calls, total_s FROM regions WHERE region = 'nested'")
+    [row] = json.loads(job.report("regions", "--region", "nested", "--format", "json"))
+    assert logged < 800000 and (row["region"], row["calls"]) == ("nested", logged)
+    note = re.search(r"cover (\S+)% of", job.report("ranks", "--region", "nested"))
+    assert (float(note[1]) if note else 100) == pytest.approx(100 * row["time_s"] / total_s, abs=1)
 
 
 def test_open_visits_are_logged_in_pieces_and_outlive_a_kill(uses, tmp_path):

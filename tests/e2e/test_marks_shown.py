@@ -36,7 +36,7 @@ def test_the_view_has_the_tables_figures(job):
         ("step", 6, 3), (INNER, 6, 3)]
     assert sum(bucket["calls"] for bucket in rows[0]["durations"]) == 6
     assert rows[0]["time_s"] == approx(job.value(
-        "SELECT sum(end_s - start_s) FROM visits WHERE name = 'step'"), abs=1e-5)
+        "SELECT sum(total_s) FROM regions WHERE region = 'step'"))
     text = job.report("regions")
     assert re.search(r"residual +6 +1.75 +0.29166+7 +0.125 +0.5\n", text)
     assert text.replace("\n", "").isprintable()

@@ -1,6 +1,7 @@
 """--region and MPI_Pcontrol narrow every report, on a program that times itself."""
 
 import json
+import re
 from collections import namedtuple
 
 import pytest
@@ -49,8 +50,33 @@ def test_every_view_names_the_region_and_has_nothing_of_the_other(job):
     shown = views.read_all(Region(job, "solve"))
     for view, text in shown.items():
         assert 'region "solve"' in text, view
-        assert "MPI_Sendrecv" not in text, view
+        # These name causes that lie outside the region, or have figures that are logged seldom.
+        if view not in ("waits", "critical-path", "nodes"):
+            assert "MPI_Sendrecv" not in text, view
     assert "relax" in shown["flat"] and "MPI_Allreduce" in shown["waits"]
+
+
+def test_other_regions_visits_are_left_out(job):
+    exchange = Region(job, "exchange")
+    assert exchange.rows("SELECT name, count(*) FROM visits WHERE NOT continued GROUP BY 1") == [
+        ["exchange", 20]]
+    assert exchange.rows("SELECT region, calls FROM regions") == [["exchange", 10]] * 2
+    text = exchange.report("timeline")
+    assert re.findall(r"^  [A-L] [a-l]  (?!MPI_)(.*)", text, re.MULTILINE) == ["exchange"]
+    assert {row.replace(" ", "").strip("A")
+            for row in re.findall(r"^  regions(.*)", text, re.MULTILINE)} == {""}
+
+
+def test_a_short_region_keeps_its_counters(job):
+    exchange = Region(job, "exchange")
+    assert exchange.rows("SELECT count, sum FROM user_counters") == [[10, 30720]] * 2
+    assert "between the region's visits" in " ".join(exchange.report("regions").split())
+
+
+def test_a_visits_duration_leaves_its_pause_out(job):
+    rows = Region(job, "rest").rows(
+        "SELECT min_s, total_s FROM durations JOIN regions USING (rank) WHERE name = 'rest'")
+    assert len(rows) == 2 and all(least <= total for least, total in rows)
 
 
 @pytest.mark.statistical
@@ -71,6 +97,7 @@ def test_exports_hold_only_the_region(job, tmp_path):
     trace = json.loads(export(exchange, "perfetto", tmp_path / "trace.json").read_text())
     names = [event.get("name") for event in trace["traceEvents"]]
     assert "MPI_Sendrecv" in names and "MPI_Allreduce" not in names
+    assert "exchange" in names and "solve" not in names
     assert "MPI_Sendrecv" not in Region(job, "solve").read("export", "--format", "folded")
     archive = Otf2(export(exchange, "otf2", tmp_path / "otf2"))
     assert sum(map(len, archive.sent.values())) == 60
@@ -81,6 +108,8 @@ def test_the_page_names_the_region_in_every_view(browser, job, tmp_path):
     browser.open(tmp_path / "page.html")
     for view in browser.visit_every_view():
         assert 'only region "solve"' in browser.texts("header li"), view
+    assert browser.evaluate(
+        'import("page/timeline/visits.js").then(({ visits }) => visits.rank.length)') == 20
 
 
 def test_predict_and_diff_take_a_region(job):
@@ -98,7 +127,7 @@ def test_a_rank_that_never_enters_is_left_out(job):
 
 
 @pytest.mark.parametrize("words, message", [
-    (["--region", "slove"], 'choose among "solve", "exchange", "output"'),
+    (["--region", "slove"], 'choose among "solve", "exchange", "rest", "output"'),
     (["--region", "output", "--r", "1"], 'rank 1 has no visit of "output"'),
     (["--region", "output", "--to", "0.001"], "widen --from and --to"),
 ])

@@ -1,6 +1,6 @@
 /*
  * Two ranks take turns in the regions "solve", where rank 0 has thrice the work, and "exchange".
- * Only rank 0 enters "output". Halfway, both work for a while with recording off. Each prints its
+ * Only rank 0 enters "output". Halfway, in "rest", both work with recording off. Each prints its
  * rank, and its seconds in solve, in solve's MPI_Allreduce, in exchange and in the pause.
  */
 #include <mpi.h>
@@ -41,6 +41,13 @@ DISTINCT static void hidden(void)
 	WORK_FOR(0.2);
 }
 
+/* So that no sample lies within the clocks' error of two regions. */
+static void keep_apart(void)
+{
+	for (double end = now() + 1e-4; now() < end;)
+		;
+}
+
 static void solve(void)
 {
 	double residual = 1;
@@ -66,17 +73,20 @@ static void exchange(void)
 		MPI_Sendrecv(out, BYTES, MPI_CHAR, 1 - rank, 0, in, BYTES, MPI_CHAR, 1 - rank, 0,
 			     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	exchange_s += now();
+	ptsample_counter("sent", EXCHANGES * BYTES);
 	ptsample_region_end("exchange");
 }
 
 static void work_unrecorded(void)
 {
+	ptsample_region_begin("rest");
 	MPI_Pcontrol(0);
 	paused_s -= now();
 	hidden();
 	MPI_Barrier(MPI_COMM_WORLD);
 	paused_s += now();
 	MPI_Pcontrol(1);
+	ptsample_region_end("rest");
 }
 
 int main(int argc, char **argv)
@@ -87,7 +97,9 @@ int main(int argc, char **argv)
 		if (round == ROUNDS / 2)
 			work_unrecorded();
 		solve();
+		keep_apart();
 		exchange();
+		keep_apart();
 	}
 	if (!rank)
 		ptsample_region_begin("output");

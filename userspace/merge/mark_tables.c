@@ -79,6 +79,7 @@ static bool take_row(struct scan *scan)
 
 	if (scan->kind == PTS_KIND_VISIT)
 		return pts_marks_read_stay(&scan->marks, scan->process, scan->row, stay) &&
+		       pts_span_meets_region(scan->marks.rank, stay->span) &&
 		       (pts_span_has(scan->source->window, stay->span.from) ||
 			pts_span_overlap(stay->span, scan->source->window));
 	stay->mark = pts_marks_find(&scan->marks, scan->process, values->mark);

@@ -1,5 +1,6 @@
 #include "merge/marks.h"
 
+#include "merge/mask.h"
 #include "merge/visit.h"
 
 struct key {
@@ -68,6 +69,11 @@ bool pts_stay_is_on_main_thread(const struct pts_rank *rank, const struct pts_st
 		rank->is_mpi ? NULL : pts_table_find(&rank->threads, &stay->tid, sizeof(stay->tid));
 
 	return stay->tid == rank->main_tid || (thread && thread->first);
+}
+
+bool pts_span_meets_region(const struct pts_rank *rank, struct pts_span span)
+{
+	return pts_mask_has(rank->region, span.from) || pts_mask_ns(rank->region, span) > 0;
 }
 
 bool pts_marks_read_stay(const struct pts_marks *marks, uint32_t process,

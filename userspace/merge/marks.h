@@ -47,6 +47,9 @@ struct pts_stay {
 /* Without MPI, that is the first thread of any of the rank's processes. */
 bool pts_stay_is_on_main_thread(const struct pts_rank *rank, const struct pts_stay *stay);
 
+/* Whether some of span lies in the rank's time of --region. True without that option. */
+bool pts_span_meets_region(const struct pts_rank *rank, struct pts_span span);
+
 /* False for a row that is no stay in a region or a probed function. */
 bool pts_marks_read_stay(const struct pts_marks *marks, uint32_t process,
 			 const struct pts_visit_row *row, struct pts_stay *out);

@@ -1,4 +1,5 @@
 /* The masks of --region. */
+#include "merge/coverage.h"
 #include "merge/marks.h"
 #include "merge/model_masks.h"
 #include "merge/visit.h"
@@ -18,11 +19,13 @@ struct search {
 	const struct pts_marks *marks;
 	uint32_t process;
 	struct pts_mask of_main, of_others;
+	struct pts_table coverages; /* By thread, as the totals count nested visits once. */
 };
 
 static void pts_drop_search(struct search *search)
 {
 	pts_table_clear(&search->names);
+	pts_table_clear(&search->coverages);
 	pts_mask_release(&search->of_main);
 	pts_mask_release(&search->of_others);
 }
@@ -35,11 +38,16 @@ static bool is_chosen(const struct search *search, const struct pts_mark *mark)
 static int on_stay(void *context, const struct pts_stay *stay, struct pts_err *err)
 {
 	struct search *search = context;
-	const bool is_main = stay->tid == search->marks->rank->main_tid;
+	const bool is_main = pts_stay_is_on_main_thread(search->marks->rank, stay);
 
 	if (!is_chosen(search, stay->mark))
 		return 0;
-	search->logged_ns += (double)(stay->span.to - stay->span.from);
+	struct pts_coverage *coverage = pts_table_obtain(
+		&search->coverages, &stay->tid, sizeof(stay->tid), sizeof(*coverage), NULL);
+
+	if (!coverage)
+		return pts_fail_memory(err);
+	pts_coverage_add(coverage, pts_mask_squeeze(search->marks->rank->recorded, stay->span));
 	return pts_mask_add(is_main ? &search->of_main : &search->of_others, stay->span)
 		       ? 0
 		       : pts_fail_memory(err);
@@ -67,6 +75,9 @@ static int read_visits(struct search *search, const struct pts_rank *rank, struc
 		    !pts_table_obtain(&search->names, mark->name, strlen(mark->name), 0, NULL))
 			rc = pts_fail_memory(err);
 	rc = rc ?: pts_marks_each_stay(&marks, on_stay, search, err);
+	PTS_TABLE_EACH(struct pts_coverage, coverage, &search->coverages)
+		search->logged_ns += (double)coverage->total;
+	pts_table_clear(&search->coverages);
 	PTS_EACH(process, &rank->processes) {
 		search->process = *process;
 		rc = rc
@@ -164,7 +175,7 @@ static int note_limits(const struct search *search, struct pts_err *err)
 		rc = pts_model_note(
 			model, err,
 			"The figures cover %.2g%% of the time in \"%s\": the log has only "
-			"some of its visits.",
+			"some of its visits, and favours long ones.",
 			fmin(100 * search->logged_ns / search->total_ns, 99), search->name);
 	if (!rc && search->absent == 1)
 		rc = pts_model_note(model, err, "Rank %d has no visit of \"%s\", and is left out.",

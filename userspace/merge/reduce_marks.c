@@ -20,6 +20,7 @@ struct tally {
 	int64_t all_calls, all_logged; /* In the whole run. */
 	struct figures counted, logged;
 	bool is_partial;
+	bool has_whole_flush; /* It was counted in an interval that is wanted entirely. */
 	int64_t values;
 	double sum, min, max, last;
 };
@@ -127,6 +128,7 @@ static int on_total(void *context, const void *data, struct pts_err *err)
 	double calls = share * (double)pts_duration(row->calls);
 
 	tally->is_partial |= row->partial != 0;
+	tally->has_whole_flush |= share == 1;
 	pts_accumulate(&tally->all_calls, row->calls);
 	tally->counted.calls += calls;
 	tally->counted.sum_ns += share * (double)pts_duration(row->sum_ns);
@@ -134,7 +136,14 @@ static int on_total(void *context, const void *data, struct pts_err *err)
 	return 0;
 }
 
-/* Values cannot be divided, so a flush counts whole if most of it is wanted. */
+/* Values cannot be divided. A region may have all of a flush's in a small share of its time. */
+static bool wants_flush(const struct reduction *reduction, int64_t time)
+{
+	const double share = share_until(reduction, time);
+
+	return reduction->totals->rank->region ? share > 0 : share >= 0.5;
+}
+
 static int on_value(void *context, const void *data, struct pts_err *err)
 {
 	struct reduction *reduction = context;
@@ -143,7 +152,7 @@ static int on_value(void *context, const void *data, struct pts_err *err)
 		reduction, pts_marks_find(&reduction->marks, reduction->process, row->mark));
 
 	(void)err;
-	if (!tally || row->count <= 0 || share_until(reduction, row->time) < 0.5)
+	if (!tally || row->count <= 0 || !wants_flush(reduction, row->time))
 		return 0;
 	tally->sum += pts_mark_value(row->sum);
 	tally->min = fmin(tally->min, pts_mark_value(row->min));
@@ -221,13 +230,34 @@ static struct pts_db_value whole_number(double number)
 	return pts_db_int(llround(fmin(number, (double)PTS_TIME_LIMIT)));
 }
 
+/* The logged visits of the chosen region are its time, however many others it had. */
+static bool has_all_visits(const struct reduction *reduction, const struct tally *tally)
+{
+	const char *region = reduction->totals->reduction->model->region;
+
+	return tally->all_logged >= tally->all_calls ||
+	       (region && !strcmp(region, tally->mark->name));
+}
+
+/* Shares of flushes give every mark some of a region's time, even one that is never inside it. */
+static const struct figures *estimate(const struct reduction *reduction, const struct tally *tally)
+{
+	const struct figures *logged = &tally->logged;
+
+	if (!reduction->totals->rank->region)
+		return &tally->counted;
+	if (!logged->calls && !logged->sum_ns && !tally->has_whole_flush)
+		return logged;
+	return logged->sum_ns > tally->counted.sum_ns ? logged : &tally->counted;
+}
+
 static void write_visited(const struct reduction *reduction, const struct tally *tally)
 {
 	struct pts_db *db = &reduction->totals->reduction->db;
 	const struct pts_db_value rank = pts_db_int(reduction->totals->rank->rank);
 	const struct pts_mark *mark = tally->mark;
-	bool from_visits = is_part(reduction) && tally->all_logged >= tally->all_calls;
-	const struct figures *figures = from_visits ? &tally->logged : &tally->counted;
+	bool from_visits = is_part(reduction) && has_all_visits(reduction, tally);
+	const struct figures *figures = from_visits ? &tally->logged : estimate(reduction, tally);
 	bool is_timed = figures->sum_ns > 0 || figures->buckets[0] == 0;
 	const struct pts_db_value values[] = {
 		rank,
@@ -241,6 +271,8 @@ static void write_visited(const struct reduction *reduction, const struct tally 
 		pts_db_int(tally->is_partial),
 	};
 
+	if (reduction->totals->rank->region && !figures->calls && !figures->sum_ns)
+		return;
 	/* Two names that differ only in invalid UTF-8 are stored as one. */
 	if (mark->kind == PTS_MARK_REGION)
 		pts_db_run(db, "INSERT OR IGNORE INTO regions VALUES (?, ?, ?, ?, ?, ?)", values,

@@ -144,6 +144,14 @@ static void hot(void)
 	}
 }
 
+static void crowded(void)
+{
+	for (int i = 0; i < 200000; i++) {
+		descend("nested", 4, 0);
+		visit("apart");
+	}
+}
+
 static void killed(void)
 {
 	double before = now();
@@ -170,7 +178,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} uses[] = { { "right", right }, { "wrong", wrong }, { "hot", hot }, { "killed", killed } };
+	} uses[] = { { "right", right },
+		     { "wrong", wrong },
+		     { "hot", hot },
+		     { "crowded", crowded },
+		     { "killed", killed } };
 
 	gates = argv[argc - 1];
 	for (size_t i = 0; argc > 1 && i < sizeof(uses) / sizeof(*uses); i++) {

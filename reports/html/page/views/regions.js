@@ -1,5 +1,6 @@
 // Marked regions, probed functions and the program's own counters.
 import { records } from "page/data/blocks.js";
+import { page } from "page/data/run.js";
 import { currentScope, spreadOf } from "page/data/scope.js";
 import { obtain, sum } from "page/data/sums.js";
 import { state } from "page/state.js";
@@ -116,6 +117,8 @@ export const view = {
         notice("Not every visit was logged, so the figures of this part are estimates."),
       chosen && h("div", { class: "card" }, markTable(scope, rows)),
       chosen && histogram(scope, chosen, signal),
-      counterTable(scope)));
+      counterTable(scope),
+      page.region !== null && counters.length > 0 &&
+        notice("Counters are logged about once a second, so these include values given between the region's visits.")));
   },
 };

@@ -27,7 +27,7 @@ function verdict() {
   const [first] = findings;
   if (first) {
     return `${capital(kindOf(first.kind).title)} costs about ${duration(first.seconds)}, ` +
-      `${percent(first.seconds / longest(ranks))} of the run.`;
+      `${percent(first.seconds / longest(ranks))} of the ${page.region === null ? "run" : "region"}.`;
   }
   return checks.some((check) => check.outcome === "ruled out") && sum(ranks, (rank) => rank.samples) > 0
     ? "No bottleneck was found among the causes checked."
