@@ -332,3 +332,12 @@ def test_a_program_called_attach_is_still_recorded(tmp_path):
     (tmp_path / "attach").symlink_to(require("true"))
     assert ptsample("--no-merge", "--", "./attach", cwd=tmp_path).returncode == 0
     assert (tmp_path / "ptsample-attach-1").is_dir()
+
+
+@needs_ebpf
+def test_tracing_cannot_be_ordered(tmp_path):
+    with Started(tmp_path / "job", "sleep", 600) as job:
+        with attached(tmp_path / "out", job.pid) as attach:
+            assert "sees stacks, not calls" in attach.ctl("trace", "all", status=1).stdout
+            detach(attach)
+    assert attach.rows("SELECT action FROM changes") == []

@@ -67,6 +67,9 @@ int pts_set_trace(struct pts_recorder *recorder, const struct pts_order *order, 
 		wanted++;
 	if (!pts_trace_names[wanted])
 		return pts_fail(said, -EINVAL, "the mode must be auto, all or off");
+	if (recorder->processes.is_attached)
+		return pts_fail(said, -ENOTSUP,
+				"attach sees stacks, not calls; record the job from its start");
 	if (wanted == *mode) {
 		pts_err_set(said, "already %s", pts_trace_names[wanted]);
 		return 0;
