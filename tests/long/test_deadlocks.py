@@ -3,19 +3,20 @@
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
 from cluster import made_cluster, mpirun_on
 from hanging import DEADLOCKS, line_of, program_for, stacks_once, started, waited
-from harness import mpirun
+from harness import mpirun, require, run
 from live import wait_until
 
 YIELDING = {"OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_orte_allowed_exit_without_sync": "1"}
 HOPELESS = {
     "cycle": (2, "MPI_Recv .* another tag .* MPI_Ssend .* no matching receive"),
     "habit": (2, "MPI_Recv .* another tag .* MPI_Recv"),
-    "sends": (4, "MPI_Send .* The cycle has 4 ranks"),
+    "sends": (4, "(waits in MPI_Send .*){3}(The cycle has 4 ranks|Rank 3 waits in MPI_Send)"),
     "sendrecv": (2, "MPI_Sendrecv .* another tag"),
     "probe": (2, "MPI_Probe .* for rank 1.* MPI_Probe .* for rank 0"),
     "any_source": (3, "for any rank, and none can send"),
@@ -35,6 +36,12 @@ def programs(tmp_path_factory):
 
 def killed(job):
     job.process.terminate()
+    try:
+        job.process.wait(10)
+    except subprocess.TimeoutExpired:
+        # Open MPI 4's mpirun may hang in PMIx if it ends ranks that are in MPI_Finalize.
+        for pid in run(require("pgrep"), "-P", job.process.pid, "mpirun").stdout.split():
+            os.kill(int(pid), signal.SIGKILL)
     return job.finish(status=None).rows(DEADLOCKS)
 
 
@@ -92,8 +99,8 @@ def test_busy_ranks_are_none(programs, tmp_path, way):
 
 def test_a_transfer_on_a_slow_link_is_none(programs, tmp_path):
     with made_cluster() as cluster:
-        cluster.control("rsh", "node1", "tc qdisc add dev eth0 root tbf rate 3mbit burst 32k "
-                        "latency 20s")
+        cluster.control("rsh", "node1", require("tc"),
+                        "qdisc add dev eth0 root tbf rate 3mbit burst 32k latency 20s")
         with started(tmp_path, mpirun_on(["node1", "node2"]), programs["openmpi"], "transfer",
                      prefix=cluster.prefix) as job:
             answers = [stacks_once(job, waited("Rank 1") + ".* under way")]

@@ -1,5 +1,4 @@
-/* What passes by on its way to the log, kept for the node's status. One process has one of these.
- */
+/* What passes by on its way to the log, kept for the node's status. Each process has one. */
 #ifndef PTS_AGENT_GLIMPSES_H
 #define PTS_AGENT_GLIMPSES_H
 

@@ -260,6 +260,14 @@ static void add_counts(const struct pts_glimpsed_sums *sums, double seconds,
 	row->scaled = (uint32_t)sums->scaled;
 }
 
+/* One that has only just been resumed has no samples yet to divide its time by. */
+static bool counts_as_paused(const struct pts_process *process, int64_t now, int64_t interval_ns)
+{
+	return pts_process_is_paused(process) ||
+	       pts_process_recorded_ns(process, now, interval_ns) <
+		       MIN(interval_ns, PTS_SHORTEST_INTERVAL_NS);
+}
+
 void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *process,
 			   struct pts_watched *watched)
 {
@@ -303,12 +311,11 @@ void pts_status_of_process(struct pts_status_turn *turn, struct pts_process *pro
 	add_counts(&glimpses->sums, seconds, row);
 	row->trend_s = (float)pts_status_follow(row->trend, row->last, PTS_RANK_FIGURES,
 						row->trend_s, seconds);
-	if (pts_process_is_paused(process))
+	if (counts_as_paused(process, turn->now, turn->now - watched->time))
 		row->state = PTS_STATE_PAUSED;
 	if (is_frozen)
 		row->state = PTS_STATE_FROZEN;
-	/* A trend starts afresh after a standstill, and after the start, which is no guide either.
-	 */
+	/* A trend starts afresh after a standstill, and after the start, which is no guide. */
 	if (!glimpses->since || row->state > PTS_STATE_OFF_CPU)
 		row->trend_s = 0;
 	glimpses->sums = (struct pts_glimpsed_sums){ 0 };

@@ -142,8 +142,7 @@ struct pts_status_draft {
 
 /* Gives 0 without memory. */
 pts_status_text pts_status_add_text(struct pts_status_draft *draft, const char *text);
-/* For the rank that was added last. Where there is no room, it is left out and counts as running.
- */
+/* For the rank that was added last. Without room, it is left out and counts as running. */
 void pts_status_add_stall(struct pts_status_draft *draft, const struct pts_stall *stall);
 /* Returns 0 or -errno. */
 PTS_MUST_CHECK int pts_status_write(struct pts_status_draft *draft, int fd);

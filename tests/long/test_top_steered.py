@@ -1,0 +1,19 @@
+"""What top shows just after the job has been steered."""
+
+from harness import build, mpirun
+from live import Running
+from test_top import SOURCE, end, seen
+
+
+def test_a_resumed_rank_has_no_figures_until_it_has_samples(tmp_path):
+    """Every other order takes effect at the very instant at which the status is written."""
+    program = build(SOURCE, tmp_path, mpi="openmpi")
+    with Running(tmp_path / "out", *mpirun(3), program, tmp_path) as job:
+        job.await_output("started", 3)
+        for _ in range(4):
+            job.ctl("pause")
+            seen(job, lambda picture: picture["ranks"][0]["state"] == "paused")
+            job.ctl("resume")
+            resumed = seen(job, lambda picture: picture["ranks"][0]["state"] != "paused")
+            assert resumed["ranks"][0]["function"] == "crunch"
+        end(job)
