@@ -11,20 +11,9 @@ from harness import PTSAMPLE, WORKLOADS, mpirun, ptsample
 from live import Running, wait_until
 from terminal import Terminal
 from test_top_statuses import needs_screen
+from watching import SOURCE, end, seen
 
-SOURCE = "steer/watched.c"
 WAITING_LINE = (WORKLOADS / SOURCE).read_text().partition("/* waits */")[0].count("\n") + 1
-
-
-def seen(job, condition, *flags):
-    """The first picture that meets the condition."""
-    def look():
-        result = ptsample("top", job.folder, "--format", "json", *flags)
-        assert result.returncode == 0, result.stderr
-        picture = json.loads(result.stdout)
-        return picture if condition(picture) else None
-
-    return wait_until(look, "top showed what was expected")
 
 
 def has_settled(picture):
@@ -33,13 +22,9 @@ def has_settled(picture):
         return False
     worker, waiter, sleeper = picture["ranks"]
     return (waiter["call"] == "MPI_Recv" and waiter["call_s"] > waiter["seconds"] + .1
+            and worker["calls_per_s"] == 0 and not worker["call"]
             and worker["function"] and sleeper["state"] == "off-cpu"
             and sleeper["messages_per_s"] > 0)
-
-
-def end(job):
-    (job.folder.parent / "end").touch()
-    return job.finish()
 
 
 @pytest.mark.statistical

@@ -124,6 +124,7 @@ def test_without_ncurses_it_offers_once(tmp_path):
     (None, None, 0, {"compute": .86, "mpi": .14}, {}),
     (None, None, 0, {"in_kernel": .5, "faults": 1e5, "growth": 1e5 * 4096}, {}),
     ("imbalance", None, 10, {"compute": 1, "mpi": 0, "samples": 2000}, {}),
+    ("imbalance", None, 10, {"compute": 0, "mpi": 0, "asleep": 1, "samples": 0}, {}),
     ("cpu-contention", "hog", 30, {"delayed": .3, "rival": "hog"}, {}),
     ("cpu-contention", "CPU quota", 30, {"delayed": .3}, {"throttled": .5}),
     ("binding", None, 40, {"delayed": .4, "delayed_by_job": .4}, {}),

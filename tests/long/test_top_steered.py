@@ -2,7 +2,7 @@
 
 from harness import build, mpirun
 from live import Running
-from test_top import SOURCE, end, seen
+from watching import SOURCE, end, seen
 
 
 def test_a_resumed_rank_has_no_figures_until_it_has_samples(tmp_path):

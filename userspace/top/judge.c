@@ -220,12 +220,13 @@ static double work_of(const struct pts_top_rank *rank)
 		    0);
 }
 
-/* How far chance may lift the highest of so many sampled shares. */
+/* How far chance may lift the highest of so many sampled shares. Sleep is not sampled. */
 static double noise_of(const struct court *court, const struct pts_top_rank *rank, double mean)
 {
 	double samples = TREND(SAMPLES) * fmax(rank->row->trend_s, rank->row->sampled_s);
 
-	return sqrt(2 * log((double)court->ranks) * fmax(mean * (1 - mean), 0) / fmax(samples, 1));
+	return fmax(1 - TREND(ASLEEP), 0) *
+	       sqrt(2 * log((double)court->ranks) * fmax(mean * (1 - mean), 0) / fmax(samples, 1));
 }
 
 static void judge_evenness(const struct court *court)
@@ -252,12 +253,14 @@ static void judge_evenness(const struct court *court)
 
 	if (!(sure >= LEAST_SHARE && gain * rank->row->trend_s >= LEAST_UNEVEN_S))
 		return;
-	const char *function = TREND(ASLEEP) > TREND(COMPUTE) ? "" : own_function(rank);
+	bool sleeps = TREND(ASLEEP) > TREND(COMPUTE);
+	const char *function = sleeps ? "" : own_function(rank);
 	struct pts_top_finding *finding =
 		add_finding(court, most >= SERIAL_SHARE * sum ? "serial" : "imbalance", rank, gain);
 
-	DESCRIBE(function, "%s works %.0f%% of the time, the mean is %.0f%%%s%.255s", WHO,
-		 100 * most, 100 * mean, *function ? "; most in " : "", function);
+	DESCRIBE(function, "%s %s %.0f%% of the time, the mean is %.0f%%%s%.255s", WHO,
+		 sleeps ? "sleeps or works" : "works", 100 * most, 100 * mean,
+		 *function ? "; most in " : "", function);
 }
 
 static int by_gain(const void *one, const void *other)
