@@ -1,4 +1,5 @@
 /* Regions with the program's counters, and probed functions. */
+#include "reports/examined.h"
 #include "reports/prose.h"
 
 #define BAR_WIDTH 20
@@ -90,7 +91,10 @@ static int explain(const struct pts_scope *scope, const struct kind *kind, struc
 	if (rc <= 0)
 		return rc;
 	if (!pts_rows_number(survey, 0)) {
-		pts_prose(request, "", "%s", kind->if_none);
+		pts_prose(request, "", "%s",
+			  kind == &regions && pts_is_attached(scope->db)
+				  ? "Regions are n/a: " PTS_ATTACHED_REASON "."
+				  : kind->if_none);
 		return 0;
 	}
 	pts_prose_gap(request);

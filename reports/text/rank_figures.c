@@ -7,13 +7,15 @@
 #include "reports/prose.h"
 
 #define OF_RANK(figure, table) "(SELECT " figure " FROM " table " t WHERE t.rank = r.rank)"
+#define SENT(figure)                                                                               \
+	"iif(mpi_s IS NULL OR (SELECT attached FROM run), NULL,"                                   \
+	" (SELECT coalesce(sum(" figure "), 0) FROM pairs WHERE src = rank))"
 
 /* clang-format off */
 static const char sql[] =
 	"SELECT rank, host, wall_s, compute_s, mpi_s, off_cpu_s,"
 	" " OF_RANK("sum(calls)", "mpi_calls") ","
-	" (SELECT iif(mpi_s IS NULL, NULL, coalesce(sum(messages), 0)) FROM pairs WHERE src = rank),"
-	" (SELECT iif(mpi_s IS NULL, NULL, coalesce(sum(bytes), 0)) FROM pairs WHERE src = rank),"
+	" " SENT("messages") ", " SENT("bytes") ","
 	" " OF_RANK("sum(self_s)", "functions") ", " OF_RANK("waiting_s", "rank_waits") ", samples,"
 	" preempted_s, minor_faults, major_faults, disk_read_bytes, disk_write_bytes,"
 	" net_tx_bytes, net_rx_bytes"

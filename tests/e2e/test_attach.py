@@ -118,7 +118,10 @@ def test_what_was_not_counted_is_null(shares):
     [summary] = json.loads(shares.report("--format", "json"))
     assert [summary[key] for key in ("mpi_calls", "messages", "mpi_waiting_pct")] == [None] * 3
     assert shares.value("SELECT outcome FROM checks WHERE kind = 'small-messages'") != "ruled out"
-    for view in ("mpi", "matrix", "waits", "timeline"):
+    assert {(rank["mpi_calls"], rank["messages"], rank["bytes"])
+            for rank in json.loads(shares.report("ranks", "--format", "json"))} == {(None,) * 3}
+    assert "attach sees no regions" in ptsample("report", shares.folder, "--region", "x").stderr
+    for view in ("mpi", "matrix", "waits", "timeline", "regions"):
         assert "attach sees stacks, not calls" in " ".join(shares.report(view).split())
 
 

@@ -122,6 +122,10 @@ static int refuse_name(const struct search *search, struct pts_err *err)
 	char list[sizeof(err->text) / 2] = "";
 	size_t listed = 0, length = 0;
 
+	if (!pts_table_count(&search->names) && search->model->is_attached)
+		return pts_fail(err, -ESRCH,
+				"attach sees no regions; record the job from its start, or attach "
+				"with --probe FUNCTION");
 	if (!pts_table_count(&search->names))
 		return pts_fail(err, -ESRCH,
 				"the recording has no regions or probes; mark a region with "
