@@ -55,7 +55,11 @@ def test_regions_of_ranks_have_their_calls_and_times(machine, sampler, mpi, trac
 
 def test_regions_are_recorded_on_other_nodes(cluster, tmp_path):
     program = build("markers/steps.c", tmp_path, INCLUDE, mpi="mpich")
-    assert_steps(cluster.record(tmp_path / "out", *mpirun_on(["node2", "node3"], "mpich"), program))
+    job = cluster.record(tmp_path / "out", *mpirun_on(["node2", "node3"], "mpich"), program,
+                         flags=["--trace", "all"])
+    assert_steps(job)
+    rows = json.loads(job.report("mpi", "--region", "exchange", "--format", "json"))
+    assert [(row["function"], row["calls"]) for row in rows] == [("MPI_Barrier", 40)]
 
 
 @pytest.fixture(scope="module")
