@@ -281,6 +281,22 @@ static void a_pause_that_never_ends_is_explained(void **state)
 	assert_note(profile, "paused throughout");
 }
 
+static void the_sampler_costs_on_in_a_pause_of_the_rank_alone(void **state)
+{
+	fake_begin(*state);
+	fake_rank(*state, 1, 1, 0, 1, FAKE_MS(10), FAKE_MS(110));
+	pause_from(*state, WHOLE_NODE, 10, 30);
+	pause_from(*state, 1, 50, FAKE_NEVER);
+	FAKE_ROW(*state, COST, cost, 1, FAKE_MS(110), FAKE_MS(100), .shim_ns = FAKE_MS(1),
+		 .sampler_ns = FAKE_MS(8));
+	fake_end(*state, FAKE_MS(120));
+
+	PROFILE *profile = open_profile(*state, NULL);
+
+	/* It ran for 80 ms, of which 20 were recorded. */
+	assert_rows(profile, "SELECT shim_s, sampler_s FROM costs", "1|2");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -294,6 +310,7 @@ int main(void)
 		FAKE_TEST(a_pause_is_in_no_figure),
 		FAKE_TEST(a_rank_that_is_paused_alone_is_neither_late_nor_idle),
 		FAKE_TEST(a_pause_that_never_ends_is_explained),
+		FAKE_TEST(the_sampler_costs_on_in_a_pause_of_the_rank_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,12 +22,13 @@ static int check_recording(const struct pts_model *model, struct pts_err *err)
 
 	PTS_EACH(rank, &model->ranks) {
 		has_mpi |= rank->is_mpi;
-		if (rank->is_mpi && !pts_rank_wall_ns(rank, PTS_ALL_TIME) &&
-		    pts_rank_paused_ns(rank, PTS_ALL_TIME))
-			return pts_fail(err, -ENODATA,
-					"rank %d was paused throughout, so there is nothing to "
-					"replay; record all ranks at the same time",
-					rank->rank);
+		if (rank->is_mpi && pts_rank_paused_ns(rank, PTS_ALL_TIME) / 100 >
+					    pts_rank_wall_ns(rank, PTS_ALL_TIME))
+			return pts_fail(
+				err, -ENODATA,
+				"rank %d was paused throughout, or nearly, so there is nothing "
+				"to replay; record all ranks at the same time",
+				rank->rank);
 	}
 	if (!has_mpi)
 		return pts_fail(err, -ENODATA,

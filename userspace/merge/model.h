@@ -27,7 +27,8 @@ struct pts_node {
 	bool has_off_cpu;		   /* It also measured time off the CPU. */
 	struct pts_table ranks_by_process; /* From int64_t to int64_t. */
 	const struct pts_node *first_of_host, *next_of_host; /* A host may have several logs. */
-	const struct pts_mask *mask; /* The time that any of its ranks has; see mask.h. */
+	const struct pts_mask *mask;	 /* The time that any of its ranks has; see mask.h. */
+	const struct pts_mask *unpaused; /* By ctl, --delay and --duration. */
 };
 
 struct pts_site {

@@ -169,8 +169,10 @@ int pts_model_read_pauses(struct pts_model *model, struct pts_err *err)
 	const uint32_t whole_node = 0;
 	int rc = 0;
 
-	PTS_EACH(node, &model->nodes)
-		rc = rc ?: leave_out_pauses(model, node, &whole_node, 1, &node->mask, err);
+	PTS_EACH(node, &model->nodes) {
+		rc = rc ?: leave_out_pauses(model, node, &whole_node, 1, &node->unpaused, err);
+		node->mask = node->unpaused;
+	}
 	PTS_EACH(rank, &model->ranks) {
 		rank->recorded = rank->node->mask;
 		rc = rc

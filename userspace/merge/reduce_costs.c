@@ -9,10 +9,11 @@ struct costs {
 	bool is_known, hooks_shed;
 };
 
-/* Of a cost that arose in part. A pause has none of it. */
-static double share_within(struct pts_span part, const struct pts_rank_totals *totals)
+/* Of a cost that arose in what the mask has of part. */
+static double share_within(const struct pts_mask *mask, struct pts_span part,
+			   const struct pts_rank_totals *totals)
 {
-	int64_t length = pts_mask_ns(totals->rank->recorded, part);
+	int64_t length = pts_mask_ns(mask, part);
 
 	return length > 0 ? (double)pts_totals_overlap(totals, part) / (double)length : 0;
 }
@@ -23,13 +24,15 @@ static int add_row(void *context, const void *data, struct pts_err *err)
 	const struct pts_cost_row *row = data;
 	const struct pts_rank *rank = costs->totals->rank;
 	struct pts_span interval = pts_node_span_until(rank->node, row->time, row->interval_ns);
-	double share = share_within(interval, costs->totals);
+	/* MPI_Pcontrol quiets the shim, but neither sampler nor agent. */
+	double share = share_within(rank->node->unpaused, interval, costs->totals);
 	/* The program makes its MPI calls between MPI_Init and MPI_Finalize. */
 	struct pts_span calling =
 		pts_span_within(interval, (struct pts_span){ rank->start_ns, rank->end_ns });
 
 	(void)err;
-	costs->shim_ns += share_within(calling, costs->totals) * (double)pts_duration(row->shim_ns);
+	costs->shim_ns += share_within(rank->recorded, calling, costs->totals) *
+			  (double)pts_duration(row->shim_ns);
 	costs->sampler_ns += share * (double)pts_duration(row->sampler_ns);
 	costs->agent_ns += share * (double)pts_duration(row->agent_ns);
 	costs->hooks_ns += share * (double)pts_duration(row->hooks_ns);
