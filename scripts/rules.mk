@@ -36,7 +36,7 @@ DIST_LIBRARIES := $(DIST_UNUSED) -static-libgcc -Wl,--as-needed,-Bstatic $(DIST_
 DIST_ZYDIS = $(shell $(CC) -print-file-name=libZydis.so)
 DIST_ZYDIS_NAME = $(shell objdump -p $(DIST_ZYDIS) | sed -n 's/ *SONAME *//p')
 ifdef CARRIES_ZYDIS
-$(PRIVATE)/ptsample-agent $(PRIVATE)/ptsample-top: override LDFLAGS += -Xlinker -rpath='$$ORIGIN'
+$(PRIVATE)/ptsample-agent: override LDFLAGS += -Xlinker -rpath='$$ORIGIN'
 $(BUILD)/bin/ptsample: override LDFLAGS += -Xlinker -rpath='$$ORIGIN/../lib/ptsample'
 endif
 ARCHIVE := tar --owner=0 --group=0 --sort=name --exclude=__pycache__ --exclude=node_modules -cz

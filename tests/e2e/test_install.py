@@ -121,7 +121,7 @@ def test_the_tarball_needs_only_glibc(unpacked):
     for path in binaries:
         dynamic = run("readelf", "--dynamic", path).stdout
         needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic))
-        if path.name in ("ptsample", "ptsample-agent", "ptsample-top"):
+        if path.name in ("ptsample", "ptsample-agent"):
             [(name, found)] = re.findall(r"(libZydis\S+) => (.+) \(", run("ldd", path).stdout)
             assert Path(found).samefile(unpacked / "lib" / "ptsample" / name)
             needed.remove(name)
