@@ -20,13 +20,15 @@ static int write_runs(struct pts_document *document, const struct pts_digest *ru
 {
 	PTS_AUTO(block)
 	struct pts_block *block = pts_block_create(
-		"scaling_runs", PTS_MB, "name command sampler ranks seconds complete sample_s");
+		"scaling_runs", PTS_MB,
+		"name command sampler ranks seconds complete sample_s exit_status paused_s");
 
 	for (const struct pts_digest *run = runs; run < runs + count; run++)
 		PTS_BLOCK_ADD(block, pts_cell_text(run->name), pts_cell_text(run->command),
 			      pts_cell_text(run->sampler), pts_cell_integer(run->ranks),
 			      pts_cell_real(run->parts[PTS_PART_WALL]),
-			      pts_cell_integer(run->is_complete), pts_cell_real(run->sample_s));
+			      pts_cell_integer(run->is_complete), pts_cell_real(run->sample_s),
+			      pts_cell_integer(run->exit_status), pts_cell_real(run->paused_s));
 	return pts_block_write(block, document, err);
 }
 

@@ -50,6 +50,10 @@ void pts_compare_caveats(const struct pts_request *request, const struct pts_dig
 				request, "Note: ",
 				"%s is incomplete, so its times may cover only a part of the run.",
 				run->name);
+		if (run->exit_status)
+			pts_prose(request, "Note: ",
+				  "%s failed with exit status %d, so it may have done less work.",
+				  run->name, run->exit_status);
 		if (run->paused_s > 0)
 			pts_prose(request, "Note: ",
 				  "%s was paused for %s, which its times and counts leave out.",

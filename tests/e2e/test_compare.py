@@ -75,6 +75,19 @@ def test_diff_says_that_the_ranks_differ_and_fits_the_terminal(runs):
     assert max(len(line) for line in text[text.index("\n\n"):].splitlines()) <= 72
 
 
+def test_a_run_that_failed_or_was_paused_is_named(runs, browser, tmp_path):
+    failed = Recording(tmp_path / "bad", "sh", "-c", "sleep 1; exit 3", status=3,
+                       flags=["--duration", 0.2]).folder
+    assert "exit status" not in ptsample("diff", runs.one.folder, runs.two.folder).stdout
+    words = [failed, runs.two.folder]
+    (tmp_path / "page.html").write_text(ptsample("scale", *words, "--format", "html").stdout)
+    browser.open(tmp_path / "page.html")
+    for text in (ptsample("diff", *words).stdout, ptsample("scale", *words).stdout,
+                 " ".join(browser.texts(".notice"))):
+        assert "bad failed with exit status 3," in " ".join(text.split())
+        assert "bad was paused for" in " ".join(text.split())
+
+
 def test_stored_recordings_compare(tmp_path):
     folders = [shutil.copytree(ROOT / "tests" / "fixtures" / name, tmp_path / name)
                for name in ("format-1", "format-2")]

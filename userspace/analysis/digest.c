@@ -12,7 +12,8 @@ static const char run_sql[] =
 	" (SELECT complete FROM run), (SELECT command FROM run),"
 	" (SELECT group_concat(DISTINCT sampler) FROM nodes),"
 	" (SELECT coalesce((SELECT sum(cpu_s) / sum(samples) FROM threads), 1.0 / rate_hz)"
-	"  FROM run WHERE sampler != 'none'), avg(paused_s) FROM ranks";
+	"  FROM run WHERE sampler != 'none'), avg(paused_s),"
+	" (SELECT exit_status FROM run) FROM ranks";
 
 /*
  * Samples come by chance, so that n of them, each for w seconds, have a variance of n w w.
@@ -71,6 +72,7 @@ static int read_run(sqlite3 *profile, struct pts_digest *digest, struct pts_err 
 	digest->sampler = copy(row, PTS_PARTS + 3);
 	digest->sample_s = number(row, PTS_PARTS + 4);
 	digest->paused_s = number(row, PTS_PARTS + 5);
+	digest->exit_status = sqlite3_column_int(row, PTS_PARTS + 6);
 	if (!digest->command || !digest->sampler)
 		return pts_fail_memory(err);
 	if (!(digest->parts[PTS_PART_WALL] > 0) && digest->paused_s > 0)

@@ -37,6 +37,7 @@ struct pts_digest {
 	const char *name; /* Borrowed. */
 	char *command, *sampler;
 	int ranks;
+	int exit_status; /* 0 also if it is not known. */
 	bool is_complete;
 	double parts[PTS_PARTS]; /* NAN if not measured. */
 	double sample_s;	 /* What a sample stands for. NAN without a sampler. */

@@ -163,6 +163,8 @@ function caveats() {
       (scaling.is_weak ? "stayed the same, give --strong." : "grew with them, give --weak."),
     ...runs.flatMap((run) => [
       !run.complete && `${run.name} is incomplete, so its times may cover only a part of the run.`,
+      run.exit_status !== 0 && `${run.name} failed with exit status ${run.exit_status}, so it may have done less work.`,
+      run.paused_s > 0 && `${run.name} was paused for ${duration(run.paused_s)}, which its times leave out.`,
       run.sample_s === null && `${run.name} has no samples, and so no times by function.`]),
     samplers.length > 1 && `The samplers differ (${samplers.join(", ")}), and so do their costs.`,
     droppedRows("scaling_losses") > 0 && "The smallest losses did not fit the file.",
