@@ -15,6 +15,7 @@ FAKE_FUNCTION(step)
 static struct fake_trace trace;
 static struct pts_profile *profile;
 static struct pts_outcome outcome;
+static double first_superstep_ms;
 
 static int tear_down(void **state)
 {
@@ -42,6 +43,7 @@ static double replay_in_slices(struct pts_scenario scenario, int64_t calls)
 	    pts_examine(&examination, pts_replay_take, replay, &err) ||
 	    pts_replay_outcome(replay, 1, &outcome, &err))
 		fail_msg("%s", err.text);
+	first_superstep_ms = outcome.superstep_count ? outcome.supersteps[0]->ns / 1e6 : NAN;
 	return 1000 * outcome.seconds;
 }
 
@@ -306,6 +308,33 @@ static void balance_leaves_work_that_would_take_longer_elsewhere(void **state)
 	assert_ms(1000 * prediction.predicted.seconds, 61);
 }
 
+/* Only rank 0 sends after the barrier, so the ranks share no interval that could be evened. */
+static void write_late_imbalance(void **state)
+{
+	struct fake_lane *a = fake_trace_begin(&trace, *state, 2), *b = a + 1;
+
+	for (struct fake_lane *lane = a; lane <= b; lane++) {
+		fake_compute(lane, 10, solve);
+		fake_barrier(lane, 11);
+	}
+	fake_compute(a, 111, solve);
+	fake_send(a, 111, 1, SMALL);
+	fake_compute(b, 31, solve);
+	fake_recv(b, 111, 0, SMALL);
+	finish();
+}
+
+static void balance_keeps_work_in_its_superstep(void **state)
+{
+	write_late_imbalance(state);
+	for (int64_t calls = 0; calls < 4; calls++) {
+		const struct pts_scenario scenario = { .balances = true, .is_detailed = true };
+
+		assert_ms(replay_in_slices(scenario, calls), 71);
+		assert_ms(first_superstep_ms, 11);
+	}
+}
+
 static void our_own_cost_is_taken_out(void **state)
 {
 	struct fake_lane *a = fake_trace_begin(&trace, *state, 1);
@@ -525,6 +554,7 @@ int main(void)
 		TEST(different_work_side_by_side_is_not_serial),
 		TEST(a_lost_cpu_is_not_evened_out),
 		TEST(balance_leaves_work_that_would_take_longer_elsewhere),
+		TEST(balance_keeps_work_in_its_superstep),
 		TEST(our_own_cost_is_taken_out),
 		TEST(polls_keep_their_work_and_lose_their_waiting),
 		TEST(what_is_not_modelled_keeps_its_time),

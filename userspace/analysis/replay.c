@@ -344,6 +344,7 @@ int pts_replay_take(void *state, const struct pts_slice *slice, struct pts_err *
 	replay->is_scaled |= slice->weight > 1;
 	if ((!replay->starts.items && !meet_lanes(replay, slice->lanes.count)) ||
 	    !pts_own_machine_read(&stage->own, slice) ||
+	    (replay->shares_work && !pts_work_find_pools(&replay->work, stage)) ||
 	    (replay->balances && !pts_work_find_passages(&replay->work, stage)))
 		return pts_fail_memory(err);
 	int rc = replay->shares_work ? pts_serial_find(&stage->serial, slice, err) : 0;

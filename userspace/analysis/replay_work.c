@@ -1,7 +1,8 @@
 /*
  * Balancing gives every rank the same computation. Where all ranks pass between two call sites
  * equally often, each such interval gets the mean of them, which leaves room for overlap where the
- * program had it. Other computation goes into a pool, of which each rank does an equal part.
+ * program had it. Other computation goes into its superstep's pool, of which each rank does an
+ * equal part as the superstep begins: only there do all ranks work side by side for certain.
  */
 #include "analysis/replay_work.h"
 
@@ -63,6 +64,53 @@ bool pts_work_find_passages(struct pts_work *work, const struct pts_stage *stage
 			return false;
 	PTS_EACH(passage, &work->passages)
 		close_visits(passage);
+	return true;
+}
+
+/* Whether all ranks of its world leave it in this slice, and so can begin a pool together. */
+static bool begins_pool(const struct pts_stage *stage, const struct pts_meeting *meeting)
+{
+	const struct pts_slice *slice = stage->slice;
+
+	for (int32_t i = 0; i < meeting->members; i++) {
+		const struct pts_member *member = &slice->members.items[meeting->first_member + i];
+
+		if (!pts_member_synchronizes(slice, member) || !pts_party_is_here(member->leave) ||
+		    !slice->lanes.items[member->leave.lane].is_main)
+			return false;
+	}
+	return meeting->members == meeting->size;
+}
+
+bool pts_work_find_pools(struct pts_work *work, const struct pts_stage *stage)
+{
+	const struct pts_slice *slice = stage->slice;
+	const struct pts_graph *graph = &stage->own.script.graph;
+
+	work->pool_of.count = 0;
+	if (!PTS_EXTEND(&work->pool_of, stage->own.legs.count))
+		return false;
+	int32_t *pool_of = work->pool_of.items, pool = (int32_t)stage->cast->worlds.count;
+
+	PTS_EACH(meeting, &slice->meetings) {
+		const int32_t members = begins_pool(stage, meeting) ? meeting->members : 0;
+
+		for (int32_t i = 0; i < members; i++) {
+			struct pts_party leave =
+				slice->members.items[meeting->first_member + i].leave;
+
+			pool_of[pts_graph_step(graph, leave.lane, leave.step) + 1] = pool;
+		}
+		pool++;
+	}
+	for (int32_t i = 0; i < (int32_t)slice->lanes.count; i++) {
+		const struct pts_lane *lane = &slice->lanes.items[i];
+		int32_t *own = &pool_of[pts_graph_step(graph, i, 0)];
+
+		own[0] = pts_cast_of(stage->cast, lane)->world;
+		for (size_t step = 1; step <= lane->steps.count; step++)
+			own[step] = own[step] ?: own[step - 1];
+	}
 	return true;
 }
 
@@ -178,24 +226,28 @@ static void collect(struct pts_work *work, const struct pts_stage *stage,
 {
 	const struct pts_lane *lane = &stage->slice->lanes.items[index];
 	struct discount discount = discount_of(stage, scenario, lane);
-	double *pool = &work->pools.items[pts_cast_of(stage->cast, lane)->world];
 	int32_t first = pts_graph_step(&stage->own.script.graph, index, 0);
 
 	for (int32_t mark = first; mark < first + (int32_t)lane->steps.count; mark++) {
 		const struct pts_leg *leg = &stage->own.legs.items[mark];
 		const struct pts_work_region *region = &work->regions.items[leg->before];
+		double *pool = &work->pools.items[work->pool_of.items[mark]];
 		double lead = net_of(discount, leg->lead);
 
 		*pool += lead * region->spread;
-		if (scenario->balances)
-			work->passages.items[work->passage_of.items[mark]].evened_ns +=
+		if (scenario->balances) {
+			struct pts_work_passage *passage =
+				&work->passages.items[work->passage_of.items[mark]];
+
+			*(is_common(stage, passage) ? &passage->evened_ns : pool) +=
 				lead * region->evened;
+		}
 	}
 }
 
-/* Leaves in each passage what one visit gets, and in owed the ranks' parts of the pools. */
+/* Fills the pools, and leaves in each passage what one visit gets. */
 static void share_out(struct pts_work *work, const struct pts_stage *stage,
-		      const struct pts_scenario *scenario, double *owed)
+		      const struct pts_scenario *scenario)
 {
 	const struct pts_slice *slice = stage->slice;
 
@@ -204,19 +256,26 @@ static void share_out(struct pts_work *work, const struct pts_stage *stage,
 	for (size_t i = 0; i < slice->lanes.count; i++)
 		if (slice->lanes.items[i].is_main)
 			collect(work, stage, scenario, (int32_t)i);
-	PTS_EACH(passage, &work->passages) {
-		if (!is_common(stage, passage)) {
-			work->pools.items[passage->world] += passage->evened_ns;
-			passage->evened_ns = 0;
-		}
+	PTS_EACH(passage, &work->passages)
 		passage->evened_ns /= passage->count;
-	}
-	for (size_t i = 0; i < slice->lanes.count; i++) {
-		int32_t world = pts_cast_of(stage->cast, &slice->lanes.items[i])->world;
+}
 
-		if (slice->lanes.items[i].is_main)
-			owed[i] +=
-				work->pools.items[world] / stage->cast->worlds.items[world].ranks;
+/* Gives a main lane its part of each pool. Returns what it had no step left to do before. */
+static double hand_out(struct pts_work *work, const struct pts_stage *stage, int32_t index,
+		       double owed)
+{
+	const struct pts_lane *lane = &stage->slice->lanes.items[index];
+	const double ranks = stage->cast->worlds.items[pts_cast_of(stage->cast, lane)->world].ranks;
+	const int32_t *pool_of = work->pool_of.items;
+	int32_t first = pts_graph_step(&stage->own.script.graph, index, 0);
+
+	for (int32_t mark = first;; mark++) {
+		if (mark == first || pool_of[mark] != pool_of[mark - 1])
+			owed += work->pools.items[pool_of[mark]] / ranks;
+		if (mark == first + (int32_t)lane->steps.count)
+			return owed;
+		work->timings.items[mark].lead += (float)owed;
+		owed = 0;
 	}
 }
 
@@ -279,26 +338,24 @@ bool pts_work_time(struct pts_work *work, const struct pts_stage *stage,
 		   double *owed)
 {
 	const struct pts_slice *slice = stage->slice;
+	const bool shares = scenario->balances || scenario->spreads_serial;
 
 	work->pools.count = 0;
 	if (!RESIZE(&work->timings, stage->own.legs.count) ||
 	    !RESIZE(&work->regions, slice->regions.count) ||
 	    !RESIZE(&work->prices, script->prices.count) ||
-	    !PTS_EXTEND(&work->pools, stage->cast->worlds.count))
+	    !PTS_EXTEND(&work->pools, stage->cast->worlds.count + slice->meetings.count))
 		return false;
 	for (size_t i = 0; i < slice->regions.count; i++)
 		work->regions.items[i] = weigh_region(stage, scenario, (int32_t)i);
 	for (size_t i = 0; i < script->prices.count; i++)
 		work->prices.items[i] = work_price(stage, scenario, script->prices.items[i]);
-	if (scenario->balances || scenario->spreads_serial)
-		share_out(work, stage, scenario, owed);
+	if (shares)
+		share_out(work, stage, scenario);
 	for (int32_t i = 0; i < (int32_t)slice->lanes.count; i++) {
 		time_lane(work, stage, scenario, script->price_of.items, i);
-		if (slice->lanes.items[i].steps.count) {
-			work->timings.items[pts_graph_step(&script->graph, i, 0)].lead +=
-				(float)owed[i];
-			owed[i] = 0;
-		}
+		if (shares && slice->lanes.items[i].is_main)
+			owed[i] = hand_out(work, stage, i, owed[i]);
 	}
 	return true;
 }
@@ -311,5 +368,6 @@ void pts_work_release(struct pts_work *work)
 	free(work->prices.items);
 	free(work->passages.items);
 	free(work->passage_of.items);
+	free(work->pool_of.items);
 	free(work->pools.items);
 }

@@ -40,7 +40,8 @@ struct pts_work {
 	struct pts_index passage_index;
 	PTS_ARRAY(struct pts_work_passage) passages;
 	PTS_ARRAY(int32_t) passage_of; /* By mark of a lane. */
-	PTS_ARRAY(double) pools;       /* By world. */
+	PTS_ARRAY(int32_t) pool_of;    /* By mark of a lane: the pool of the time before it. */
+	PTS_ARRAY(double) pools;       /* By world for the slice's start, and then by meeting. */
 };
 
 /* What all scenarios share of one slice. */
@@ -51,7 +52,10 @@ struct pts_stage {
 	struct pts_serial serial;
 };
 
-/* Once for each slice, if any scenario balances. Returns false without memory, as the next does. */
+/* Once for each slice, if any scenario shares work. Returns false without memory, as the next do.
+ */
+PTS_MUST_CHECK bool pts_work_find_pools(struct pts_work *work, const struct pts_stage *stage);
+/* The same, if any balances. */
 PTS_MUST_CHECK bool pts_work_find_passages(struct pts_work *work, const struct pts_stage *stage);
 /*
  * script has the prices. owed is by lane: computation that was handed to a lane which had no step

@@ -193,6 +193,17 @@ static inline const struct pts_step *pts_party_step(const struct pts_slice *slic
 	return &slice->lanes.items[party.lane].steps.items[party.step];
 }
 
+/* Whether the member's call is a global synchronization, which ends a superstep. */
+static inline bool pts_member_synchronizes(const struct pts_slice *slice,
+					   const struct pts_member *member)
+{
+	const struct pts_meeting *meeting = &slice->meetings.items[member->meeting];
+
+	return meeting->is_global && member->join.step == member->leave.step &&
+	       (meeting->pattern == PTS_PATTERN_BARRIER ||
+		meeting->pattern == PTS_PATTERN_ALL_TO_ALL);
+}
+
 /* The computation before a step of the lane. */
 static inline struct pts_span pts_step_lead(const struct pts_lane *lane,
 					    const struct pts_step *step)

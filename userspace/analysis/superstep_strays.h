@@ -36,13 +36,10 @@ static inline int32_t pts_step_add_bytes(const struct pts_slice *slice, const st
 					(double)transfer->bytes;
 		} else if (act->kind == PTS_ACT_LEAVE) {
 			const struct pts_member *member = &slice->members.items[act->index];
-			const struct pts_meeting *meeting = &slice->meetings.items[member->meeting];
 
 			load->bytes_in += (double)member->bytes_in;
 			load->bytes_out += (double)member->bytes_out;
-			if (meeting->is_global && member->join.step == member->leave.step &&
-			    (meeting->pattern == PTS_PATTERN_BARRIER ||
-			     meeting->pattern == PTS_PATTERN_ALL_TO_ALL))
+			if (pts_member_synchronizes(slice, member))
 				cut = member->meeting;
 		}
 	}
