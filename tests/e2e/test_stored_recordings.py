@@ -74,6 +74,23 @@ def test_format_2_opens(tmp_path):
     views.read_all(stored)
 
 
+def test_a_steered_recording_of_format_2_opens(tmp_path):
+    stored = Finished(shutil.copytree(FIXTURE.with_name("format-2-steered"), tmp_path / "copy"))
+    assert stored.rows("SELECT region, calls, logged_calls FROM regions WHERE rank = 1"
+                       " ORDER BY region") == [
+        ["all", 1, 1], ["exchange", 20, 20], ["solve", 20, 20], ["step", 20, 20]]
+    assert stored.rows("SELECT function, calls, round(total_s, 3) FROM probes ORDER BY rank") == [
+        ["solve", 20, 0.04], ["solve", 20, 0.082]]
+    assert stored.rows("SELECT count, sum FROM user_counters ORDER BY rank") == [
+        [20, -210], [20, 1790]]
+    assert stored.rows("SELECT action, rate_hz FROM changes ORDER BY time_s") == [
+        ["rate", 19], ["pause", None], ["resume", None]]
+    assert stored.rows("SELECT round(frozen_s, 1), round(paused_s, 1) FROM run, ranks"
+                       " WHERE rank = 2") == [[0.5, 0.5]]
+    assert stored.rows("SELECT kind, rank FROM findings") == [["deadlock", 2]]
+    views.read_all(stored)
+
+
 def test_its_logs_alone_give_the_same_figures(stored):
     (stored.folder / "profile.db").unlink()
     check_figures(stored)
