@@ -68,4 +68,4 @@ include $(wildcard */rules.mk userspace/*/rules.mk tests/*/rules.mk)
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)

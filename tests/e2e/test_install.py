@@ -84,6 +84,12 @@ def test_the_tarball_calibrates(unpacked, tmp_path):
     assert "ranks_per_node = 1" in result.stdout, result.stderr
 
 
+def test_a_folder_in_the_build_is_not_taken_for_dependencies(tmp_path):
+    """scripts/test-long leaves such folders, with Open MPI 5."""
+    (tmp_path / "activate.d").mkdir()
+    assert "bin/ptsample" in make("--dry-run", f"BUILD={tmp_path}")
+
+
 def test_the_tarball_exports_otf2(unpacked, tmp_path):
     if run("pkg-config", "--atleast-version=3", "otf2").returncode:
         pytest.skip("OTF2 is not installed")

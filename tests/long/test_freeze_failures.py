@@ -45,7 +45,6 @@ def assert_own_times(job):
         job.own(1)["middle_s"] - gap_s, abs=0.3)
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize("sampler, mpi, trace", [
     ("perf", "openmpi", "auto"), ("timer", "mpich", "auto"), ("perf", "mpich", "off"),
     ("timer", "openmpi", "off"), ("ebpf", "mpich", "off")])
