@@ -56,6 +56,11 @@ void pts_control_remove(const char *dir)
 	rmdir(path);
 }
 
+int pts_control_reopen(int control)
+{
+	return openat(control, ".", O_RDONLY | O_CLOEXEC);
+}
+
 void pts_control_leave(const char *dir, int control, const char *node)
 {
 	char name[NAME_MAX + 1];
@@ -64,7 +69,7 @@ void pts_control_leave(const char *dir, int control, const char *node)
 	unlinkat(control, name, 0);
 
 	/* The first entries settle it: thousands of nodes must not each list thousands. */
-	int again = openat(control, ".", O_RDONLY | O_CLOEXEC);
+	int again = pts_control_reopen(control);
 	PTS_AUTO(listing) DIR *listing = again < 0 ? NULL : fdopendir(again);
 
 	for (const struct dirent *entry; listing && (entry = readdir(listing));)

@@ -23,6 +23,8 @@ void pts_control_remove(const char *dir);
 
 /* For a viewer or a controller. Gives -ESRCH for a recording whose job is not running. */
 PTS_MUST_CHECK int pts_control_open(const char *dir, int *control, struct pts_err *err);
+/* A new descriptor, or -1. Opening makes NFS ask its server; else it may repeat "no such file". */
+int pts_control_reopen(int control);
 /* The nodes that have a status file, as an argz vector to free; NULL if there are none. */
 char *pts_control_nodes(int control, size_t *size);
 

@@ -68,8 +68,7 @@ void pts_order_withdraw(int control, int64_t number)
 
 int pts_order_read(int control, int64_t number, struct pts_order *out)
 {
-	/* Opening a folder makes NFS ask the server; else it may repeat "no such file" for long. */
-	PTS_AUTO(fd) int fresh = openat(control, ".", O_RDONLY | O_CLOEXEC);
+	PTS_AUTO(fd) int fresh = pts_control_reopen(control);
 	PTS_AUTO(file) FILE *in = fresh < 0 ? NULL : pts_control_read(fresh, ORDER_NAME, number);
 
 	/* Any other failure may pass, and must not make us skip an order. */

@@ -48,12 +48,6 @@ int pts_pact_confirm(int control, int64_t freeze, const struct pts_roll_call *ca
 	return rc == -EEXIST ? 0 : rc;
 }
 
-/* Opening the folder again keeps NFS from answering out of its cache. */
-static int reopen(int control)
-{
-	return openat(control, ".", O_RDONLY | O_CLOEXEC);
-}
-
 static bool read_node(FILE *in, char name[NAME_MAX + 1])
 {
 	if (!fgets(name, NAME_MAX + 1, in))
@@ -64,7 +58,7 @@ static bool read_node(FILE *in, char name[NAME_MAX + 1])
 
 bool pts_pact_find_next(int control, int64_t freeze, const char *node, char next[NAME_MAX + 1])
 {
-	PTS_AUTO(fd) int fresh = reopen(control);
+	PTS_AUTO(fd) int fresh = pts_control_reopen(control);
 	PTS_AUTO(file) FILE *in = pts_control_read(fresh, PACT_NAME, freeze);
 
 	while (in && read_node(in, next))
@@ -76,7 +70,7 @@ bool pts_pact_find_next(int control, int64_t freeze, const char *node, char next
 
 bool pts_pact_holds(int control, int64_t freeze)
 {
-	PTS_AUTO(fd) int fresh = reopen(control);
+	PTS_AUTO(fd) int fresh = pts_control_reopen(control);
 	PTS_AUTO(file) FILE *in = pts_control_read(fresh, PACT_NAME, freeze);
 
 	return in;
@@ -84,7 +78,7 @@ bool pts_pact_holds(int control, int64_t freeze)
 
 bool pts_pact_was_broken(int control, int64_t freeze)
 {
-	PTS_AUTO(fd) int fresh = reopen(control);
+	PTS_AUTO(fd) int fresh = pts_control_reopen(control);
 	PTS_AUTO(file) FILE *in = pts_control_read(fresh, BROKEN_NAME, freeze);
 
 	return in;
@@ -113,7 +107,7 @@ int pts_pact_beat(int control, const char *node, int64_t beat)
 
 int64_t pts_pact_pulse(int control, const char *node)
 {
-	PTS_AUTO(fd) int fresh = reopen(control);
+	PTS_AUTO(fd) int fresh = pts_control_reopen(control);
 	PTS_AUTO(file) FILE *in = pts_control_read(fresh, PULSE_NAME, node);
 	int64_t beat;
 

@@ -47,8 +47,7 @@ static int explain_refusal(const char *dir, int control, int code, struct pts_er
 /* Returns the number of nodes that are still silent. */
 static size_t listen_once(struct pts_roll_call *call, int control, int64_t number)
 {
-	/* As for orders, this keeps NFS from answering out of its cache. */
-	int fresh = openat(control, ".", O_RDONLY | O_CLOEXEC);
+	int fresh = pts_control_reopen(control);
 	size_t silent = 0;
 
 	pts_drop_fd(&fresh);
