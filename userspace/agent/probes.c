@@ -109,23 +109,25 @@ static uint64_t fingerprint(const struct pts_probes *probes, const struct pts_pr
 
 static void follow(struct pts_probes *probes, struct pts_process *process)
 {
+	const bool is_launcher = only_launches(process);
 	bool is_new;
 
 	probes->saw_rank |= process->rank != NULL;
-	probes->saw_launcher |= only_launches(process);
-	if (process->ended || only_launches(process))
+	probes->saw_launcher |= is_launcher;
+	if (process->ended || is_launcher)
 		return;
+	const uint64_t present = fingerprint(probes, process);
 	struct pts_probed_process *probed =
 		pts_table_obtain(&probes->processes, &process->number, sizeof(process->number),
 				 sizeof(*probed), &is_new);
 
-	if (!probed || probed->searched == fingerprint(probes, process))
+	if (!probed || probed->searched == present)
 		return;
 	if (is_new)
 		*probed = (struct pts_probed_process){ process,
 						       .reviewed_at = pts_clock_ns(CLOCK_MONOTONIC),
 						       .sampled_ns = process->bill.sampled_ns };
-	probed->searched = fingerprint(probes, process);
+	probed->searched = present;
 	PTS_TABLE_EACH(struct pts_probe, probe, &probes->by_function)
 		pts_probed_process_set(&probes->probing, probed, probe);
 }
