@@ -2,24 +2,12 @@
 #include <mpi.h>
 
 #include "../steer/gate.h"
-
-static volatile int sink;
-
-__attribute__((noinline)) void step(int value)
-{
-	sink = value;
-}
-
-static void run(int calls)
-{
-	for (int i = 0; i < calls; i++)
-		step(i);
-}
+#include "step.h"
 
 __attribute__((noinline)) void spans_gates(const char *folder)
 {
 	gate(folder, "second");
-	run(4);
+	take_steps(4);
 	gate(folder, "third");
 	sink = 0;
 }
@@ -27,7 +15,7 @@ __attribute__((noinline)) void spans_gates(const char *folder)
 __attribute__((noinline)) void spans_pcontrol(void)
 {
 	MPI_Pcontrol(0);
-	run(8);
+	take_steps(8);
 	MPI_Pcontrol(1);
 	sink = 0;
 }
@@ -35,16 +23,16 @@ __attribute__((noinline)) void spans_pcontrol(void)
 int main(int argc, char **argv)
 {
 	MPI_Init(&argc, &argv);
-	run(1);
+	take_steps(1);
 	gate(argv[1], "first");
-	run(2);
+	take_steps(2);
 
 	double start = MPI_Wtime();
 
 	spans_gates(argv[1]);
 	printf("outside %.6f\n", MPI_Wtime() - start);
 	spans_pcontrol();
-	run(16);
+	take_steps(16);
 	MPI_Finalize();
 	return 0;
 }

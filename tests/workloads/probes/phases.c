@@ -3,18 +3,11 @@
 #include <mpi.h>
 
 #include "../steer/gate.h"
-
-static volatile int sink;
-
-__attribute__((noinline)) void step(int value)
-{
-	sink = value;
-}
+#include "step.h"
 
 static void run(int calls)
 {
-	for (int i = 0; i < calls; i++)
-		step(i);
+	take_steps(calls);
 	MPI_Barrier(MPI_COMM_WORLD);
 }
 

@@ -4,8 +4,8 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "../own_clock.h"
 #include "../steer/gate.h"
 
 #define BREAKPOINT 0xcc
@@ -19,14 +19,6 @@ __asm__(".pushsection .text\n"
 	"pop %rbx; .cfi_adjust_cfa_offset -8; ret; .cfi_endproc; .size tiny, . - tiny\n"
 	".popsection");
 
-static double cpu_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return 1e9 * (double)time.tv_sec + (double)time.tv_nsec;
-}
-
 int main(int argc, char **argv)
 {
 	long most = strtol(argv[1], NULL, 10), calls = 0;
@@ -34,10 +26,10 @@ int main(int argc, char **argv)
 	if (argc > 2)
 		gate(argv[2], "start");
 
-	double start = cpu_ns();
+	double start = cpu_seconds();
 
 	for (; calls < most && tiny_code[0] == BREAKPOINT; calls++)
 		tiny();
-	printf("calls %ld\nns %.0f\n", calls, (cpu_ns() - start) / (double)(calls ?: 1));
+	printf("calls %ld\nns %.0f\n", calls, 1e9 * (cpu_seconds() - start) / (double)(calls ?: 1));
 	return 0;
 }
