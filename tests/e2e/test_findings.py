@@ -160,7 +160,8 @@ def test_a_tight_cgroup_comes_before_the_faults_and_reads_that_it_causes(causes,
 @pytest.mark.parametrize("sampler", [EBPF, "perf"])
 def test_synchronous_writes_are_io(causes, on_disk, sampler):
     work = [causes, "compute", 50]
-    recording = record(on_disk, sampler, work, [*work, "append", 400])
+    # A fast disk takes 0.1 ms a record, and a finding needs 50 ms.
+    recording = record(on_disk, sampler, work, [*work, "append", 2500])
     (on_disk / "causes.1").unlink()
     assert_first(recording, "io", 1, "append_synced" if sampler == "ebpf" else None)
     assert_waiting_is_blamed_on(recording, "disk", "append_synced", "")

@@ -13,7 +13,8 @@ from harness import PTSAMPLE, Recording, build, mpirun, needs_ebpf, require, run
 pytestmark = needs_ebpf
 EBPF = ("--sampler", "ebpf")
 MIB = 1 << 20
-PAGES, WRITTEN_MIB, MAPPED_PAGES, SENT_MIB = 100000, 8, 1500, 8
+PAGES, MAPPED_PAGES, SENT_MIB = 100000, 1500, 8
+WRITTEN_MIB = 128  # Samples divide the bytes, so even a fast disk must take many of them.
 CPU = max(os.sched_getaffinity(0))
 
 
