@@ -17,6 +17,7 @@ import planted
 import predictions
 import pytest
 import scale
+import steering
 from figures import Figure, Measurements
 from repeat import Repeat
 
@@ -42,7 +43,11 @@ BENCHMARKS: dict[str, tuple[Callable[[Repeat], Measurements], int]] = {
     "gain": (gains.lopsided_lammps, 2),
     "predict": (predictions.slow_links, 5),
     "replay": (predictions.own_machine, 3),
+    "calibrate": (predictions.calibration_time, 3),
+    "lag": (steering.lag, 10),
+    "idle": (steering.idle, 15),
 }
+USUAL = [name for name in BENCHMARKS if name != "idle"]  # That needs a second build.
 
 
 def measure(name: str, repeats: int | None) -> bool:
@@ -72,14 +77,14 @@ def describe_machine() -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, help="default: what each needs")
-    parser.add_argument("names", nargs="*", help=f"default: {' '.join(BENCHMARKS)}")
+    parser.add_argument("names", nargs="*", help=f"default: {' '.join(USUAL)}")
     options = parser.parse_args()
     if (options.repeats is not None and options.repeats < 1
             or not set(options.names) <= set(BENCHMARKS)):
         parser.error(f"give at least 1 repeat, and names among: {' '.join(BENCHMARKS)}")
     print(describe_machine())
     print("Medians, each with its 95% interval or, up to 10 repeats, the least and the most")
-    met = [measure(name, options.repeats) for name in options.names or BENCHMARKS]
+    met = [measure(name, options.repeats) for name in options.names or USUAL]
     return 0 if all(met) else 1
 
 

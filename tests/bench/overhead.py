@@ -10,6 +10,11 @@ from yardsticks import lmp
 
 MEASURABLE_RATE_HZ = 5000
 CALL_BATCHES = 2000
+# Each with its pattern in call_costs.c, its --trace, and its target in ns.
+CALL_KINDS = (("a failing MPI_Test", "poll", "auto", 10),
+              ("a call past the budget", "blocking", "auto", 10),
+              ("the same with a request", "request", "auto", 20),
+              ("a traced call", "blocking", "all", 40))
 
 
 def empty_jobs(repeat: Repeat) -> Measurements:
@@ -30,10 +35,7 @@ def printed(outcome: Outcome, name: str) -> float:
 
 def calls(repeat: Repeat) -> Measurements:
     program = build("call_costs.c", repeat.folder, mpi="openmpi")
-    for name, pattern, trace, most in (("a failing MPI_Test", "poll", "auto", 10),
-                                       ("a call past the budget", "blocking", "auto", 10),
-                                       ("the same with a request", "request", "auto", 20),
-                                       ("a traced call", "blocking", "all", 40)):
+    for name, pattern, trace, most in CALL_KINDS:
         outcomes = repeat.side_by_side([program, pattern, CALL_BATCHES], (*SAMPLERS, EZTRACE),
                                        ranks=1, flags=["--trace", trace])
         for tool, outcome in outcomes.items():

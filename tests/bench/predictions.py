@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
@@ -41,13 +42,21 @@ def across_nodes() -> list[object]:
             f'exec taskset -c $((OMPI_COMM_WORLD_RANK ? {cpus[-1]} : {cpus[0]})) "$@"', "sh"]
 
 
-@functools.cache
 def calibration() -> str:
     with slow_cluster() as cluster, tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "machine.ini"
         result = cluster.run(PTSAMPLE, "calibrate", "-o", path, "--", *across_nodes())
         assert result.returncode == 0, result.stderr
         return path.read_text()
+
+
+first_calibration = functools.cache(calibration)
+
+
+def calibration_time(_: Repeat) -> Measurements:
+    start = time.monotonic()
+    calibration()
+    yield Figure("calibrate, with the cluster's set-up", "s", most=20), time.monotonic() - start
 
 
 def predict(recording: Any, *words: object) -> dict[str, float]:
@@ -69,7 +78,7 @@ def slow_links(repeat: Repeat) -> Measurements:
         "pipeline": [patterns, "pipeline", 90, 200000, 1000],
     }
     machine = repeat.folder / "machine.ini"
-    machine.write_text(calibration())
+    machine.write_text(first_calibration())
     with slow_cluster() as cluster:
         for name, program in programs.items():
             answer = predict(repeat.record(*mpirun(2), *program), "--machine", machine)
